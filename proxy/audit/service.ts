@@ -14,7 +14,7 @@ import { Verifier } from './verify.ts';
 const VERIFY_AT_ONCE_BYTES = 1 << 20;
 const VERIFY_LATER_MS = 1000;
 
-type Part = 'timeline' | 'verification' | 'logProblem' | 'notices';
+type Part = 'timeline' | 'verification' | 'notices';
 
 /** A host's evidence: its state, its log, the timeline over it, and what operators are told about them. */
 export class AuditService {
@@ -22,7 +22,7 @@ export class AuditService {
   readonly log: Ledger;
   timelineStatus: TimelineStatus = { revision: 0 };
   verification: Verification | null = null;
-  logProblem: string | null = null;
+  private writeProblem?: string;
   private readonly stateLoss?: string;
   private knownBreak: string;
   private announced = '';
@@ -58,7 +58,7 @@ export class AuditService {
   }
 
   notices(): string[] {
-    const problem = this.logProblem && `The log cannot be written, so every call is refused: ${this.logProblem}`;
+    const problem = this.log.problem && `The log cannot be written, so every call is refused: ${this.log.problem}`;
     return [this.knownBreak, ...this.log.notices(), this.stateLoss, problem].filter(
       (notice): notice is string => !!notice,
     );
@@ -148,10 +148,8 @@ export class AuditService {
 
   private logWritten(): void {
     this.timeline?.follow();
-    const problem = this.log.problem ?? null;
-    if (problem === this.logProblem) return;
-    this.logProblem = problem;
-    this.changed('logProblem');
+    if (this.log.problem !== this.writeProblem) this.announce();
+    this.writeProblem = this.log.problem;
   }
 
   private announce(): void {

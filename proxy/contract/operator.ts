@@ -116,9 +116,7 @@ export interface ConsoleState {
   pins: ToolView[];
   timeline: TimelineStatus;
   verification: Verification | null;
-  /** Why the log cannot be written. Calls are refused meanwhile. */
-  logProblem: string | null;
-  /** What is wrong with the evidence: a broken chain, a lost pin store, seals that cannot be made. */
+  /** What is wrong with the evidence: a log that cannot be written, a broken chain, a lost pin store, seals that cannot be made. */
   notices: string[];
   agent: AgentRun;
 }

@@ -59,7 +59,6 @@ export class Host implements Relay {
     pins: () => toolViews(this.pins, this.checks),
     timeline: () => this.audit.timelineStatus,
     verification: () => this.audit.verification,
-    logProblem: () => this.audit.logProblem,
     notices: () => this.notices(),
     agent: () => this.agent.run,
   });

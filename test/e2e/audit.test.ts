@@ -119,7 +119,7 @@ test.skipIf(process.platform === 'win32')('a full disk refuses calls and still s
   await expect.poll(fill, { interval: 1 }).toMatch(/^log_unavailable/);
   expect(textOf(await client.call('lab__echo'))).toMatch(/^log_unavailable/);
   expect(lab.callsAt('lab')).toEqual([]);
-  await expect.poll(() => operator.state.logProblem).toMatch(/EFBIG/);
+  await expect.poll(() => operator.state.notices.join()).toMatch(/every call is refused: EFBIG/);
   expect((await client.call('arm__stop')).isError).toBeFalsy();
   await expect.poll(() => operator.telemetry?.stop).toBeTruthy();
 
