@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
-import { readFileSync, statSync } from 'node:fs';
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
 import type { ZodType } from 'zod';
 import { messageOf } from '../contract/rpc.ts';
 import { mapStrings } from '../guard/strings.ts';
 import { problemsOf } from './problems.ts';
 import { configSchema, type Settings } from './schema.ts';
+import { readUserText } from './text.ts';
 import { type Problem, tidy } from './tidy.ts';
 
 export interface Config {
@@ -43,15 +43,8 @@ const SYNTAX_ADVICE: Record<string, string> = {
   MULTIPLE_DOCS: 'Remove the "---" line',
 };
 
-export function readConfigText(path: string): string {
-  const refuse = (message: string) => new ConfigError(path, [{ line: 1, key: '', message }]);
-  const stats = statSync(path);
-  if (stats.isDirectory()) throw refuse('this is a folder. Name the config file in it');
-  if (stats.size > MAX_MEGABYTES * 2 ** 20) throw refuse(`a config may have at most ${MAX_MEGABYTES} MB`);
-  const text = new TextDecoder().decode(readFileSync(path));
-  if (/[\0\ufffd]/.test(text)) throw refuse('the file is not UTF-8. Save it with that encoding');
-  return text;
-}
+export const readConfigText = (path: string): string =>
+  readUserText(path, MAX_MEGABYTES, (message) => new ConfigError(path, [{ line: 1, key: '', message }]));
 
 export const loadConfig = (path: string, cell: ZodType): Config => parseConfig(path, readConfigText(path), cell);
 

@@ -1,4 +1,5 @@
 import type { Config } from '../config/load.ts';
+import { serverEnvironment, variablesFile } from '../config/variables.ts';
 import type { Capability, Decision, Refusal, ToolDefinition } from '../contract/calls.ts';
 import type { BuiltinRole, CellProvider } from '../contract/cell.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
@@ -11,16 +12,16 @@ import { Boundaries } from './boundaries.ts';
 import { brokenConstraint, brokenFlow, decide, decisionBy } from './decide.ts';
 import { ClientHistory } from './history.ts';
 import { type Screening, screen } from './inbound.ts';
-import { flagsOf, matchingRules, withoutMatches } from './matching.ts';
+import { flagsOf, matchingRules, readsText, withoutMatches } from './matching.ts';
 import { subjectOf, unmet } from './postconditions.ts';
-import { type Profile, profileOf, stricter, type Target } from './profile.ts';
+import { type Profile, profileOf, type Ruling, stricter, type Target } from './profile.ts';
 import { isLarge, screenOffThread } from './screen-thread.ts';
-import { ownSecretRemover, scrubber } from './scrubber.ts';
+import { KnownSecrets, type Scrub } from './scrubber.ts';
 
-export { ClientHistory, type Target };
+export { ClientHistory, KnownSecrets, type Target };
 
 export interface RequestVerdict {
-  decision: Decision;
+  decision: Ruling;
   /** What the server is sent. */
   arguments: JsonObject;
   /** The arguments without secrets, for the log and the card. */
@@ -30,8 +31,10 @@ export interface RequestVerdict {
 }
 
 export interface ResultVerdict {
-  /** What the client is sent, unless there is a refusal. Safe for the log. */
+  /** What the client is sent, unless there is a refusal. */
   result: JsonObject;
+  /** For the log, where `result` holds something that the log must not. */
+  shown?: JsonObject;
   refusal?: Refusal;
   flags: string[];
 }
@@ -40,6 +43,8 @@ export interface Surroundings {
   roles: CellProvider['roles'];
   /** Interlock's own config and state, which no argument may name. */
   ownPaths: string[];
+  /** Kept from one config to the next, since a server and what it has printed outlast an edit. */
+  secrets?: KnownSecrets;
 }
 
 const STOP: Decision = { action: 'allow', ruleId: 'builtin', reason: 'a stop is always allowed' };
@@ -57,10 +62,10 @@ const denialFor = (objection: Objection | undefined) =>
 /** Every control that reads a call's content, compiled from one config. The relay asks nothing else. */
 export class Checks {
   /** Makes safe what a server says outside any call: instructions, listings, notifications, stderr. */
-  readonly scrub: <Value>(value: Value) => Value;
+  readonly scrub: Scrub;
   /** Takes out secrets alone, for text that a person must be able to review whole, such as a config. */
-  readonly conceal: <Value>(value: Value) => Value;
-  private readonly withoutOwnSecrets: <Value>(value: Value) => Value;
+  readonly conceal: Scrub;
+  private readonly secrets: KnownSecrets;
   private readonly profiles = new WeakMap<Target, Profile>();
   private readonly exposed = new WeakMap<ToolDefinition, ToolDefinition>();
   private readonly guard: ArgumentGuard;
@@ -71,11 +76,20 @@ export class Checks {
     private readonly surroundings: Surroundings,
   ) {
     const { settings } = config;
-    this.guard = new ArgumentGuard(surroundings.ownPaths);
+    this.guard = new ArgumentGuard([...surroundings.ownPaths, variablesFile()]);
     this.boundaries = new Boundaries(config);
-    this.scrub = scrubber(settings, ({ family }) => family !== 'email' || settings.guards.redact_emails);
-    this.withoutOwnSecrets = ownSecretRemover(settings);
-    this.conceal = scrubber(settings, isConfidential);
+    this.secrets = (surroundings.secrets ?? new KnownSecrets()).learn(settings, process.env);
+    this.scrub = this.secrets.scrubber(({ family }) => family !== 'email' || settings.guards.redact_emails);
+    this.conceal = this.secrets.scrubber(isConfidential);
+  }
+
+  /** The environment to start a server with for a client. The secrets that it gets are known from now on. */
+  environmentFor(server: string, client: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+    const { settings } = this.config;
+    const env = serverEnvironment(settings, server, client);
+    const entry = settings.servers[server];
+    if (entry) this.secrets.learn({ servers: { entry } }, env);
+    return env;
   }
 
   roleOf({ kind, server, name }: Target): BuiltinRole | undefined {
@@ -87,7 +101,7 @@ export class Checks {
   /** A target's classes, and the decision that a call gets unless its arguments or its client's history tighten it. */
   describe(target: Target): { classes: Capability[]; decision: Decision } {
     const profile = this.profile(target);
-    const always = profile.requestRules.filter(({ match }) => !(match.contains ?? match.regex ?? match.arg_regex));
+    const always = profile.requestRules.filter((rule) => !readsText(rule));
     const decision = this.roleOf(target) === 'stop' ? STOP : decide(this.config, profile, always);
     return { classes: profile.classes, decision };
   }
@@ -105,7 +119,7 @@ export class Checks {
       if (this.roleOf(target) === 'stop') decision = STOP;
       // A reason may name an argument, and a name may be a secret.
       if (decision.code) decision = { ...decision, reason: this.scrub(decision.reason) };
-      return { decision, arguments: sent, shown: this.withoutOwnSecrets(shown), actuates, flags };
+      return { decision, arguments: sent, shown: this.secrets.withoutDistinctive(shown), actuates, flags };
     } catch (error) {
       if (!(error instanceof TooDeep)) throw error;
       const decision = guardDenial('limit', `The call cannot be checked: ${error.message}. Send something flatter.`);
@@ -115,7 +129,7 @@ export class Checks {
 
   /** Also takes a JSON-RPC error, as `{ error }`. A large result is scanned off this thread. */
   result(target: Target, result: JsonObject, history: ClientHistory): ResultVerdict | Promise<ResultVerdict> {
-    if (target.kind === 'client') return towardsServer(result);
+    if (target.kind === 'client') return this.towardsServer(result);
     const profile = this.profile(target);
     const job = [result, profile.resultRules, this.config.settings.guards.redact_emails] as const;
     const conclude = (screening: Screening): ResultVerdict => {
@@ -126,7 +140,7 @@ export class Checks {
         return { result: {}, refusal: { code: 'policy_denied', reason: told }, flags };
       }
       this.taint(history, profile, flags);
-      const safe = this.withoutOwnSecrets(cleaned);
+      const safe = this.secrets.withoutDistinctive(cleaned);
       if (safe !== cleaned && !flags.includes('redacted:credential')) flags.push('redacted:credential');
       return { result: safe, refusal: failedPostcondition(profile, result), flags };
     };
@@ -197,25 +211,25 @@ export class Checks {
     const matched = matchingRules(profile.requestRules, params, 'request');
     const screening = screen(params, profile.resultRules, config.settings.guards.redact_emails);
     const { cleaned = params, flags, withheldBy } = screening;
-    const decision = withheldBy
-      ? { ...decisionBy(config, withheldBy), action: 'deny' as const }
+    const decision: Decision = withheldBy
+      ? { ...decisionBy(config, withheldBy), action: 'deny' }
       : stricter(decide(config, profile, matched), brokenFlow(config, profile, history.taintedBy));
     if (decision.action !== 'deny') this.taint(history, profile, flags);
-    const sent = withheldBy ? {} : withoutMatches(cleaned, matched);
+    const sent = withheldBy ? {} : withoutMatches(this.secrets.withoutDistinctive(cleaned), matched);
     return { decision, arguments: sent, shown: sent, actuates: false, flags: [...flags, ...flagsOf(matched)] };
+  }
+
+  /** The client's answer to a server's request is on its way out. */
+  private towardsServer(answer: JsonObject): ResultVerdict {
+    const { shown, objection } = concealArguments(answer);
+    if (!objection) return { result: answer, shown: this.secrets.withoutDistinctive(shown), flags: [] };
+    const reason = 'The answer holds a secret, and is withheld.';
+    return { result: shown, refusal: { code: 'guard_denied', reason }, flags: ['secret'] };
   }
 
   private taint(history: ClientHistory, { isSource, label }: Profile, flags: string[]): void {
     if (isSource || flags.includes(INJECTION)) history.taintedBy ??= this.scrub(label).slice(0, 128);
   }
-}
-
-/** The client's answer to a server's request is on its way out. */
-function towardsServer(answer: JsonObject): ResultVerdict {
-  const { shown, objection } = concealArguments(answer);
-  if (!objection) return { result: answer, flags: [] };
-  const reason = 'The answer holds a secret, and is withheld.';
-  return { result: shown, refusal: { code: 'guard_denied', reason }, flags: ['secret'] };
 }
 
 function failedPostcondition({ entries }: Profile, result: JsonObject): Refusal | undefined {

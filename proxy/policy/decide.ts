@@ -3,7 +3,8 @@ import type { Config } from '../config/load.ts';
 import type { Decision } from '../contract/calls.ts';
 import type { JsonObject } from '../contract/rpc.ts';
 import { compileConstraint } from './constraints.ts';
-import { citing, effectOf, type Profile, stricter } from './profile.ts';
+import { readsText } from './matching.ts';
+import { citing, effectOf, type Profile, type Ruling, stricter } from './profile.ts';
 import type { Rule } from './settings.ts';
 
 export const decisionBy = (config: Config, { id, index, action, reason, description }: Rule): Decision => ({
@@ -14,10 +15,14 @@ export const decisionBy = (config: Config, { id, index, action, reason, descript
 });
 
 /** Entries, defaults, sensitive actions, and the rules that matched. */
-export function decide(config: Config, { named, fallback, sensitive }: Profile, matched: Rule[]): Decision {
+export function decide(config: Config, { named, fallback, sensitive, movesCell }: Profile, matched: Rule[]): Ruling {
+  const forMotion = (decision: Decision): Ruling =>
+    movesCell && decision.action === 'gate' ? { ...decision, grantable: true } : decision;
+  const byRule = (rule: Rule) =>
+    rule.match.capability && !readsText(rule) ? forMotion(decisionBy(config, rule)) : decisionBy(config, rule);
   const allowing = matched.find(({ action }) => action === 'allow');
-  const first = named ?? (allowing ? decisionBy(config, allowing) : fallback);
-  return matched.reduce((so, rule) => stricter(so, decisionBy(config, rule)), stricter(first, sensitive));
+  const first = forMotion(named ?? (allowing ? decisionBy(config, allowing) : fallback));
+  return matched.reduce((so, rule) => stricter(so, byRule(rule)), stricter(first, sensitive));
 }
 
 export function brokenConstraint(config: Config, { entries }: Profile, args: JsonObject): Decision | undefined {

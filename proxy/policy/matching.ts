@@ -96,6 +96,8 @@ function shortlist(rules: Rule[], texts: string[]): Rule[] {
   return choose(texts);
 }
 
+export const readsText = ({ match }: Rule): boolean => Boolean(match.contains ?? match.regex ?? match.arg_regex);
+
 export const redacts = ({ action }: Rule): boolean => action === 'redact' || action === 'redact_and_flag';
 
 /** What the protocol itself says in a result, which no rule is about. */

@@ -24,12 +24,19 @@ export interface Entry extends ToolEntry {
   keys: string[];
 }
 
+export interface Ruling extends Decision {
+  /** The call waits only because it moves the cell, which is all that a grant answers. No gate has this by default. */
+  grantable?: true;
+}
+
 export interface Profile {
   /** `server__name` */
   label: string;
   classes: Capability[];
   traits: ToolTraits;
   builtin: boolean;
+  /** It is one of the cell's own tools that move something. */
+  movesCell: boolean;
   /** Every matching entry, the most specific first. */
   entries: Entry[];
   /** The decision that no allow rule can replace. */
@@ -49,9 +56,12 @@ const STRICTNESS = { allow: 0, gate: 1, deny: 2 };
 
 export const effectOf = (action: PolicyAction): Action => (action === 'gate' || action === 'deny' ? action : 'allow');
 
+/** A gate that a grant can answer is weaker than any other gate. */
+const strictnessOf = ({ action, grantable }: Ruling) => STRICTNESS[action] - (grantable ? 0.5 : 0);
+
 /** Of two equally strict decisions, the first stands. */
-export const stricter = (first: Decision, second: Decision | undefined): Decision =>
-  second && STRICTNESS[second.action] > STRICTNESS[first.action] ? second : first;
+export const stricter = (first: Ruling, second: Ruling | undefined): Ruling =>
+  second && strictnessOf(second) > strictnessOf(first) ? second : first;
 
 export const citing = (config: Config, keys: PropertyKey[]) => ({ ruleId: keys.join('.'), line: config.lineOf(keys) });
 
@@ -110,7 +120,7 @@ function fallbackFor(config: Config, target: Target, classes: Capability[]): Dec
   };
   if (server?.builtin) {
     const fixed: Decision = moves
-      ? { action: 'gate', ruleId: 'builtin', reason: 'it moves the arm' }
+      ? { action: 'gate', ruleId: 'builtin', reason: 'it controls the arm' }
       : { action: 'allow', ruleId: 'builtin', reason: 'it only reads' };
     return stricter(fixed, serverDefault);
   }
@@ -165,6 +175,7 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
     label,
     classes,
     builtin,
+    movesCell: role === 'actuate' || role === 'sequence',
     entries,
     traits: {
       executes: classes.includes('EXECUTE'),

@@ -1,47 +1,84 @@
 /** Removes the config's own secrets, and cleans what is said outside any call, where there is nothing to refuse. */
+import { tokenVariables } from '../approval/settings.ts';
 import type { Settings } from '../config/schema.ts';
+import { referencesIn } from '../config/variables.ts';
 import { isObject } from '../contract/rpc.ts';
 import type { Finding } from '../guard/patterns.ts';
 import { marker, redact, sparingMedia } from '../guard/redact.ts';
 import { looksChosen, looksGenerated } from '../guard/secrets.ts';
 import { mapStrings } from '../guard/strings.ts';
 
-const SECRET_NAME = /(?:key|token|secret|password|passwd|authorization|cookie)$/i;
+const SECRET_NAME = /(?:key|token|secret|password|passwd|passphrase|authorization|cookie)$/i;
 const SHORTEST_SECRET = 8;
+/** The oldest are forgotten first, so that clients with ever new tokens cannot slow the host. */
+const MAX_SECRETS = 1024;
 const tooDeep = marker('too_deep');
 
-/** Values that the config itself calls secrets, whatever they look like. */
-function secretsIn({ servers, telemetry, approval, cell }: Settings) {
+export type Scrub = <Value>(value: Value) => Value;
+
+/** Each name and value that the config hands to a server or a device, and each variable within those. */
+function namedValues({ servers, telemetry, approval, cell }: Partial<Settings>, env: NodeJS.ProcessEnv) {
   const devices = Object.values(cell ?? {}).filter(isObject);
-  const tables = [
-    ...[...Object.values(servers), ...devices].flatMap(({ env, headers }) => [env, headers]),
-    telemetry?.headers,
-    approval,
+  const tables = [...Object.values(servers ?? {}), ...devices].flatMap(({ env, headers }) => [env, headers]);
+  const given = [...tables, telemetry?.headers].flatMap((table) => Object.entries(table ?? {}));
+  const variables = [
+    ...given.flatMap(([, text]) => referencesIn(`${text}`)),
+    ...(approval ? tokenVariables(approval) : []),
   ];
-  return tables
-    .flatMap((table) => Object.entries(table ?? {}))
-    .filter(([name]) => SECRET_NAME.test(name))
-    .map(([name, given]) => ({
-      name,
-      value: String(given)
-        .replace(/^(?:Bearer|Basic) /i, '')
-        .replace(/\$\{(\w+)\}/g, (_reference, variable) => process.env[variable] ?? ''),
-    }))
-    .filter(({ value }) => value.length >= SHORTEST_SECRET);
+  const filled = (text: unknown) => `${text}`.replace(/\$\{(\w+)\}/g, (_reference, name) => env[name] ?? '');
+  return [
+    ...given.map(([name, text]) => ({ name, value: filled(text) })),
+    ...variables.map((name) => ({ name, value: env[name] ?? '' })),
+  ];
 }
 
-function remover(secrets: { value: string }[]): <Value>(value: Value) => Value {
-  const text = sparingMedia((given) =>
-    secrets.reduce((so, { value }) => so.replaceAll(value, marker('credential')), given),
-  );
-  return (value) => (secrets.length ? mapStrings(value, { text, tooDeep }) : value);
+function remover(secrets: string[]): Scrub {
+  if (secrets.length === 0) return (value) => value;
+  // A secret that begins with another must not leave its end behind.
+  const longestFirst = secrets.toSorted((a, b) => b.length - a.length);
+  const without = (given: string) =>
+    given.length < SHORTEST_SECRET
+      ? given
+      : longestFirst.reduce((so, secret) => so.replaceAll(secret, marker('credential')), given);
+  const visitor = { text: sparingMedia(without), key: without, tooDeep };
+  return (value) => mapStrings(value, visitor);
 }
 
-/** For calls and results, where `SORT_KEY: created_at` must not cost every mention of that column. */
-export const ownSecretRemover = (settings: Settings) =>
-  remover(secretsIn(settings).filter(({ name, value }) => (/key$/i.test(name) ? looksGenerated : looksChosen)(value)));
+/** Values that a config itself calls secrets, whatever they look like. */
+export class KnownSecrets {
+  /** Each spelling, and whether nothing but the secret is likely to be spelt so. */
+  private readonly distinctive = new Map<string, boolean>();
+  private withoutAll = remover([]);
+  /** For calls and results, where `SORT_KEY: created_at` must not cost every mention of that column. */
+  withoutDistinctive = remover([]);
 
-export function scrubber(settings: Settings, removes: (finding: Finding) => boolean): <Value>(value: Value) => Value {
-  const withoutOwn = remover(secretsIn(settings));
-  return (value) => redact(withoutOwn(value), removes, { tooDeep });
+  /** Adds the config's secrets as they read in this environment. */
+  learn(settings: Partial<Settings>, env: NodeJS.ProcessEnv): this {
+    const { distinctive } = this;
+    for (const { name, value } of namedValues(settings, env)) {
+      const secret = value.replace(/^(?:Bearer|Basic) /i, '');
+      if (!SECRET_NAME.test(name) || secret.length < SHORTEST_SECRET) continue;
+      const standsOut = (/key$/i.test(name) ? looksGenerated : looksChosen)(secret) || distinctive.get(secret) === true;
+      for (const spelling of [
+        secret,
+        JSON.stringify(secret).slice(1, -1),
+        encodeURIComponent(Buffer.from(secret).toString()),
+      ]) {
+        distinctive.delete(spelling);
+        distinctive.set(spelling, standsOut);
+      }
+    }
+    for (const oldest of [...distinctive.keys()].slice(0, -MAX_SECRETS)) distinctive.delete(oldest);
+    const all = [...distinctive.keys()];
+    this.withoutAll = remover(all);
+    this.withoutDistinctive = remover(all.filter((secret) => distinctive.get(secret)));
+    return this;
+  }
+
+  scrubber(removes: (finding: Finding) => boolean): Scrub {
+    return (value) => redact(this.withoutAll(value), removes, { tooDeep });
+  }
 }
+
+export const scrubber = (settings: Partial<Settings>, removes: (finding: Finding) => boolean): Scrub =>
+  new KnownSecrets().learn(settings, process.env).scrubber(removes);
