@@ -1,31 +1,23 @@
-import { MessageChannel } from 'node:worker_threads';
+import { Worker } from 'node:worker_threads';
+import { wrap } from 'comlink';
+import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import { statePaths } from '../proxy/config/locate.ts';
+import { shippedFile } from '../proxy/config/shipped.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient } from '../proxy/contract/operator-client.ts';
 import type { Link } from '../proxy/contract/rpc.ts';
 import { tryConnect } from '../proxy/host/join.ts';
-import type { RunningHost } from '../proxy/host/start.ts';
-import { haltAhead } from '../proxy/host/stop.ts';
-import { portLink } from '../proxy/links/port-link.ts';
-import { streamLink } from '../proxy/links/stream-link.ts';
+import { operatorLink } from '../proxy/host/operator-link.ts';
+import type { HostWorker } from './host-worker.ts';
 
 const RETRY_MS = 1000;
-
-function withQuickStop(link: Link, stopSocket: string): Link {
-  const { send } = link;
-  link.send = (message) => {
-    if (message.method === 'stop') haltAhead(stopSocket);
-    send(message);
-  };
-  return link;
-}
 
 /** The app joins a host that is running, and is the host itself otherwise. */
 export class Hosting {
   state?: ConsoleState;
   onstate?: (state: ConsoleState) => void;
   private closed = false;
-  private own?: Promise<RunningHost>;
+  private own?: Promise<{ close(): Promise<void> }>;
 
   constructor(private readonly configPath: string) {}
 
@@ -41,15 +33,10 @@ export class Hosting {
   }
 
   async operatorLink(): Promise<Link> {
-    if (this.closed) throw new Error('Interlock is quitting.');
     const { operatorSocket, stopSocket } = statePaths(this.configPath);
-    const socket = this.own ? undefined : await tryConnect(operatorSocket);
-    if (socket) return withQuickStop(streamLink(socket, socket), stopSocket);
-    this.own ??= this.start();
-    const [{ host }, { serveOperator }] = await Promise.all([this.own, import('../proxy/host/operator.ts')]);
-    const { port1, port2 } = new MessageChannel();
-    serveOperator(host, portLink(port1));
-    return portLink(port2);
+    const socket = (await tryConnect(operatorSocket)) ?? (await this.host().then(() => tryConnect(operatorSocket)));
+    if (!socket) throw new Error('The host does not answer.');
+    return operatorLink(socket, stopSocket);
   }
 
   async close(): Promise<void> {
@@ -59,21 +46,23 @@ export class Hosting {
     await (await own)?.close();
   }
 
-  private async start(): Promise<RunningHost> {
+  private host(): Promise<unknown> {
+    if (this.closed) throw new Error('Interlock is quitting.');
+    this.own ??= this.start();
+    return this.own;
+  }
+
+  /** An error in the thread is thrown in this one, which ends the app: it must not look alive without its host. */
+  private async start() {
+    const worker = new Worker(shippedFile('#dist/host-worker.cjs'));
+    const host = wrap<HostWorker>(nodeEndpoint(worker));
     try {
-      const [{ startHost }, { cellProvider }, { demoAgent, taskAgent }] = await Promise.all([
-        import('../proxy/host/start.ts'),
-        import('../servers/cell/provider.ts'),
-        import('../agent/index.ts'),
-      ]);
-      return await startHost({
-        configPath: this.configPath,
-        flags: {},
-        builtins: { cell: cellProvider, demo: demoAgent, task: taskAgent },
-      });
+      await host.start(this.configPath);
     } catch (error) {
       this.own = undefined;
+      await worker.terminate();
       throw error;
     }
+    return { close: () => host.close().finally(() => worker.terminate()) };
   }
 }

@@ -5,7 +5,7 @@ import { build as bundle } from 'rolldown';
 import { build as buildPage } from 'vite';
 
 // Each of these is loaded by its path, when it is first needed.
-const loadedApart = ['proxy', 'servers']
+const loadedApart = ['electron', 'proxy', 'servers']
   .flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path)))
   .filter((path) => /-(worker|library)\.ts$/.test(path));
 

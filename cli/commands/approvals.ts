@@ -34,9 +34,6 @@ export async function approvals(options: GlobalOptions): Promise<void> {
     state: ({ approvals }) => show(approvals),
     closed: () => fail('The host has stopped.'),
   });
-  say(`Waiting for requests. ${HELP}`);
-  await operator.join({ deciding: true, channel: 'terminal' });
-
   process.stdin.prependListener('keypress', () => {
     if (terminal.line === '') lineBegunAt = performance.now();
   });
@@ -46,6 +43,8 @@ export async function approvals(options: GlobalOptions): Promise<void> {
     say(await obey(operator, line, shown?.approval, armed).catch(messageOf));
     terminal.prompt();
   });
+  say(`Waiting for requests. ${HELP}`);
+  await operator.join({ deciding: true, channel: 'terminal' });
 }
 
 async function obey(

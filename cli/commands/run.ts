@@ -1,6 +1,7 @@
 import { locateConfig } from '../../proxy/config/locate.ts';
 import { Bridge } from '../../proxy/host/bridge.ts';
 import type { HostFlags } from '../../proxy/host/flags.ts';
+import { lineWriter, readLines } from '../../proxy/links/lines.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { warn } from '../output.ts';
 import type { ListenOptions } from './run-http.ts';
@@ -10,10 +11,19 @@ export async function run(options: GlobalOptions & HostFlags & ListenOptions & {
   const configPath = locateConfig(config);
   const flags = { audit, sealState, anchor, approvalTimeout };
   if (http) return (await import('./run-http.ts')).runHttp(configPath, flags, listen);
-  await new Bridge(
-    configPath,
-    { env: process.env, flags },
-    { input: process.stdin, output: process.stdout, warn },
-  ).run();
+  const { stdin, stdout, env } = process;
+  const output = lineWriter(stdout);
+  const bridge = new Bridge(configPath, { env, flags }, { send: output.write, warn });
+  await bridge.join();
+  readLines(stdin, {
+    line: (bytes) => bridge.receive(bytes),
+    oversized: (start, end) => bridge.receiveOversized(start, end),
+  });
+  await new Promise((left) => {
+    stdin.on('end', left).on('error', left);
+    stdout.on('error', left);
+  });
+  await bridge.leave();
+  await output.end();
   process.exit();
 }

@@ -5,15 +5,24 @@ import { StatelessError } from '../revisions/stateless.ts';
 import { StatelessClient } from '../revisions/stateless-client.ts';
 import { HttpError, Reply } from './reply.ts';
 
+export interface HttpClient extends Link {
+  /** Passes on an answer unread, where the client's revision needs no change to it. */
+  answer?(id: RequestId, json: Buffer): void;
+}
+
 export interface Connection {
-  readonly link: Link;
+  readonly link: HttpClient;
   post(message: Message, response: ServerResponse): void;
   close(): void;
 }
 
 /** A client that opened with `initialize`, and names its session in each request. */
 export class SessionConnection implements Connection {
-  readonly link: Link = { send: (message, during) => this.route(message, during), close: () => this.close() };
+  readonly link: HttpClient = {
+    send: (message, during) => this.route(message, during),
+    answer: (id, json) => this.take(id)?.answer(json),
+    close: () => this.close(),
+  };
   private readonly replies = new Map<RequestId, Reply>();
   private standalone?: Reply;
   /** A server's questions that had no stream to travel on yet. */

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import readBody from 'raw-body';
-import { ErrorCode, isObject, type Link, type Message } from '../contract/rpc.ts';
+import { ErrorCode, isObject, type Message } from '../contract/rpc.ts';
 import { MAX_MESSAGE_BYTES } from '../links/lines.ts';
 import { decodedHeader } from '../links/mirrored-headers.ts';
 import { REVISIONS } from '../relay/protocol.ts';
 import { isStateless, Meta, metaOf, StatelessError } from '../revisions/stateless.ts';
-import { type Connection, SessionConnection, StatelessConnection } from './connections.ts';
+import { type Connection, type HttpClient, SessionConnection, StatelessConnection } from './connections.ts';
 import { HttpError, sendJson } from './reply.ts';
 
 /** Each connection runs its own servers, and many clients leave without saying so. */
@@ -14,7 +14,7 @@ const MAX_CONNECTIONS = 128;
 const IDLE_MS = 30 * 60_000;
 const NAMED = new Set(['tools/call', 'prompts/get', 'resources/read']);
 
-export type Accept = (link: Link, subject: string | undefined) => void;
+export type Accept = (client: HttpClient, subject: string | undefined) => void;
 
 interface Held {
   connection: Connection;

@@ -1,15 +1,14 @@
-import { PassThrough } from 'node:stream';
-import { type Link, type Message, messageOf, type RequestId } from '../contract/rpc.ts';
-import { Bridge, greetHost } from '../host/bridge.ts';
+import { type Message, messageOf, type RequestId } from '../contract/rpc.ts';
+import { Bridge, greetHost, lineOf } from '../host/bridge.ts';
 import type { HostFlags } from '../host/flags.ts';
-import { streamLink } from '../links/stream-link.ts';
+import type { HttpClient } from './connections.ts';
 import { type HttpOptions, serveMcpOverHttp } from './http-server.ts';
 
 const REJOIN_MS = 1000;
 
 /**
  * Joins HTTP clients to the config's host, each through a bridge of its own. It is a process apart from the host,
- * so that TLS and traffic from the network never hold the thread that an operator's Stop passes through.
+ * so that traffic from the network can neither hold up nor crash the process that owns the arm.
  */
 export async function serveGateway(
   configPath: string,
@@ -29,16 +28,19 @@ export async function serveGateway(
   };
   const rejoinLater = (): unknown => setTimeout(() => keepHost().catch(rejoinLater), REJOIN_MS);
 
-  const accept = (client: Link, subject: string | undefined) => {
-    const [input, output] = [new PassThrough(), new PassThrough()];
-    const host = streamLink(output, input);
-    host.onmessage = ({ during, ...message }: Message & { during?: RequestId }) => client.send(message, during);
-    client.onmessage = host.send;
-    client.onclose = host.close;
-    new Bridge(configPath, { env: process.env, flags, subject, routed: true }, { input, output, warn: () => {} })
-      .run()
-      .catch((error) => warn(messageOf(error)))
-      .finally(() => client.close());
+  const accept = (client: HttpClient, subject: string | undefined) => {
+    const send = (line: Buffer, answers?: string) => {
+      if (answers && client.answer) return client.answer(JSON.parse(answers), line);
+      const { during, ...message }: Message & { during?: RequestId } = JSON.parse(line.toString());
+      client.send(message, during);
+    };
+    const bridge = new Bridge(configPath, { env: process.env, flags, subject, routed: true }, { send, warn() {} });
+    client.onmessage = (message) => bridge.receive(lineOf(message), message);
+    client.onclose = () => void bridge.leave();
+    bridge.join().catch((error) => {
+      warn(messageOf(error));
+      client.close();
+    });
   };
 
   const server = await serveMcpOverHttp({ ...options, healthy: () => joined }, accept);

@@ -15,31 +15,37 @@ export class HttpError extends Error {
   }
 }
 
+const jsonOf = (body: object) => (Buffer.isBuffer(body) ? body : JSON.stringify(body));
+
+/** Takes a value, or the bytes of its JSON. */
 export function sendJson(
   response: ServerResponse,
   status: number,
   body: object,
-  headers: Record<string, string> = {},
+  headers?: Record<string, string>,
 ): void {
-  const text = JSON.stringify(body);
+  const json = jsonOf(body);
   response
-    .writeHead(status, { ...headers, 'Content-Type': 'application/json', 'Content-Length': Buffer.byteLength(text) })
-    .end(text);
+    .writeHead(status, { ...headers, 'Content-Type': 'application/json', 'Content-Length': Buffer.byteLength(json) })
+    .end(json);
 }
 
 /** The answer to one HTTP request: plain JSON, unless other messages come first and make it an event stream. */
 export class Reply {
   constructor(private readonly response: ServerResponse) {}
 
-  send(message: Message, status = 200): void {
-    const final = message.method === undefined;
-    if (final && !this.response.headersSent) {
-      sendJson(this.response, status, message);
-      return;
+  send(message: Message, status?: number): void {
+    if (message.method === undefined) this.answer(message, status);
+    else this.event(message);
+  }
+
+  answer(body: Message | Buffer, status = 200): void {
+    if (this.response.headersSent) {
+      this.event(body);
+      this.end();
+    } else {
+      sendJson(this.response, status, body);
     }
-    this.stream();
-    this.response.write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
-    if (final) this.end();
   }
 
   stream(): void {
@@ -55,5 +61,10 @@ export class Reply {
   end(): void {
     this.stream();
     this.response.end();
+  }
+
+  private event(body: Message | Buffer): void {
+    this.stream();
+    this.response.write(`event: message\ndata: ${jsonOf(body)}\n\n`);
   }
 }

@@ -1,16 +1,15 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import type { Readable, Writable } from 'node:stream';
 import { statePaths } from '../config/locate.ts';
 import { ErrorCode, type Message, messageOf, refusalResult } from '../contract/rpc.ts';
-import { oversizedFailure, readLines } from '../links/lines.ts';
+import { type LineWriter, lineWriter, oversizedFailure, readLines } from '../links/lines.ts';
 import { type BridgeHello, WARNING, type Welcome } from './flags.ts';
 import { joinHost } from './join.ts';
 import { haltAhead } from './stop.ts';
 
-interface Stdio {
-  input: Readable;
-  output: Writable;
+export interface BridgeClient {
+  /** `answers` is the id, as JSON, of the request that the line ends. */
+  send(line: Buffer, answers?: string): void;
   warn(text: string): void;
 }
 
@@ -23,14 +22,13 @@ const REPLAY_ID = 'interlock/replay/';
 const SETS_UP = /^(initialize|logging\/setLevel|tools\/list|resources\/(un)?subscribe)$/;
 /** What is still answered after the client's input has ended, as when requests are piped in. */
 const HARMLESS = /^(initialize|ping|server\/discover)$|\/list$/;
-const NEWLINE = Buffer.from('\n');
 
 interface Greeted {
   socket: Socket;
   stopTools: unknown[];
 }
 
-export async function greetHost(configPath: string, hello: BridgeHello, warn: Stdio['warn']): Promise<Greeted> {
+export async function greetHost(configPath: string, hello: BridgeHello, warn: BridgeClient['warn']): Promise<Greeted> {
   // A host that is just leaving hangs up without a word.
   for (;;) {
     const socket = (await joinHost(configPath, 'agentSocket', hello.flags)).on('error', () => {});
@@ -46,9 +44,10 @@ export async function greetHost(configPath: string, hello: BridgeHello, warn: St
 
 /** Carries a client's lines to the config's host. It outlives a host, and joins another with the next request. */
 export class Bridge {
-  private host?: Socket;
+  private host?: LineWriter;
   /** Lines that wait for a host. */
   private backlog?: Buffer[];
+  private joining?: Promise<void>;
   /** The method of each unanswered request, by its id as JSON. */
   private readonly open = new Map<string, string>();
   private readonly setup = new Map<string, Message>();
@@ -59,86 +58,82 @@ export class Bridge {
   constructor(
     private readonly configPath: string,
     private readonly hello: BridgeHello,
-    private readonly stdio: Stdio,
+    private readonly client: BridgeClient,
   ) {
     this.stopSocket = statePaths(configPath).stopSocket;
   }
 
-  /** Resolves when the client has left. Rejects if the first host cannot be joined. */
-  async run(): Promise<void> {
-    const { input, output, warn } = this.stdio;
-    this.adopt(await greetHost(this.configPath, this.hello, warn));
-    readLines(input, {
-      line: (bytes) => this.fromClient(bytes),
-      oversized: (start, end) => {
-        const { failure, isAnswer } = oversizedFailure(start, end);
-        if (isAnswer) this.toHost(failure);
-        else this.toClient(failure);
-      },
-    });
-    await new Promise((left) => {
-      input.on('end', left).on('error', left);
-      output.on('error', left);
-    });
+  join(): Promise<void> {
+    const replayed = [...this.setup.values()].map((message, index) => lineOf({ ...message, id: REPLAY_ID + index }));
+    this.backlog = replayed;
+    this.joining = greetHost(this.configPath, this.hello, this.client.warn)
+      .then((greeted) => this.adopt(greeted))
+      .finally(() => {
+        this.backlog = undefined;
+      });
+    return this.joining;
+  }
+
+  /** Takes a line from the client, with its message if that is already parsed. */
+  receive(line: Buffer, { id, method, params } = parsed(line)): void {
+    if (method === 'tools/call' && this.stopTools.includes(params?.name)) haltAhead(this.stopSocket);
+    if (method === 'notifications/cancelled') this.settled(JSON.stringify(params?.requestId));
+    if (typeof method === 'string' && id !== undefined && id !== null) {
+      this.open.set(JSON.stringify(id), method);
+      if (!this.host && !this.backlog) this.rejoin();
+      if (SETS_UP.test(method)) this.setup.set(`${params?.uri ?? method}`, { jsonrpc: '2.0', method, params });
+    }
+    this.toHost(line);
+  }
+
+  /** Stands in for a line of the client's that was too long to keep. */
+  receiveOversized(start: string, end: string): void {
+    const { failure, isAnswer } = oversizedFailure(start, end);
+    if (isAnswer) this.toHost(lineOf(failure));
+    else this.toClient(failure);
+  }
+
+  /** The client has gone. Cancels its calls, and resolves once its other requests are answered. */
+  async leave(): Promise<void> {
     for (const [id, method] of this.open) {
       if (HARMLESS.test(method)) continue;
-      this.open.delete(id);
-      this.toHost({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: JSON.parse(id) } });
+      this.receive(
+        lineOf({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: JSON.parse(id) } }),
+      );
     }
+    await this.joining?.catch(() => {});
     if (this.open.size) await new Promise<void>((idle) => Object.assign(this, { onidle: idle }));
-    flushLines();
-    this.host?.end();
-    await new Promise((flushed) => output.write('', flushed));
+    await this.host?.end();
   }
 
-  private fromClient(line: Buffer): void {
-    const { id, method, params } = parsed(line);
-    if (method === 'tools/call' && this.stopTools.includes(params?.name)) haltAhead(this.stopSocket);
-    const isRequest = typeof method === 'string' && id !== undefined && id !== null;
-    if (isRequest) this.open.set(JSON.stringify(id), method);
-    if (method === 'notifications/cancelled') this.open.delete(JSON.stringify(params?.requestId));
-    if (isRequest && !this.host && !this.backlog) void this.rejoin();
-    if (isRequest && SETS_UP.test(method))
-      this.setup.set(`${params?.uri ?? method}`, { jsonrpc: '2.0', method, params });
-    if (this.host) writeLine(this.host, line);
-    else this.backlog?.push(line);
-  }
-
-  private adopt({ socket: host, stopTools }: Greeted): void {
-    this.host = host;
+  private adopt({ socket, stopTools }: Greeted): void {
+    this.host = lineWriter(socket);
     this.stopTools = stopTools;
-    readLines(host, {
-      line: (bytes) => {
-        const head = bytes.toString('utf8', 0, ANSWER_HEAD_BYTES);
-        if (head.startsWith(WARNING_HEAD)) return this.stdio.warn(String(parsed(bytes).params?.text));
-        const id = ANSWER.exec(head)?.[1];
-        if (id?.startsWith(`"${REPLAY_ID}`)) return;
-        writeLine(this.stdio.output, bytes);
-        if (id) this.settled(id);
-      },
+    readLines(socket, {
+      line: (bytes) => this.fromHost(bytes),
       oversized: (start, end) => this.toClient(oversizedFailure(start, end).failure),
     });
-    host.on('close', () => {
+    socket.on('close', () => {
       this.host = undefined;
       this.failOpen(
         'outcome_unknown: The Interlock host stopped, so the call may or may not have run. Check its effect before you repeat it.',
       );
     });
+    for (const line of this.backlog ?? []) this.host.write(line);
   }
 
-  private async rejoin(): Promise<void> {
-    const backlog: Buffer[] = [];
-    const setup = [...this.setup.values()];
-    this.backlog = backlog;
-    try {
-      const greeted = await greetHost(this.configPath, this.hello, this.stdio.warn);
-      this.adopt(greeted);
-      for (const [index, message] of setup.entries()) this.toHost({ ...message, id: REPLAY_ID + index });
-      for (const line of backlog) writeLine(greeted.socket, line);
-    } catch (error) {
-      this.failOpen(`server_unavailable: Interlock could not start again, so nothing ran. ${messageOf(error)}`);
-    }
-    this.backlog = undefined;
+  private fromHost(line: Buffer): void {
+    const head = line.toString('utf8', 0, ANSWER_HEAD_BYTES);
+    const id = ANSWER.exec(head)?.[1];
+    if (head.startsWith(WARNING_HEAD)) this.client.warn(String(parsed(line).params?.text));
+    else if (!id?.startsWith(`"${REPLAY_ID}`)) this.client.send(line, id);
+    if (id) this.settled(id);
+  }
+
+  private rejoin(): void {
+    this.join().catch((error) =>
+      this.failOpen(`server_unavailable: Interlock could not start again, so nothing ran. ${messageOf(error)}`),
+    );
   }
 
   private failOpen(text: string): void {
@@ -157,17 +152,19 @@ export class Bridge {
     if (this.open.size === 0) this.onidle?.();
   }
 
-  private toHost(message: Message): void {
-    const line = Buffer.from(JSON.stringify(message));
-    if (this.host) writeLine(this.host, line);
+  private toHost(line: Buffer): void {
+    if (this.host) this.host.write(line);
     else this.backlog?.push(line);
   }
 
-  private toClient(message: Message): void {
-    writeLine(this.stdio.output, Buffer.from(JSON.stringify(message)));
-    this.settled(JSON.stringify(message.id));
+  private toClient(answer: Message): void {
+    const id = JSON.stringify(answer.id);
+    this.client.send(lineOf(answer), id);
+    this.settled(id);
   }
 }
+
+export const lineOf = (message: Message): Buffer => Buffer.from(JSON.stringify(message));
 
 /** The host answers a line that is not a message. */
 function parsed(line: Buffer): Partial<Message> {
@@ -176,18 +173,4 @@ function parsed(line: Buffer): Partial<Message> {
   } catch {
     return {};
   }
-}
-
-const unsent = new Map<Writable, Buffer[]>();
-
-/** The lines of one turn of the event loop leave in one write. */
-function writeLine(stream: Writable, line: Buffer): void {
-  if (unsent.size === 0) process.nextTick(flushLines);
-  if (!unsent.get(stream)?.push(line, NEWLINE)) unsent.set(stream, [line, NEWLINE]);
-}
-
-function flushLines(): void {
-  const batches = [...unsent];
-  unsent.clear();
-  for (const [stream, pieces] of batches) stream.write(Buffer.concat(pieces));
 }

@@ -1,4 +1,4 @@
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import { ErrorCode, type Message } from '../contract/rpc.ts';
 
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
@@ -37,6 +37,30 @@ export function readLines(input: Readable, reader: LineReader): void {
     }
     if (from < chunk.length) keep(chunk.subarray(from));
   });
+}
+
+export interface LineWriter {
+  write(line: Buffer): void;
+  /** Resolves when the last line has left, or never will. */
+  end(): Promise<void>;
+}
+
+const LINE_END = Buffer.of(NEWLINE);
+
+/** The lines of one turn of the event loop leave in one write. */
+export function lineWriter(output: Writable): LineWriter {
+  const unsent: Buffer[] = [];
+  const flush = () => unsent.length && output.write(Buffer.concat(unsent.splice(0)));
+  return {
+    write(line) {
+      if (unsent.length === 0) process.nextTick(flush);
+      unsent.push(line, LINE_END);
+    },
+    end() {
+      flush();
+      return new Promise((ended) => output.end(ended));
+    },
+  };
 }
 
 const ID = String.raw`"id"\s*:\s*(-?[1-9]\d*|0|"[ !#-[\]-~]*")`;

@@ -7,8 +7,8 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { joinHost } from '../../proxy/host/join.ts';
+import { operatorLink } from '../../proxy/host/operator-link.ts';
 import { stopCell } from '../../proxy/host/stop.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
 import { announced } from '../support/announced.ts';
 import { floodFrom } from './support/flood.ts';
 import { CLI, median, percentile, Rig, rawClient, residentMegabytes, smallPayload, timed } from './support/rig.ts';
@@ -74,7 +74,7 @@ await withHost({ servers: CELL }, async (client) => {
   const telemetry = ({ stop }) => {
     stoppedAt = stop?.at;
   };
-  const operator = new OperatorClient(streamLink(socket, socket), { telemetry });
+  const operator = new OperatorClient(operatorLink(socket, rig.paths.stopSocket), { telemetry });
   await operator.join({ deciding: false, channel: 'terminal' });
   const endFlood = await floodFrom(rig.config, 32);
   let busy = true;
@@ -92,7 +92,7 @@ await withHost({ servers: CELL }, async (client) => {
     "browser console's button": () =>
       page.send('{"jsonrpc":"2.0","id":1,"method":"stop","params":{}}') ?? once(page, 'message'),
     "agent's tool": () => client.call('arm__stop', {}),
-    "host's own thread": () => operator.send('stop', {}),
+    'desktop app and `interlock approvals`': () => operator.send('stop', {}),
   };
   for (const [name, stop] of Object.entries(routes)) {
     const times = [];

@@ -1,0 +1,20 @@
+/** The app's host. It has a thread of its own, so that no large message holds up the window, the tray or Stop. */
+import { type MessagePort, parentPort } from 'node:worker_threads';
+import { expose } from 'comlink';
+import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
+import { demoAgent, taskAgent } from '../agent/index.ts';
+import { type RunningHost, startHost } from '../proxy/host/start.ts';
+import { cellProvider } from '../servers/cell/provider.ts';
+
+let running: RunningHost | undefined;
+
+const api = {
+  async start(configPath: string) {
+    const builtins = { cell: cellProvider, demo: demoAgent, task: taskAgent };
+    running = await startHost({ configPath, flags: {}, builtins });
+  },
+  close: () => running?.close(),
+};
+
+export type HostWorker = typeof api;
+expose(api, nodeEndpoint(parentPort as MessagePort));

@@ -1,0 +1,68 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, renameSync } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { expect, test } from 'vitest';
+import { Hosting } from '../../electron/hosting.ts';
+import { OperatorClient } from '../../proxy/contract/operator-client.ts';
+import { button, openConsole } from '../support/console.ts';
+import { CELL, Lab } from '../support/lab.ts';
+
+/** Each opens its way to the host, and returns how to stop the arm by it. */
+const ROUTES = {
+  '`interlock stop`': (lab) => () => lab.cli('stop'),
+  async '`interlock approvals`'(lab) {
+    const terminal = lab.terminal('approvals');
+    await terminal.shows('Waiting for requests');
+    return () => terminal.type('stop');
+  },
+  async 'the console in a browser'(lab) {
+    const page = await openConsole(lab);
+    return () => button(page, 'Stop').click();
+  },
+  async 'the desktop app as the host'(lab) {
+    const hosting = new Hosting(lab.config);
+    lab.cleanups.push(() => hosting.close());
+    const window = new OperatorClient(await hosting.operatorLink());
+    return () => window.send('stop', {});
+  },
+  async 'an agent over stdio'(lab) {
+    const client = await lab.client();
+    return () => client.call('arm__stop');
+  },
+  async 'an agent over HTTP'(lab) {
+    const client = new Client({ name: 'remote', version: '1' });
+    await client.connect(new StreamableHTTPClientTransport(new URL(await lab.gateway())));
+    lab.cleanups.push(() => client.close());
+    return () => client.callTool({ name: 'arm__stop' });
+  },
+};
+
+/** Turns the config into a pipe, which holds the host's thread as it reads the edit. Returns how to let it go. */
+async function holdHostThread(lab) {
+  execFileSync('mkfifo', [`${lab.config}.pipe`]);
+  renameSync(`${lab.config}.pipe`, lab.config);
+  const pipe = await open(lab.config, 'w');
+  lab.configure(CELL);
+  lab.cleanups.push(() => pipe.close());
+  return () => pipe.close();
+}
+
+test.each(Object.keys(ROUTES))("Stop by %s does not wait for the host's thread", async (route) => {
+  const lab = new Lab(CELL);
+  const stop = await ROUTES[route](lab);
+  await lab.operator();
+  await (await lab.client()).call('arm__get_current_pose');
+  const stopRecord = () => lab.records().find(({ event }) => event === 'stop');
+
+  const release = await holdHostThread(lab);
+  const stopping = stop();
+  await expect.poll(() => existsSync(join(lab.paths.dir, 'stopped'))).toBe(true);
+  expect(stopRecord()).toBeUndefined();
+
+  await release();
+  await stopping;
+  await expect.poll(() => stopRecord()?.approver).toBeTruthy();
+});
