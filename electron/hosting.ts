@@ -54,7 +54,9 @@ export class Hosting {
 
   /** An error in the thread is thrown in this one, which ends the app: it must not look alive without its host. */
   private async start() {
-    const worker = new Worker(shippedFile('#dist/host-worker.cjs'));
+    // The host runs this executable for our own commands, and names it in clients' configs.
+    const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
+    const worker = new Worker(shippedFile('#dist/host-worker.cjs'), { env });
     const host = wrap<HostWorker>(nodeEndpoint(worker));
     try {
       await host.start(this.configPath);

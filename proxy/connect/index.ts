@@ -15,7 +15,7 @@ const NAME = 'interlock';
 function entryFor(configPath: string, client: ClientId, passedOn: object = {}) {
   const env = {
     ...passedOn,
-    ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }),
+    ...(process.env.ELECTRON_RUN_AS_NODE && { ELECTRON_RUN_AS_NODE: '1' }),
     ...(process.env.INTERLOCK_HOME && { INTERLOCK_HOME: userFolders().data }),
     // Clients drop it, and the bridge would then look for its host in another folder.
     ...(process.env.XDG_DATA_HOME && { XDG_DATA_HOME: process.env.XDG_DATA_HOME }),

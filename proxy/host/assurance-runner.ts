@@ -15,7 +15,7 @@ export async function runAssurance(
   const folder = await mkdtemp(join(stateDir, 'assurance-'));
   const page = join(folder, 'page.html');
   const script = shippedFile('#dist/interlock.cjs');
-  const env = { ...process.env, NO_COLOR: '1', ...(process.versions.electron && { ELECTRON_RUN_AS_NODE: '1' }) };
+  const env = { ...process.env, NO_COLOR: '1' };
   try {
     const ended = await new Promise<Omit<AssuranceResult, 'html'>>((resolve) => {
       const args = [script, check, '--config', configPath, '--html', page];

@@ -44,7 +44,6 @@ async function spawnHost(configPath: string, flags: HostFlags, outputPath: strin
     detached: true,
     windowsHide: true,
     stdio: ['ignore', 'pipe', output],
-    env: process.versions.electron ? { ...process.env, ELECTRON_RUN_AS_NODE: '1' } : process.env,
   });
   closeSync(output);
   child.unref();

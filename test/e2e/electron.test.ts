@@ -62,6 +62,14 @@ test('the app joins a running host, and a click on Approve moves the arm', async
   ).toBe(true);
 });
 
+test("an entry that the app writes for a client runs the app's executable as Node", async () => {
+  const lab = new Lab(CELL);
+  const hosting = new Hosting(lab.config);
+  lab.cleanups.push(() => hosting.close());
+  const window = new OperatorClient(await hosting.operatorLink());
+  expect(JSON.stringify(await window.send('listClients', {}))).toContain('ELECTRON_RUN_AS_NODE');
+});
+
 test('the custom scheme serves the bundle and nothing else', () => {
   const bundle = resolve('/app/console');
   expect(fileInBundle(bundle, 'interlock://console/assets/a.js')).toBe(resolve(bundle, 'assets/a.js'));
