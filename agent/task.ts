@@ -147,7 +147,8 @@ async function perform(
   }
   const result = await call(client, name, input);
   const taskId = result.structuredContent?.task_id;
-  const statusTool = name.replace(/(?<=__).*|^(?!.*__).*/, 'get_task_status');
+  const serverPrefix = /^.*?__/.exec(name)?.[0] ?? '';
+  const statusTool = `${serverPrefix}get_task_status`;
   if (!taskId || !offered.some((tool) => tool.name === statusTool)) return result;
   const ending = await awaitTask(client, statusTool, taskId);
   return { ...ending, isError: ending.structuredContent?.status !== 'succeeded' };

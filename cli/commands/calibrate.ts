@@ -10,10 +10,10 @@ import { frameOf, takeShot } from '../../servers/camera/real-camera.ts';
 import type { Shot } from '../../servers/camera/shot.ts';
 import { type CellSettings, cellSettings } from '../../servers/cell/settings.ts';
 import { positionOf } from '../../servers/contract/frames.ts';
-import { gap, TOLERANCE } from '../../servers/drivers/path.ts';
 import { watchArm } from '../../servers/drivers/survey.ts';
 import { rounded } from '../../servers/mcp/numbers.ts';
 import { loadModel } from '../../servers/model/load.ts';
+import { isAt } from '../../servers/motion/joints.ts';
 import { rpyOf } from '../../servers/motion/rotation.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { ExitCode, say, warn } from '../output.ts';
@@ -27,11 +27,8 @@ export async function calibrateCamera(options: GlobalOptions): Promise<void> {
   const path = locateConfig(options.config);
   const settings = loadConfig(path, cellSettings).settings.cell as CellSettings;
   if (!settings.camera) throw new Error('Set cell.camera to the camera that you want to calibrate.');
-  const { connection, toolPosition } = await watchArm(
-    settings,
-    await loadModel(settings, dirname(path)),
-    dirname(path),
-  );
+  const model = await loadModel(settings, dirname(path));
+  const { connection, toolPosition } = await watchArm(settings, model, dirname(path));
   const terminal = createInterface({ input: process.stdin });
   const lines = terminal[Symbol.asyncIterator]();
   const ask = async (question: string): Promise<string> => {
@@ -49,7 +46,7 @@ export async function calibrateCamera(options: GlobalOptions): Promise<void> {
       const [position, { joints }] = [toolPosition(), connection.reading];
       shot = await takeShot(settings);
       if (Date.now() - connection.heardAt > connection.arm.maxSilence * 1000) warn(`${connection.fault}`);
-      else if (gap(joints, connection.reading.joints) > TOLERANCE.revolute) warn('The arm moved. Hold it still.');
+      else if (!isAt(model.robot.joints, joints, connection.reading.joints)) warn('The arm moved. Hold it still.');
       else {
         const picture = join(statePaths(path).dir, `calibration-${sightings.length + 1}.png`);
         await (await imageOf(frameOf(shot, undefined))).toFile(picture);

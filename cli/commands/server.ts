@@ -4,6 +4,7 @@ import { loadConfig } from '../../proxy/config/load.ts';
 import { locateConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
 import type { Cell } from '../../proxy/contract/cell.ts';
 import { type Link, Peer } from '../../proxy/contract/rpc.ts';
+import type { Welcome } from '../../proxy/host/flags.ts';
 import { listenAt } from '../../proxy/host/listen.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { Locked, lock } from '../../proxy/store/lock.ts';
@@ -25,6 +26,8 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
       happened: ({ event, by, detail }) => warn([event, by, detail].filter(Boolean).join(': ')),
     },
   );
+  const missing = await cell.inspect();
+  if (missing.length) warn(`Nothing can move without ${missing.join(', ')}.`);
   await standInForHost(paths, cell, `\`interlock server ${device}\` is serving ${configPath} alone. End it first.`);
 
   const accept = (link: Link, onclose?: () => void) => {
@@ -67,7 +70,7 @@ async function standInForHost(paths: StatePaths, cell: Cell, excuse: string): Pr
     listenAt(path, (socket) => answer(streamLink(socket, socket)));
   await listen(paths.agentSocket, (link) => {
     link.onmessage = () => {
-      link.send({ jsonrpc: '2.0', id: null, result: { error: excuse } });
+      link.send({ jsonrpc: '2.0', id: null, result: { error: excuse } satisfies Welcome });
       link.close();
     };
   });

@@ -8,6 +8,8 @@ import { requireDepth, unprojector } from './images.ts';
 
 const MIN_SATURATION = 0.5;
 const MIN_PIXELS = 40;
+/** The largest are kept. */
+const MAX_OBJECTS = 100;
 /** How far below its highest point an object's top reaches, in metres. */
 const TOP_BAND = 0.003;
 /** Enough points of an object to find its top by, and of a top to find its outline by. */
@@ -94,7 +96,10 @@ export async function detect(frame: Frame, floor: number) {
   const pointAt = unprojector(frame);
   const found = [];
   const breath = new Breath();
-  for await (const { color, pixels } of patches(frame, breath)) {
+  const all = [];
+  for await (const patch of patches(frame, breath)) all.push(patch);
+  const largest = new Set(all.toSorted((a, b) => b.pixels.length - a.pixels.length).slice(0, MAX_OBJECTS));
+  for (const { color, pixels } of all.filter((patch) => largest.has(patch))) {
     await breath.take();
     const points = thinned(pixels, SURFACE_POINTS).map((pixel) => pointAt(pixel));
     const top = points.reduce((highest, { z }) => Math.max(highest, z), floor);

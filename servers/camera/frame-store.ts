@@ -8,6 +8,7 @@ import { Refusal } from '../motion/refusal.ts';
 import { cloudOf, imageOf } from './images.ts';
 
 const FRAMES_KEPT = 16;
+const MEGABYTES_KEPT = 256;
 
 /** The newest frames, each also as a PNG file and, once asked for, as a point cloud. */
 export class FrameStore {
@@ -28,7 +29,10 @@ export class FrameStore {
     const reference = { frame_id, path, width, height, seq: ++this.seq, timestamp: new Date().toISOString() };
     await (await imageOf(frame)).png({ compressionLevel: 1 }).toFile(path);
     this.frames.set(frame_id, { frame, stamp, at: Date.parse(reference.timestamp) });
-    await Promise.all([...this.frames.keys()].slice(0, -FRAMES_KEPT).map((old) => this.drop(old)));
+    const bytes = frame.rgb.byteLength + (frame.flat ? 0 : frame.depth.byteLength);
+    const fitting = Math.floor((MEGABYTES_KEPT * 2 ** 20) / bytes);
+    const old = [...this.frames.keys()].slice(0, -Math.min(fitting, FRAMES_KEPT));
+    await Promise.all(old.map((id) => this.drop(id)));
     return reference;
   }
 
@@ -58,7 +62,10 @@ export class FrameStore {
   private entry(id: string) {
     const entry = this.frames.get(id);
     if (!entry)
-      throw new Refusal('not_found', `Only the newest ${FRAMES_KEPT} frames are kept. Call capture_frame_ref.`);
+      throw new Refusal(
+        'not_found',
+        `Only the newest frames are kept, ${FRAMES_KEPT} at most. Call capture_frame_ref.`,
+      );
     return entry;
   }
 

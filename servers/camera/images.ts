@@ -4,10 +4,10 @@ import { matrixOf } from '../contract/frames.ts';
 import type { Frame } from '../drivers/driver.ts';
 import { Breath } from '../motion/breath.ts';
 import { Refusal } from '../motion/refusal.ts';
+import { MAX_DEPTH } from './shot.ts';
 
 /** Under 750 KB as base64. */
 const MAX_IMAGE_BYTES = 500_000;
-const MAX_DEPTH = 100;
 const PLY_POINT_BYTES = 15;
 
 export async function imageOf({ rgb, camera: { width, height } }: Frame) {

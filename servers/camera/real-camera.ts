@@ -1,10 +1,8 @@
-import { MathUtils } from 'three';
 import type { CellSettings } from '../cell/settings.ts';
-import { at } from '../contract/frames.ts';
-import type { Vec3 } from '../contract/model.ts';
+import { causeOf } from '../drivers/cause.ts';
 import type { Camera, Frame } from '../drivers/driver.ts';
 import { Refusal } from '../motion/refusal.ts';
-import { quaternionOf } from '../motion/rotation.ts';
+import { poseFromUser } from '../motion/rotation.ts';
 import type { CameraSettings, Intrinsics } from './settings.ts';
 import type { Shot } from './shot.ts';
 
@@ -20,10 +18,9 @@ export async function takeShot({ camera, ros }: CellSettings): Promise<Shot> {
       : await (await import('./ros-source.ts')).rosShot(camera.bridge ?? ros?.url ?? '', camera, done.signal);
     return { ...shot, intrinsics: scaledTo(shot, camera.intrinsics ?? shot.intrinsics) };
   } catch (error) {
-    const { message, cause } = error as Error & { cause?: Error };
     throw new Refusal(
       'not_found',
-      `The camera gave no picture (${cause?.message || message}). Ask the user to check it and cell.camera.`,
+      `The camera gave no picture (${causeOf(error as Error)}). Ask the user to check it and cell.camera.`,
     );
   } finally {
     clearTimeout(timer);
@@ -48,8 +45,7 @@ function lackOf({ intrinsics, distorted, width, height }: Shot, pose: CameraSett
 export function frameOf(shot: Shot, pose: CameraSettings['pose']): Frame {
   const { width, height, rgb, depth } = shot;
   const { fx = 1, fy = 1, cx = 0, cy = 0 } = shot.intrinsics ?? {};
-  const { position, rpy } = pose ?? { position: [0, 0, 0], rpy: [0, 0, 0] };
-  const placed = at(position, quaternionOf(rpy.map(MathUtils.degToRad) as Vec3).toArray());
+  const placed = poseFromUser(pose?.position ?? [0, 0, 0], pose?.rpy ?? [0, 0, 0]);
   return {
     // A frame's pixels are counted from the corner of the first, and intrinsics from its middle.
     camera: { pose: placed, width, height, fx, fy, cx: cx + 0.5, cy: cy + 0.5 },
@@ -60,6 +56,18 @@ export function frameOf(shot: Shot, pose: CameraSettings['pose']): Frame {
   };
 }
 
-export const realCamera = (settings: CellSettings): Camera => ({
-  capture: async () => frameOf(await takeShot(settings), settings.camera?.pose),
-});
+/** One picture is fetched at a time, and all who ask meanwhile share the next, so that none gets an old one. */
+export function realCamera(settings: CellSettings): Camera {
+  let busy: Promise<unknown> = Promise.resolve();
+  let next: Promise<Frame> | undefined;
+  return {
+    capture() {
+      next ??= busy.then(async () => {
+        next = undefined;
+        return frameOf(await takeShot(settings), settings.camera?.pose);
+      });
+      busy = next.catch(() => {});
+      return next;
+    },
+  };
+}

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { address, bridgeAddress, texts } from '../drivers/settings.ts';
-import { number, positive, triple } from '../model/fields.ts';
+import { angles, number, positive, triple } from '../model/fields.ts';
+
+const focal = number.pipe(z.number().min(10, 'is in pixels'));
 
 /** A real camera, fixed in the cell. */
 export const cameraSettings = z
@@ -14,10 +16,10 @@ export const cameraSettings = z
     bridge: bridgeAddress.optional(),
     /** As OpenCV and ROS give them: the middle of the first pixel is 0, 0. */
     intrinsics: z
-      .strictObject({ width: positive, height: positive, fx: positive, fy: positive, cx: number, cy: number })
+      .strictObject({ width: positive, height: positive, fx: focal, fy: focal, cx: number, cy: number })
       .optional(),
     /** Of the optical frame: z ahead, x to the right of the image, y down. */
-    pose: z.strictObject({ position: triple, rpy: z.tuple([number, number, number]) }).optional(),
+    pose: z.strictObject({ position: triple, rpy: angles }).optional(),
   })
   .refine(({ url, topic }) => Boolean(url) !== Boolean(topic), 'give exactly one of url and topic')
   .refine(

@@ -1,6 +1,8 @@
 import type { Intrinsics } from './settings.ts';
 
 export const MAX_PIXELS = 4096 * 3072;
+/** In metres. Anything further counts as not seen. */
+export const MAX_DEPTH = 100;
 
 /** What a real camera gives. */
 export interface Shot {

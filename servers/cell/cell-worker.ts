@@ -52,6 +52,11 @@ const api = {
   async recover(digest: string) {
     (await station.cell()).execute(digest);
   },
+  /** Rejects if the model's files cannot be used, and otherwise gives the collision geometry that they lack. */
+  async inspect() {
+    const { loadModel } = await import('../model/load.ts');
+    return (await loadModel(options.settings, options.configDir)).robot.missing;
+  },
   async close() {
     await station.close();
     stops.close();

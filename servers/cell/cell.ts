@@ -45,7 +45,8 @@ export class Cell {
   readonly frames: FrameStore;
   readonly replays: Replays;
   readonly offers = new Offers();
-  readonly tasks = new LRUCache<string, Task>({ max: TASKS_KEPT });
+  /** One that has ended is kept without its plan and its trace. */
+  readonly tasks = new LRUCache<string, Pick<Task, 'status' | 'progress' | 'reason'>>({ max: TASKS_KEPT });
   /** Each is called when there is new telemetry. */
   readonly watchers = new Set<() => void>();
   speedMode: SpeedMode = 'normal';
@@ -140,7 +141,7 @@ export class Cell {
     }
     this.running = undefined;
     clearInterval(this.heartbeat);
-    this.driver.close();
+    await this.driver.close();
     await this.replays.written;
   }
 
@@ -178,6 +179,7 @@ export class Cell {
       .then(() => {
         if (this.running !== task) return;
         this.running = undefined;
+        this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason });
         this.station.latch.endMove();
         this.logEnding(task, task.status);
         this.publish();

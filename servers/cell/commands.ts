@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { pictureOf } from '../camera/picture.ts';
 import { cellCommand } from '../contract/console.ts';
 import type { Vec3 } from '../contract/model.ts';
-import { jointProblem } from '../motion/joints.ts';
+import { jointAt, jointProblem } from '../motion/joints.ts';
 import type { Cell } from './cell.ts';
 import { planRecovery } from './recovery.ts';
 
@@ -54,8 +54,7 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
     case 'nudgeArm': {
       const { joint } = command;
       const { joints } = cell.measure();
-      if (joint >= joints.length) throw new Error(`The arm has ${joints.length} joints.`);
-      const problem = jointProblem(model.robot.joints, joints.with(joint, (joints[joint] as number) + command.by));
+      const problem = jointProblem([jointAt(model.robot.joints, joint)], [(joints[joint] as number) + command.by]);
       if (problem) throw new Error(problem);
       simulation().nudge(joint, command.by);
       station.events.happened({ event: 'arm_nudged', by, detail: JSON.stringify({ joint, by: command.by }) });

@@ -1,13 +1,11 @@
 import { Quaternion, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import type { Pose, Robot } from '../contract/model.ts';
-import { RADIANS_PER_DEGREE } from '../motion/joints.ts';
+import { isAt, RADIANS_PER_DEGREE, TOLERANCE } from '../motion/joints.ts';
 import { Refusal } from '../motion/refusal.ts';
 
-/** Above sensor noise. */
-const JOINT_TOLERANCE = 0.5 * RADIANS_PER_DEGREE;
 const TURN_TOLERANCE = 3 * RADIANS_PER_DEGREE;
-const DISTANCE_TOLERANCE = 0.003;
+const DISTANCE_TOLERANCE = TOLERANCE.prismatic;
 const REMEMBERED = 1000;
 
 const hasShifted = (before: Pose, now: Pose) =>
@@ -15,11 +13,7 @@ const hasShifted = (before: Pose, now: Pose) =>
   new Quaternion(...before.quaternion).angleTo(new Quaternion(...now.quaternion)) > TURN_TOLERANCE;
 
 export const hasMoved = ({ joints }: Robot, before: Snapshot, now: Snapshot): boolean =>
-  joints.some(
-    ({ kind }, i) =>
-      Math.abs((before.joints[i] as number) - (now.joints[i] as number)) >
-      (kind === 'revolute' ? JOINT_TOLERANCE : DISTANCE_TOLERANCE),
-  ) ||
+  !isAt(joints, before.joints, now.joints) ||
   Math.abs(before.width - now.width) > DISTANCE_TOLERANCE ||
   before.holding !== now.holding ||
   before.objects.some((pose, i) => hasShifted(pose, now.objects[i] as Pose));

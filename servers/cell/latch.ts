@@ -5,6 +5,8 @@ import type { Stop } from '../contract/console.ts';
 export const protective = (why: string) => `protective stop: ${why}`;
 export const HOST_GONE = protective('the host went away during a move');
 
+const MAX_BYTES = 10_000;
+
 /** The stop, kept across restarts. The file's existence is the latch, since even a full disk takes an empty file. */
 export class Latch {
   stop: Stop | null = null;
@@ -16,7 +18,8 @@ export class Latch {
   constructor(stateDir: string) {
     this.path = join(stateDir, 'stopped');
     this.movingPath = join(stateDir, 'moving');
-    if (existsSync(this.path)) this.stop = { by: readFileSync(this.path, 'utf8'), at: statSync(this.path).mtimeMs };
+    const file = statSync(this.path, { throwIfNoEntry: false });
+    if (file) this.stop = { by: file.size > MAX_BYTES ? '' : this.readName(), at: file.mtimeMs };
     this.interrupted = !this.stop && existsSync(this.movingPath);
   }
 
@@ -32,7 +35,7 @@ export class Latch {
 
   clear(): void {
     this.endMove();
-    rmSync(this.path, { force: true });
+    rmSync(this.path, { force: true, recursive: true });
     this.stop = null;
   }
 
@@ -43,5 +46,14 @@ export class Latch {
 
   endMove(): void {
     rmSync(this.movingPath, { force: true });
+  }
+
+  /** A file that cannot be read is a stop all the same. */
+  private readName(): string {
+    try {
+      return readFileSync(this.path, 'utf8');
+    } catch {
+      return '';
+    }
   }
 }

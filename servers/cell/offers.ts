@@ -1,7 +1,10 @@
 import { hash, randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import type { Plan, SpeedMode } from '../contract/console.ts';
 
 const KEPT = 256;
+/** Of all their trajectories together: about 40 MB. */
+const POINTS_KEPT = 256_000;
 const STALE_KEPT = 32;
 
 export interface PlanOffer {
@@ -14,21 +17,31 @@ export interface PlanOffer {
 
 export type Offer = PlanOffer | { mode: SpeedMode };
 
+const pointsIn = (offer: Offer) =>
+  ('plan' in offer ? offer.plan.steps : []).reduce(
+    (sum, step) => sum + (step.kind === 'move' ? step.trajectory.points.length : 0),
+    1,
+  );
+
 /** What has been previewed, and may run once. */
 export class Offers {
   /** The digests of the latest to be withdrawn. */
   stale: string[] = [];
-  private readonly open = new Map<string, { offer: Offer; since: number }>();
+  private readonly open = new LRUCache<string, { offer: Offer; since: number }>({
+    max: KEPT,
+    maxSize: POINTS_KEPT,
+    sizeCalculation: ({ offer }) => pointsIn(offer),
+    dispose: (_entry, digest, why) => why === 'evict' && this.noteStale(digest),
+  });
 
   add(offer: Offer): string {
     const digest = hash('sha256', randomUUID() + JSON.stringify(offer));
     this.open.set(digest, { offer, since: performance.now() });
-    if (this.open.size > KEPT) this.expire(this.open.keys().next().value as string);
     return digest;
   }
 
   planned(digest: string): PlanOffer | undefined {
-    const offer = this.open.get(digest)?.offer;
+    const offer = this.open.peek(digest)?.offer;
     return offer && 'plan' in offer ? offer : undefined;
   }
 
@@ -39,11 +52,14 @@ export class Offers {
   }
 
   withdraw(which: (offer: Offer) => boolean): void {
-    for (const [digest, { offer }] of this.open) if (which(offer)) this.expire(digest);
+    for (const [digest, { offer }] of [...this.open.entries()].reverse()) {
+      if (!which(offer)) continue;
+      this.open.delete(digest);
+      this.noteStale(digest);
+    }
   }
 
-  private expire(digest: string): void {
-    this.open.delete(digest);
+  private noteStale(digest: string): void {
     this.stale = [...this.stale.slice(1 - STALE_KEPT), digest];
   }
 }

@@ -63,6 +63,7 @@ function open(options: Omit<CellOptions, 'settings'> & { settings: unknown }, ev
     covers: (scope: object, digest: string) => remote.covers(scope, digest),
     describeRecovery: (digest: string) => remote.describeRecovery(digest),
     recover: (digest: string) => remote.recover(digest),
+    inspect: () => remote.inspect(),
     async close() {
       await remote.close();
       await worker.terminate();

@@ -1,7 +1,7 @@
 /** What an operator does by hand. It is planned and checked as an agent's move is, and runs slowly. */
 import { type Offered, RECOVERY_SPEED, type Recovery } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
-import { RADIANS_PER_DEGREE } from '../motion/joints.ts';
+import { jointAt, jointsForUser } from '../motion/joints.ts';
 import type { Goal } from '../motion/planner.ts';
 import type { Cell } from './cell.ts';
 
@@ -28,13 +28,9 @@ function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] 
     }
     case 'turn': {
       const { joint, by } = recovery;
-      const kinds = cell.model.robot.joints.map(({ kind }) => kind);
-      if (joint >= kinds.length) throw new Error(`The arm has ${kinds.length} joints.`);
-      const turns = kinds[joint] === 'revolute';
-      const target = joints.map(
-        (value, i) =>
-          (kinds[i] === 'revolute' ? value / RADIANS_PER_DEGREE : value) + (i !== joint ? 0 : turns ? by : by / 1000),
-      );
+      const turns = jointAt(cell.model.robot.joints, joint).kind === 'revolute';
+      const now = jointsForUser(cell.model.robot.joints, joints);
+      const target = now.with(joint, (now[joint] as number) + (turns ? by : by / 1000));
       return [
         { kind: 'joints', joints: target, ...slowly },
         `Jog J${joint + 1} by ${signed(by)}${turns ? '°' : ' mm'}`,

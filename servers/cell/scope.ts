@@ -1,10 +1,7 @@
-import { Box3, Vector3 } from 'three';
 import { z } from 'zod';
 import { grantScope } from '../contract/console.ts';
-import type { Region } from '../contract/model.ts';
+import { boxOf } from '../contract/frames.ts';
 import type { Cell } from './cell.ts';
-
-const boxOf = ({ min, max }: Region) => new Box3(new Vector3(...min), new Vector3(...max));
 
 export function describeScope(cell: Cell, input: unknown): string {
   cell.requireRunnable();

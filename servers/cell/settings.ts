@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { cameraSettings } from '../camera/settings.ts';
 import { mcpSettings, rosSettings, urSettings } from '../drivers/settings.ts';
-import { flag, number, positive, region, section, solid, triple, zone } from '../model/fields.ts';
+import { flag, kilograms, MIN_SPEED, number, positive, region, section, solid, triple, zone } from '../model/fields.ts';
 
 const REDUCED_SPEED = 0.25;
 const HIGH_SPEED = 0.5;
-const toolSpeed = number.pipe(z.number().min(0.005).max(5, 'is in m/s: 250 mm/s is 0.25'));
+const toolSpeed = number.pipe(z.number().min(MIN_SPEED).max(5, 'is in m/s: 250 mm/s is 0.25'));
 
 const limits = z
   .strictObject({
@@ -54,7 +54,7 @@ export const cellSettings = section(
       tip_link: z.string().default('tool0'),
       tcp: triple.default([0, 0, 0.145]),
       tool: section(z.strictObject({ gripper: flag.default(true), shapes: section(z.array(solid).max(50), []) })),
-      payload: number.pipe(z.number().min(0)).default(0),
+      payload: kilograms.default(0),
       poses: section(z.record(z.string(), z.array(number))),
       limits: section(limits),
       sim: section(z.strictObject({ time_scale: positive.pipe(z.number().max(100)).default(1) })),

@@ -1,5 +1,6 @@
 /** From the model to matrices and meshes, the same way in the cell and in the console. */
 import {
+  Box3,
   BoxGeometry,
   BufferGeometry,
   Float32BufferAttribute,
@@ -10,7 +11,7 @@ import {
   Vector2,
   Vector3,
 } from 'three';
-import type { Geometry, Pose, Quat, Robot, Vec3 } from './model.ts';
+import type { Geometry, Pose, Quat, Region, Robot, Vec3 } from './model.ts';
 
 const UNIT = new Vector3(1, 1, 1);
 
@@ -18,6 +19,8 @@ export const at = (position: Vec3, quaternion: Quat = [0, 0, 0, 1]): Pose => ({ 
 
 export const matrixOf = ({ position, quaternion }: Pose): Matrix4 =>
   new Matrix4().compose(new Vector3(...position), new Quaternion(...quaternion), UNIT);
+
+export const boxOf = ({ min, max }: Region): Box3 => new Box3(new Vector3(...min), new Vector3(...max));
 
 export const positionOf = (matrix: Matrix4): Vector3 => new Vector3().setFromMatrixPosition(matrix);
 
@@ -27,7 +30,7 @@ export const poseOf = (matrix: Matrix4): Pose => ({
 });
 
 /** Each link's frame in the base's. */
-export function linkFrames({ links }: Robot, joints: number[], width = 0): Matrix4[] {
+export function linkFrames({ links }: Pick<Robot, 'links'>, joints: number[], width = 0): Matrix4[] {
   const frames: Matrix4[] = [];
   for (const { parent, origin, joint } of links) {
     const frame = matrixOf(origin);

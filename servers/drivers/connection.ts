@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { causeOf } from './cause.ts';
 import type { Controller, Reading, RealArm } from './controller.ts';
 import { lockArm } from './lock.ts';
 import { unlessAborted, until } from './waiting.ts';
@@ -6,6 +7,12 @@ import { unlessAborted, until } from './waiting.ts';
 const TICK_MS = 50;
 const CONNECT_SECONDS = { socket: 5, program: 30 };
 const RETRY_MS = { first: 200, most: 3000 };
+/** Beyond any joint's radians or metres, and any force's newtons. */
+const MAX_READING = 1e6;
+
+/** NaN passes every test of the form "too far" or "too hard", so it must not get in. */
+const isSound = ({ joints, force = 0, grip }: Reading) =>
+  [...joints, force, grip?.opening ?? 0].every((value) => Math.abs(value) < MAX_READING);
 
 /** Keeps a real arm connected, and says when it is not. Reconnecting moves nothing. */
 export class Connection {
@@ -66,20 +73,21 @@ export class Connection {
     void until(() => live || signal.aborted, seconds).then(
       (settled) => settled || session.abort(new Error(`no answer in ${seconds} s`)),
     );
+    const lost = (error: Error) => {
+      if (!live) session.abort(error);
+      else if (!signal.aborted) void this.recover(`Lost the link to ${arm.name} (${causeOf(error)}). ${arm.advice}`);
+    };
     try {
       const connecting = arm.connect({
         signal,
         readOnly,
         lastGrip: this.reading?.grip,
         heard: (reading) => {
+          if (!isSound(reading)) return lost(new Error('it reports a value that no arm can have'));
           first = reading;
           if (live && !signal.aborted) this.hear(reading);
         },
-        lost: (error) => {
-          if (!live) session.abort(error);
-          else if (!signal.aborted)
-            void this.recover(`Lost the link to ${arm.name} (${causeOf(error)}). ${arm.advice}`);
-        },
+        lost,
       });
       const controller = await unlessAborted(connecting, signal);
       await until(() => first, Number.POSITIVE_INFINITY, signal);
@@ -119,10 +127,4 @@ export class Connection {
       await this.connect().catch(() => {});
     }
   }
-}
-
-/** A failed fetch says why in its cause, and a failed connection to several addresses only in its code. */
-function causeOf(error: Error): string {
-  const { message, code } = (error.cause ?? error) as NodeJS.ErrnoException;
-  return message || String(code);
 }

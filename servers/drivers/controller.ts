@@ -26,6 +26,9 @@ export interface Session {
   lost(error: Error): void;
 }
 
+/** How long a link that is being given up stays open for a stop that it carries. */
+export const LAST_STOP_SECONDS = 1;
+
 /** The robot heard a stop, and answered that it would not. */
 export class StopRefused extends Error {}
 

@@ -31,7 +31,7 @@ export interface Driver {
   grip(width: number, force: number): Promise<void>;
   /** Halts at once, and keeps the grip. */
   stop(): void;
-  close(): void;
+  close(): Promise<void> | void;
 }
 
 export interface Frame {

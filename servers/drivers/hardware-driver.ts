@@ -1,11 +1,12 @@
 import type { Snapshot, Trajectory } from '../contract/console.ts';
 import type { CellModel } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
+import { isAt } from '../motion/joints.ts';
 import { Refusal } from '../motion/refusal.ts';
 import type { Connection } from './connection.ts';
-import { type Controller, StopRefused } from './controller.ts';
+import { type Controller, LAST_STOP_SECONDS, StopRefused } from './controller.ts';
 import type { Driver, Measurement } from './driver.ts';
-import { easedIn, gap, isAt, requireStart, strayFrom } from './path.ts';
+import { easedIn, gap, requireStart, strayFrom } from './path.ts';
 import { unlessAborted, until } from './waiting.ts';
 
 /** An arm is at rest once no joint has gone this far for this long, and over this many readings. */
@@ -42,6 +43,8 @@ export class HardwareDriver implements Driver {
   /** The scene that the last grasp should leave, if it catches anything. */
   private expected?: Snapshot;
   private stopping?: OwedStop;
+  /** How many stops the robot has yet to answer. */
+  private unanswered = 0;
   /** Set for good once a stop has failed. */
   private unstoppable?: string;
   /** Why the command that has just ended failed. */
@@ -108,8 +111,11 @@ export class HardwareDriver implements Driver {
     this.halt();
   }
 
-  close(): void {
+  async close(): Promise<void> {
     if (this.command) this.stop();
+    this.onmeasure = undefined;
+    // Closing the link would take back a stop that is still on its way.
+    if (this.unanswered) await until(() => !this.unanswered, LAST_STOP_SECONDS);
     this.stopping = undefined;
     this.connection.close();
   }
@@ -183,7 +189,11 @@ export class HardwareDriver implements Driver {
     if (!controller || !this.stopping) return;
     Object.assign(this.stopping, { sentTo: controller, sentAt: Date.now(), early: controller.inFlight });
     // A stop that a broken link swallowed is sent again on the next one.
-    controller.halt().catch((error) => error instanceof StopRefused && this.distrust(error.message));
+    this.unanswered++;
+    controller
+      .halt()
+      .catch((error) => error instanceof StopRefused && this.distrust(error.message))
+      .finally(() => this.unanswered--);
   }
 
   private distrust(why: string): void {

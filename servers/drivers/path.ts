@@ -3,10 +3,9 @@ import { MathUtils } from 'three';
 import type { Trajectory } from '../contract/console.ts';
 import type { Joint } from '../contract/model.ts';
 import { between, durationOf } from '../contract/trajectory.ts';
+import { isAt } from '../motion/joints.ts';
 import { Refusal } from '../motion/refusal.ts';
 
-/** Above sensor noise: half a degree, or 3 mm. */
-export const TOLERANCE = { revolute: MathUtils.degToRad(0.5), prismatic: 0.003 };
 const EASE_IN_SECONDS = 0.5;
 
 const difference = (a: number[], b: number[]) => a.map((value, joint) => value - (b[joint] as number));
@@ -14,9 +13,6 @@ const dot = (a: number[], b: number[]) => a.reduce((sum, value, joint) => sum + 
 
 /** How far the worst joint differs. */
 export const gap = (a: number[], b: number[]): number => Math.max(...difference(a, b).map(Math.abs));
-
-export const isAt = (joints: Joint[], now: number[], wanted: number[]): boolean =>
-  difference(now, wanted).every((off, joint) => Math.abs(off) <= TOLERANCE[(joints[joint] as Joint).kind]);
 
 export function requireStart(joints: Joint[], now: number[], { points }: Trajectory): void {
   if (!isAt(joints, now, points[0] as number[]))

@@ -7,6 +7,6 @@ export async function realArmOf(settings: CellSettings, robot: Robot, configDir:
   const { driver, ur, ros, mcp } = settings;
   if (driver === 'ur' && ur) return (await import('./ur/ur.ts')).urArm(ur, robot);
   if (driver === 'ros' && ros) return (await import('./ros/ros.ts')).rosArm(ros, robot);
-  if (driver === 'mcp' && mcp) return (await import('./mcp.ts')).mcpArm(mcp, robot, configDir);
+  if (driver === 'mcp' && mcp) return (await import('./mcp/mcp.ts')).mcpArm(mcp, robot, settings.limits, configDir);
   throw new Error('The cell is simulated. Set cell.driver to ur, ros or mcp.');
 }

@@ -1,8 +1,7 @@
 /** How to reach each kind of real arm. */
 import { z } from 'zod';
-import { flag, number, positive, section } from '../model/fields.ts';
+import { flag, number, positive, section, within } from '../model/fields.ts';
 
-const within = (least: number, most: number) => number.pipe(z.number().min(least).max(most));
 const whole = (least: number, most: number) => number.pipe(z.int().min(least).max(most));
 const port = (usual: number) => whole(1, 65_535).default(usual);
 const silence = (usual: number) => within(0.1, 5).default(usual);

@@ -26,7 +26,7 @@ export async function survey(settings: CellSettings, configDir: string): Promise
   if (!model) return found;
   const { robot, fixtures, objects } = model;
   found.facts.model = `${robot.joints.length} joints, among ${[...fixtures, ...objects].map(({ name }) => name).join(', ')}`;
-  if (robot.missing.length) found.problems.push(`Nothing can move without the meshes ${robot.missing.join(', ')}.`);
+  if (robot.missing.length) found.problems.push(`Nothing can move without ${robot.missing.join(', ')}.`);
   if (settings.driver === 'sim') {
     const unused = (['ur', 'ros', 'mcp', 'camera'] as const).filter((key) => settings[key]);
     if (unused.length) found.facts.unused = `cell.${unused.join(', cell.')}: set cell.driver to reach real hardware`;

@@ -1,17 +1,22 @@
 /** What the config and scene files have in common, as people type it. */
 import { z } from 'zod';
 
-const MAX_METRES = 20;
+export const MAX_METRES = 20;
+/** The slowest that the tool may be asked to go, in m/s. */
+export const MIN_SPEED = 0.005;
 
 export const number = z.preprocess(
   (value) => (typeof value === 'string' && value.trim() ? Number(value) : value),
   z.number(),
 );
 export const positive = number.pipe(z.number().positive());
+export const within = (least: number, most: number) => number.pipe(z.number().min(least).max(most));
 export const flag = z.union([z.boolean(), z.stringbool()]);
 
 export const metres = number.refine((value) => Math.abs(value) <= MAX_METRES, 'is in metres, not millimetres');
 export const extent = metres.pipe(z.number().positive());
+export const kilograms = within(0, 10_000);
+export const angles = z.tuple([number, number, number]);
 export const triple = z.tuple([metres, metres, metres]);
 export const size = z.tuple([extent, extent, extent]);
 
@@ -38,7 +43,7 @@ export const solid = z
     mesh: z.string().optional(),
     scale: positive.default(1),
     position: triple.default([0, 0, 0]),
-    rpy: z.tuple([number, number, number]).default([0, 0, 0]),
+    rpy: angles.default([0, 0, 0]),
   })
   .refine(({ box, cylinder, sphere, mesh }) => [box, cylinder, sphere, mesh].filter(Boolean).length === 1, {
     error: 'give exactly one of box, cylinder, sphere and mesh',

@@ -1,31 +1,36 @@
-import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
-import { BufferGeometry, type Color, Mesh, type Object3D } from 'three';
-import { mergeVertices } from 'three/addons/utils/BufferGeometryUtils.js';
+import { type Color, Matrix4, Mesh, type Object3D } from 'three';
 import type { Geometry, Vec3 } from '../contract/model.ts';
+import { readBytes, textOf } from './files.ts';
+import { weld } from './weld.ts';
 
-const MAX_BYTES = 64 * 2 ** 20;
-const MAX_METRES = 20;
+const MAX_MEGABYTES = 64;
+const MAX_PIECES = 2000;
+/** In a binary STL, whose header ends with the number of triangles. */
+const STL_BYTES = { header: 84, triangle: 50 };
 
-export const readText = (path: string): string => new TextDecoder().decode(readFileSync(path));
-
-const parsers: Record<string, (path: string) => Promise<Object3D>> = {
-  async '.stl'(path) {
+const parsers: Record<string, (bytes: Buffer) => Promise<Object3D>> = {
+  async '.stl'(bytes) {
     const { STLLoader } = await import('three/addons/loaders/STLLoader.js');
-    return new Mesh(new STLLoader().parse(new Uint8Array(readFileSync(path)).buffer));
+    // The loader makes room for as many triangles as the header says, before it reads one.
+    const { header, triangle } = STL_BYTES;
+    const isText = bytes.subarray(0, 9).includes('solid');
+    if (bytes.length < header || (!isText && bytes.length < header + triangle * bytes.readUInt32LE(header - 4)))
+      throw new Error('it is cut short, or is not STL');
+    return new Mesh(new STLLoader().parse(new Uint8Array(bytes).buffer));
   },
-  async '.obj'(path) {
+  async '.obj'(bytes) {
     const { OBJLoader } = await import('three/addons/loaders/OBJLoader.js');
-    return new OBJLoader().parse(readText(path));
+    return new OBJLoader().parse(textOf(bytes));
   },
-  async '.dae'(path) {
+  async '.dae'(bytes) {
     const [{ ColladaLoader }, { DOMParser }] = await Promise.all([
       import('three/addons/loaders/ColladaLoader.js'),
       import('linkedom'),
     ]);
     Object.assign(globalThis, { DOMParser });
     // Loading textures needs a browser. Without up_axis the loader leaves the axes alone, as ROS does.
-    const bare = readText(path).replace(/<(library_images|up_axis)\b[\s\S]*?<\/\1>/g, '');
+    const bare = textOf(bytes).replace(/<(library_images|up_axis)\b[\s\S]*?<\/\1>/g, '');
     const scene = new ColladaLoader().parse(bare, '')?.scene;
     if (!scene) throw new Error('it is not COLLADA');
     return scene;
@@ -38,12 +43,15 @@ export async function loadMesh(path: string, scale: Vec3): Promise<{ geometry: G
     const type = extname(path).toLowerCase();
     const parse = parsers[type];
     if (!parse) throw new Error('it is not STL, OBJ or DAE');
-    if (statSync(path).size > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES / 2 ** 20} MB`);
-    const root = await parse(path);
+    const root = await parse(readBytes(path, MAX_MEGABYTES)).catch((error) => {
+      // The loaders trip over a damaged file with errors of the language's own.
+      throw error.name === 'Error' ? error : new Error('it is damaged');
+    });
     root.updateMatrixWorld(true);
     const meshes = root.getObjectsByProperty('isMesh', true) as Mesh[];
     const pieces = meshes.filter(({ geometry }) => geometry.getAttribute('position')?.count);
     if (!pieces.length) throw new Error('it has no triangles');
+    if (pieces.length > MAX_PIECES) throw new Error(`it has over ${MAX_PIECES} pieces`);
     return pieces.map((mesh) => {
       const [material] = [mesh.material].flat() as { color?: Color }[];
       const color = type === '.dae' && material?.color ? `#${material.color.getHexString()}` : undefined;
@@ -55,18 +63,7 @@ export async function loadMesh(path: string, scale: Vec3): Promise<{ geometry: G
 }
 
 function geometryOf({ geometry, matrixWorld }: Mesh, scale: Vec3): Geometry {
-  const placed = new BufferGeometry().setAttribute('position', geometry.getAttribute('position').clone());
-  const merged = mergeVertices(
-    placed
-      .setIndex(geometry.index)
-      .applyMatrix4(matrixWorld)
-      .scale(...scale),
-    1e-6,
-  );
-  const vertices = Array.from(merged.getAttribute('position').array, (value) => Math.round(value * 1e6) / 1e6);
-  if (!vertices.every((value) => Math.abs(value) <= MAX_METRES))
-    throw new Error(`it is over ${MAX_METRES} m across; if it is in millimetres, give it a scale of 0.001`);
-  const indices = Array.from(merged.index?.array ?? []);
-  const mirrored = scale[0] * scale[1] * scale[2] * matrixWorld.determinant() < 0;
-  return { kind: 'mesh', vertices, indices: mirrored ? indices.reverse() : indices };
+  const placement = new Matrix4().makeScale(...scale).multiply(matrixWorld);
+  const { vertices, indices } = weld(geometry, placement);
+  return { kind: 'mesh', vertices, indices: placement.determinant() < 0 ? indices.reverse() : indices };
 }

@@ -4,12 +4,13 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import { at, poseOf } from '../contract/frames.ts';
 import type { CameraModel, SceneBody, Shape, Vec3 } from '../contract/model.ts';
-import { quaternionOf } from '../motion/rotation.ts';
-import { extent, flag, metres, number, positive, section, size, solid, triple, zone } from './fields.ts';
-import { readText } from './meshes.ts';
+import { poseFromUser } from '../motion/rotation.ts';
+import { extent, flag, kilograms, metres, number, section, size, solid, triple, within, zone } from './fields.ts';
+import { readBytes, textOf } from './files.ts';
 import { box, cylinder } from './shapes.ts';
 import { shapesOf } from './solids.ts';
 
+const MAX_MEGABYTES = 1;
 const TABLE_THICKNESS = 0.04;
 const WALL = 0.004;
 
@@ -30,7 +31,7 @@ const object = z.strictObject({
   yaw: number.default(0),
   color,
   /** Without a mass it is fixed in place. */
-  mass: positive.optional(),
+  mass: kilograms.pipe(z.number().min(0.0001)).optional(),
   fragile: flag.default(false),
 });
 
@@ -38,7 +39,7 @@ const camera = z
   .strictObject({
     position: triple.default([1.25, 0, 0.75]),
     look_at: triple.default([0.47, 0, 0.04]),
-    fov: number.pipe(z.number().min(5).max(140)).default(38),
+    fov: within(5, 140).default(38),
   })
   .refine(({ position, look_at }) => `${position}` !== `${look_at}`, 'look_at must differ from position');
 
@@ -59,7 +60,7 @@ const sceneFile = z.strictObject({
 });
 
 export async function loadScene(path: string) {
-  const parsed = sceneFile.safeParse(parse(readText(path).replace(/\r\n?/g, '\n')) ?? {});
+  const parsed = sceneFile.safeParse(parse(textOf(readBytes(path, MAX_MEGABYTES)).replace(/\r\n?/g, '\n')) ?? {});
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
   const { table, camera, objects, obstacles, zones } = parsed.data;
   const top = [box([...table.size, TABLE_THICKNESS], [0, 0, -TABLE_THICKNESS / 2], '#4b5158')];
@@ -81,7 +82,7 @@ export async function loadScene(path: string) {
 }
 
 function bodyOf({ name, kind, size, position, yaw, color, mass, fragile }: z.output<typeof object>): SceneBody {
-  const body = { name, pose: at(position, quaternionOf([0, 0, MathUtils.degToRad(yaw)]).toArray()), mass, fragile };
+  const body = { name, pose: poseFromUser(position, [0, 0, yaw]), mass, fragile };
   if (kind === 'cup')
     return { ...body, visuals: [cup(size, color)], collisions: [cylinder(size[0] / 2, 0, size[2], color)] };
   const shapes = kind === 'tray' ? tray(size, color) : [box(size, [0, 0, size[2] / 2], color)];

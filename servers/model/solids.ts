@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
-import { MathUtils } from 'three';
 import { at } from '../contract/frames.ts';
 import type { Region, SceneBody, Shape, Vec3 } from '../contract/model.ts';
-import { quaternionOf } from '../motion/rotation.ts';
+import { poseFromUser } from '../motion/rotation.ts';
 import type { Solid } from './fields.ts';
 import { loadMesh } from './meshes.ts';
 import { box as boxShape } from './shapes.ts';
@@ -10,7 +9,7 @@ import { box as boxShape } from './shapes.ts';
 /** The shapes of a solid in a file that lies in `folder`. */
 export async function shapesOf(solid: Solid, folder: string, color: string): Promise<Shape[]> {
   const { box, cylinder, sphere, mesh, scale, position, rpy } = solid;
-  const placed = { ...at(position, quaternionOf(rpy.map(MathUtils.degToRad) as Vec3).toArray()), color };
+  const placed = { ...poseFromUser(position, rpy), color };
   if (box) return [{ ...placed, geometry: { kind: 'box', size: box } }];
   if (cylinder) return [{ ...placed, geometry: { kind: 'cylinder', radius: cylinder[0], length: cylinder[1] } }];
   if (sphere) return [{ ...placed, geometry: { kind: 'sphere', radius: sphere } }];

@@ -2,7 +2,7 @@
 import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { z } from 'zod';
 import type { Vec3 } from '../contract/model.ts';
-import { extent, number, section, size } from './fields.ts';
+import { extent, number, section, size, triple } from './fields.ts';
 
 const spaced = z.string().transform((text): unknown => text.trim().split(/\s+/));
 const vector = (absent: Vec3) => spaced.pipe(z.tuple([number, number, number])).default(absent);
@@ -14,7 +14,7 @@ const many = <Item extends z.ZodType>(item: Item) =>
     [],
   );
 
-const origin = section(element({ xyz: vector([0, 0, 0]), rpy: vector([0, 0, 0]) }));
+const origin = section(element({ xyz: spaced.pipe(triple).default([0, 0, 0]), rpy: vector([0, 0, 0]) }));
 const material = element({
   name: z.string().optional(),
   color: element({ rgba: spaced.pipe(z.array(number).min(3)).optional() }).optional(),
@@ -33,7 +33,7 @@ const link = z.object({
   name: z.string(),
   visual: many(shape),
   collision: many(shape),
-  inertial: element({ mass: z.object({ value: number }).optional() }).optional(),
+  inertial: element({ mass: z.object({ value: number.pipe(z.number().max(10_000)) }).optional() }).optional(),
 });
 const joint = z.object({
   name: z.string(),
@@ -45,7 +45,16 @@ const joint = z.object({
   limit: section(element({ lower: number.default(0), upper: number.default(0), velocity: number.default(0) })),
   mimic: z.unknown().optional(),
 });
-const file = z.object({ robot: z.object({ link: many(link), joint: many(joint), material: many(material) }) });
+const file = z.object({
+  robot: z.object({
+    link: many(link).refine(
+      (all) => new Set(all.map(({ name }) => name)).size === all.length,
+      'two links have one name',
+    ),
+    joint: many(joint),
+    material: many(material),
+  }),
+});
 
 export type UrdfFile = z.output<typeof file>['robot'];
 export type UrdfJoint = z.output<typeof joint>;

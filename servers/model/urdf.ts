@@ -1,15 +1,22 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Color, Vector3 } from 'three';
-import { at } from '../contract/frames.ts';
+import { Color, MathUtils, type Matrix4, Vector3 } from 'three';
+import { at, linkFrames, positionOf } from '../contract/frames.ts';
 import type { Geometry, Joint, Link, Pose, Shape, Vec3 } from '../contract/model.ts';
 import { quaternionOf } from '../motion/rotation.ts';
-import { loadMesh, readText } from './meshes.ts';
+import { MAX_METRES } from './fields.ts';
+import { readBytes, textOf } from './files.ts';
+import { loadMesh } from './meshes.ts';
 import { parseUrdfFile, type UrdfFile, type UrdfJoint, type UrdfLink, type UrdfShape } from './urdf-file.ts';
 
 const PLAIN = '#c9ccd1';
 const FULL_TURN = 2 * Math.PI;
+const MAX_MEGABYTES = 4;
+/** Exporters write 1e16 for a joint without limits. */
+const MAX_TRAVEL = { revolute: 100 * FULL_TURN, prismatic: MAX_METRES };
+/** Two joints further apart than this, in metres, have more between them than their own housings. */
+const MAX_BARE_SPAN = 0.15;
 
 export interface Arm {
   links: Link[];
@@ -26,12 +33,20 @@ export async function loadUrdf(
   tip: string,
   packages: Record<string, string>,
 ): Promise<Arm> {
-  const file = parseUrdfFile(readText(path));
+  const file = parseUrdfFile(textOf(readBytes(path, MAX_MEGABYTES)));
   const moving = chainOf(file, base, tip).filter(({ type }) => type !== 'fixed');
   if (moving.length < 5 || moving.length > 7)
     throw new Error(`There are ${moving.length} moving joints from ${base} to ${tip}, and an arm needs 5 to 7.`);
 
   const missing = new Set<string>();
+  /** A file is often both seen and collided with. */
+  const meshes = new Map<string, ReturnType<typeof loadMesh>>();
+  const meshAt = (found: string, scale: Vec3) => {
+    const key = `${scale} ${found}`;
+    const loading = meshes.get(key) ?? loadMesh(found, scale);
+    meshes.set(key, loading);
+    return loading;
+  };
   /** Null if a mesh is not there. */
   const shapesOf = async (declared: UrdfShape[], absent?: Set<string>): Promise<Shape[] | null> => {
     const groups = declared.map(async (shape) => {
@@ -40,7 +55,7 @@ export async function loadUrdf(
       if (!mesh) return [{ ...placed, geometry: primitiveFrom(shape) }];
       const found = findMesh(mesh.filename, dirname(path), packages);
       if (!found) return void absent?.add(mesh.filename);
-      return (await loadMesh(found, mesh.scale)).map((piece) => ({
+      return (await meshAt(found, mesh.scale)).map((piece) => ({
         ...placed,
         ...piece,
         color: piece.color ?? placed.color,
@@ -72,7 +87,20 @@ export async function loadUrdf(
   await add(base, -1);
   if (!missing.size && links.filter(({ collisions }) => collisions.length).length < moving.length / 2)
     missing.add(`<collision> elements in ${basename(path)}`);
+  if (!missing.size) for (const name of bareLinks(links)) missing.add(`a <collision> for ${name} in ${basename(path)}`);
   return { links, tip: links.findIndex(({ name }) => name === tip), missing: [...missing] };
+}
+
+/** The moving links that bridge a gap to the next joint, where neither they nor anything fixed to them has a shape. */
+function bareLinks(links: Link[]): string[] {
+  const headOf = (link: Link): Link => (link.joint || link.parent < 0 ? link : headOf(links[link.parent] as Link));
+  const shaped = new Set(links.filter(({ collisions }) => collisions.length).map(headOf));
+  const heads = links.filter(({ joint }) => joint);
+  const frames = linkFrames({ links }, []);
+  const placeOf = (link: Link) => positionOf(frames[links.indexOf(link)] as Matrix4);
+  return heads
+    .filter((head, i) => !shaped.has(head) && placeOf(head).distanceTo(placeOf(heads[i + 1] ?? head)) > MAX_BARE_SPAN)
+    .map(({ name }) => name);
 }
 
 function chainOf({ joint: joints, link: links }: UrdfFile, base: string, tip: string): UrdfJoint[] {
@@ -93,13 +121,16 @@ function chainOf({ joint: joints, link: links }: UrdfFile, base: string, tip: st
 function jointFrom({ name, type, axis, limit, mimic }: UrdfJoint, drive: number): Joint {
   if (mimic || !['revolute', 'continuous', 'prismatic'].includes(type))
     throw new Error(`The joint ${name} must be revolute, continuous, prismatic or fixed, and mimic no other.`);
-  const [lower, upper] = type === 'continuous' ? [-FULL_TURN, FULL_TURN] : [limit.lower, limit.upper];
+  const kind = type === 'prismatic' ? 'prismatic' : 'revolute';
+  const bounded = (value: number) => MathUtils.clamp(value, -MAX_TRAVEL[kind], MAX_TRAVEL[kind]);
+  const [lower, upper] = type === 'continuous' ? [-FULL_TURN, FULL_TURN] : [bounded(limit.lower), bounded(limit.upper)];
+  const direction = new Vector3(...axis.xyz).normalize();
   if (lower >= upper) throw new Error(`The joint ${name} needs a <limit> with lower below upper.`);
-  if (!Math.hypot(...axis.xyz)) throw new Error(`The joint ${name} has an axis of no length.`);
+  if (!(Math.abs(direction.length() - 1) < 1e-9)) throw new Error(`The joint ${name} needs an axis of length 1.`);
   return {
     name,
-    kind: type === 'prismatic' ? 'prismatic' : 'revolute',
-    axis: new Vector3(...axis.xyz).normalize().toArray(),
+    kind,
+    axis: direction.toArray(),
     lower,
     upper,
     // CAD exporters write 0 for a speed that nobody filled in. The cell's own cap still holds.

@@ -95,6 +95,8 @@ export class CollisionChecker {
 
   /** What closing the gripper would touch, and how it would end. */
   pinch(start: Snapshot): { touched: number[]; end: Snapshot } {
+    // A gripper that reports only open or closed says nothing of how wide the thing is.
+    if (start.holding !== null) return { touched: [start.holding], end: start };
     const contacts = this.pairs.surroundings
       .filter(({ kind }) => kind === 'object')
       .map((part) => ({

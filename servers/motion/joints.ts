@@ -3,6 +3,8 @@ import { MathUtils } from 'three';
 import type { Joint } from '../contract/model.ts';
 
 export const RADIANS_PER_DEGREE = Math.PI / 180;
+/** What counts as having moved, above sensor noise: half a degree, or 3 mm. */
+export const TOLERANCE = { revolute: 0.5 * RADIANS_PER_DEGREE, prismatic: 0.003 };
 const ROUNDING = 0.0005;
 
 const unitOf = (joint?: Joint) => (joint?.kind === 'prismatic' ? 1 : RADIANS_PER_DEGREE);
@@ -17,6 +19,15 @@ export const jointsFromUser = (joints: Joint[], values: number[]) =>
   });
 
 export const jointsForUser = (joints: Joint[], values: number[]) => values.map((value, i) => value / unitOf(joints[i]));
+
+export function jointAt(joints: Joint[], index: number): Joint {
+  const joint = joints[index];
+  if (!joint) throw new Error(`The arm has ${joints.length} joints.`);
+  return joint;
+}
+
+export const isAt = (joints: Joint[], now: number[], wanted: number[]): boolean =>
+  joints.every(({ kind }, i) => Math.abs((now[i] as number) - (wanted[i] as number)) <= TOLERANCE[kind]);
 
 /** What is wrong with `values` as a pose of the arm, if anything. */
 export function jointProblem(joints: Joint[], values: number[]): string | undefined {

@@ -1,5 +1,4 @@
 /** Which shapes must keep apart, and how fast each pair can close. */
-
 import type { Snapshot } from '../contract/console.ts';
 import { matrixOf, positionOf, tcpFrame } from '../contract/frames.ts';
 import type { Geometry, Robot, Shape } from '../contract/model.ts';
@@ -57,6 +56,7 @@ export class Pairs {
   readonly fingers: Part[];
   readonly surroundings: Part[];
   private readonly arm: Part[];
+  /** The pairs that matter while nothing is held. */
   private readonly empty: Pair[];
 
   /** `distanceAtHome` finds the neighbours whose hulls overlap by design. */
@@ -88,6 +88,9 @@ export class Pairs {
     const moving = this.arm.filter(({ reach }) => reach.length);
     const byDesign = ({ moving, other }: Pair) =>
       moving.reach.length - other.reach.length === 2 && distanceAtHome(moving, other) < MARGIN;
+    // The tool may be longer than its shapes, or have none.
+    const point: Part = { geom: engine.point, name: "tool's point", kind: 'link', reach: reachOf(robot, robot.tcp, 0) };
+    const zones = this.surroundings.filter(({ kind }) => kind === 'zone');
     this.empty = [
       ...moving.toReversed().flatMap((part) =>
         this.surroundings
@@ -99,6 +102,7 @@ export class Pairs {
             outward: other.kind !== 'table' || part.reach.length >= PAST_ELBOW,
           })),
       ),
+      ...zones.map((other) => ({ moving: point, other, margin: MARGIN, outward: false })),
       ...moving.flatMap((part) => this.againstArm(part, 1)).filter((pair) => !byDesign(pair)),
     ];
   }

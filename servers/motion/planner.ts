@@ -1,10 +1,11 @@
-import { Box3, Matrix4, Quaternion, Vector3 } from 'three';
+import { Box3, type Matrix4, Quaternion, type Vector3 } from 'three';
 import type { Limits } from '../cell/settings.ts';
 import type { Plan, PlanStep, Snapshot, SpeedMode } from '../contract/console.ts';
-import { positionOf } from '../contract/frames.ts';
+import { boxOf, matrixOf, positionOf } from '../contract/frames.ts';
 import type { CellModel, Vec3 } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
 import { durationOf } from '../contract/trajectory.ts';
+import { MIN_SPEED } from '../model/fields.ts';
 import { Breath } from './breath.ts';
 import { Chain } from './chain.ts';
 import type { CollisionChecker, Findings } from './collision.ts';
@@ -13,7 +14,7 @@ import { Inverse, jointDistance, ORIENTATION_TOLERANCE } from './inverse.ts';
 import { jointProblem, jointsFromUser, lookLikeRadians, RADIANS_PER_DEGREE } from './joints.ts';
 import { straightPath } from './line.ts';
 import { Refusal } from './refusal.ts';
-import { quaternionOf } from './rotation.ts';
+import { poseFromUser } from './rotation.ts';
 import { timePath } from './timing.ts';
 
 /** In the tools' units: degrees, metres, seconds and newtons. */
@@ -33,7 +34,6 @@ interface Planned extends Findings {
   drops?: string;
 }
 
-const MIN_SPEED = 0.005;
 const MIN_DEXTERITY = 0.025;
 
 const mm = (metres: number) => Math.round(metres * 1000);
@@ -164,10 +164,12 @@ export class Planner {
   }
 
   private frameOf(from: number[], { position, rpy }: Extract<Move, { kind: 'pose' }>): Matrix4 {
-    const turn = rpy && quaternionOf(rpy.map((angle) => angle * RADIANS_PER_DEGREE) as Vec3);
-    return (turn ? new Matrix4().makeRotationFromQuaternion(turn) : this.chain.forward(from).clone()).setPosition(
-      ...position,
-    );
+    return rpy
+      ? matrixOf(poseFromUser(position, rpy))
+      : this.chain
+          .forward(from)
+          .clone()
+          .setPosition(...position);
   }
 
   private async line(from: number[], move: Extract<Move, { kind: 'pose' }>, breath: Breath): Promise<number[][]> {
@@ -200,7 +202,7 @@ export class Planner {
   private requireInWorkspace(bounds: Box3, from: Vector3): void {
     const { workspace } = this.model;
     if (!workspace) return;
-    const allowed = new Box3(new Vector3(...workspace.min), new Vector3(...workspace.max)).expandByPoint(from);
+    const allowed = boxOf(workspace).expandByPoint(from);
     if (!allowed.expandByScalar(1e-5).containsBox(bounds))
       throw new Refusal(
         'limit_exceeded',

@@ -15,6 +15,8 @@ export class Engine {
   readonly model: MjModel;
   /** The geom of each collision shape, by body. */
   readonly geoms: Record<'links' | 'fixtures' | 'objects' | 'zones' | 'walls', number[][]>;
+  /** The geom that marks the tool's point. */
+  readonly point: number;
   readonly fingerCount: number;
 
   static async load(cell: CellModel): Promise<Engine> {
@@ -29,12 +31,10 @@ export class Engine {
   ) {
     this.model = mujoco.MjModel.from_xml_string(toMjcf(cell));
     this.fingerCount = cell.robot.gripper ? 2 : 0;
+    const idOf = (name: string) => mujoco.mj_name2id(this.model, mujoco.mjtObj.mjOBJ_GEOM.value, name);
     const idsOf = (prefix: string, bodies: Body[]) =>
-      bodies.map(({ collisions }, body) =>
-        collisions.map((_, shape) =>
-          mujoco.mj_name2id(this.model, mujoco.mjtObj.mjOBJ_GEOM.value, `${prefix}${body}.${shape}`),
-        ),
-      );
+      bodies.map(({ collisions }, body) => collisions.map((_, shape) => idOf(`${prefix}${body}.${shape}`)));
+    this.point = idOf('point');
     this.geoms = {
       links: idsOf('link', cell.robot.links),
       fixtures: idsOf('fixture', cell.fixtures),

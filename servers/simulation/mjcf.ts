@@ -10,6 +10,9 @@ const WALL_THICKNESS = 2;
 const FLOOR_DEPTH = 0.75;
 /** Per kilogram: enough to end a toppled cup's rolling, and too little to slow its fall. */
 const OBJECT_DAMPING = 0.005;
+const UNTOUCHABLE = 'contype="0" conaffinity="0"';
+/** A flat mesh has no hull, so each gets a corner this many metres thick. */
+const THICKNESS = 0.0001;
 
 const placed = ({ position, quaternion: [x, y, z, w] }: Pose) =>
   `pos="${position.join(' ')}" quat="${w} ${x} ${y} ${z}"`;
@@ -22,9 +25,12 @@ function sized(id: string, { geometry }: Shape, meshes: string[]): string {
       return `type="cylinder" size="${geometry.radius} ${geometry.length / 2}"`;
     case 'sphere':
       return `type="sphere" size="${geometry.radius}"`;
-    case 'mesh':
-      meshes.push(`<mesh name="${id}" vertex="${geometry.vertices.join(' ')}" inertia="shell"/>`);
+    case 'mesh': {
+      const [x = 0, y = 0, z = 0] = geometry.vertices;
+      const corner = [x + THICKNESS, y, z, x, y + THICKNESS, z, x, y, z + THICKNESS];
+      meshes.push(`<mesh name="${id}" vertex="${geometry.vertices.join(' ')} ${corner.join(' ')}" inertia="shell"/>`);
       return `type="mesh" mesh="${id}"`;
+    }
     default:
       throw new Error(`A ${geometry.kind} cannot collide.`);
   }
@@ -50,7 +56,7 @@ export function wallsOf(workspace: Region | null): SceneBody[] {
   ].map((region) => regionBody('workspace', region));
 }
 
-export function toMjcf({ robot: { links }, fixtures, objects, zones, workspace }: CellModel): string {
+export function toMjcf({ robot: { links, tcp }, fixtures, objects, zones, workspace }: CellModel): string {
   const meshes: string[] = [];
   const geoms = (id: string, { collisions, mass = 1 }: Body, contacts: string) =>
     collisions
@@ -65,14 +71,14 @@ export function toMjcf({ robot: { links }, fixtures, objects, zones, workspace }
       .map((link, i) => {
         if (link.parent !== parent) return '';
         const joint = link.joint ? jointXml(`link${i}`, link.joint) : '';
-        return `<body ${placed(link.origin)} gravcomp="1">${inertiaXml(link)}${joint}${geoms(`link${i}`, link, 'contype="0"')}${linkXml(i)}</body>`;
+        const point = i === tcp ? `<geom name="point" type="sphere" size="0.001" ${UNTOUCHABLE}/>` : '';
+        return `<body ${placed(link.origin)} gravcomp="1">${inertiaXml(link)}${joint}${point}${geoms(`link${i}`, link, 'contype="0"')}${linkXml(i)}</body>`;
       })
       .join('');
   const bodies = (prefix: string, all: SceneBody[], contacts = '', joint = (_body: Body) => '') =>
     all
       .map((body, i) => `<body ${placed(body.pose)}>${joint(body)}${geoms(`${prefix}${i}`, body, contacts)}</body>`)
       .join('');
-  const untouchable = 'contype="0" conaffinity="0"';
   const world = [
     `<geom type="plane" size="0 0 1" pos="0 0 ${(fixtures[0]?.pose.position[2] ?? 0) - FLOOR_DEPTH}" conaffinity="2" contype="0"/>`,
     linkXml(-1),
@@ -83,8 +89,8 @@ export function toMjcf({ robot: { links }, fixtures, objects, zones, workspace }
       'contype="3"',
       ({ mass = 1 }) => `<joint type="free" damping="${mass * OBJECT_DAMPING}"/>`,
     ),
-    bodies('zone', zones, untouchable),
-    bodies('wall', wallsOf(workspace), untouchable),
+    bodies('zone', zones, UNTOUCHABLE),
+    bodies('wall', wallsOf(workspace), UNTOUCHABLE),
   ];
 
   const driven = links.flatMap(({ joint }, i) => (joint ? [{ id: `link${i}`, finger: joint.drive === 'finger' }] : []));

@@ -47,6 +47,14 @@ test('the arm alone plans for itself, owns the cell, and obeys stop and reset', 
   await expect.poll(async () => (await arm.call('get_current_pose')).structuredContent.stopped).toBe(false);
 });
 
+test('a server whose URDF is missing says so as it starts', async () => {
+  const lab = new Lab({ ...CELL, cell: { urdf: 'gone.urdf' } });
+  expect(await lab.cli('server', 'arm')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('gone.urdf: there is no such file'),
+  });
+});
+
 test('a server that dies during a move starts again stopped', async () => {
   const lab = new Lab(CELL);
   const transport = stdio(lab, 'arm');

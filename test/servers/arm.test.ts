@@ -1,5 +1,7 @@
 import { ElicitRequestSchema, ResourceUpdatedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
+import { Vector3 } from 'three';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { linkFrames } from '../../servers/contract/frames.ts';
 import { DOWN, HOME, openRig } from './rig.ts';
 
 async function rig(settings?, files?) {
@@ -213,6 +215,35 @@ test('alone, what is high-risk runs only on a yes through elicitation', async ()
   expect(asked.at(-1)).toMatch(/above the usual 250 mm\/s/);
   expect(await act('move_to_joint_pose', { joints: HOME, speed: 0.6 })).toMatch(/^limit_exceeded: .* 0.5 m/);
   expect((await arm.call('stop')).state.speed_mode).toBe('normal');
+});
+
+test("a zone holds for every moving link, and for the tool's point where no shape covers it", async () => {
+  const { cell } = await rig({ scene: 'empty' });
+  const { robot, poses } = cell.model;
+  const frames = linkFrames(robot, poses.home.with(0, 0.7), 0.085);
+  const middleOf = (link, shape = { position: [0, 0, 0] }) =>
+    new Vector3(...shape.position).applyMatrix4(frames[robot.links.findIndex(({ name }) => name === link)]);
+  const tube = (link) => robot.links.find(({ name }) => name === link).collisions[1];
+  for (const [words, point, settings] of [
+    [/The upper arm would enter/, middleOf('upper_arm_link', tube('upper_arm_link'))],
+    [/The forearm would enter/, middleOf('forearm_link', tube('forearm_link'))],
+    [/The wrist \d would enter/, middleOf('wrist_2_link')],
+    [/The tool's point would enter/, middleOf('tcp'), { tool: { gripper: false } }],
+  ]) {
+    const zone = { min: point.clone().subScalar(0.002).toArray(), max: point.clone().addScalar(0.002).toArray() };
+    const { arm } = await rig({ scene: 'empty', limits: { keep_out: [zone] }, ...settings });
+    expect((await arm.call('check_move', { joints: HOME.with(0, 80) })).reason).toMatch(words);
+  }
+});
+
+test('long plans that nobody approves do not pile up', async () => {
+  const { cell } = await rig();
+  const short = await cell.plan([{ kind: 'joints', ...SLOW_TURN }]);
+  const digests = Array.from({ length: 12 }, () =>
+    cell.offers.add({ plan: { ...short, steps: Array(32).fill(short.steps[0]) } }),
+  );
+  expect(digests.filter((digest) => cell.offers.planned(digest))).toEqual(digests.slice(-7));
+  expect(cell.offers.stale).toEqual(digests.slice(0, -7));
 });
 
 test('an arm inside a zone may only back out, once confirmed', async () => {

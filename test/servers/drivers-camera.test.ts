@@ -40,8 +40,28 @@ test.for([1, 2])(
     expect((await locate()).position).toEqual([0.58, 0.16, 0.2]);
     robot.topics['/info'] = info([-0.9, 0, 0, 0, 0]);
     expect(await locate()).toMatch(/^uncalibrated.*distorted/);
+    robot.topics['/info'] = { ...info([0, 0, 0, 0]), distortion_model: 'equidistant' };
+    expect(await locate()).toMatch(/^uncalibrated.*distorted/);
     robot.topics['/color'].data = 'AAAA';
     expect(await cell.camera.call('capture_frame_ref')).toContain('cut short');
+  },
+);
+
+test.for(['png', 'jpeg'])(
+  'a compressed ROS image in %s keeps its colours, and a damaged one is refused',
+  async (format, context) => {
+    const robot = await EMULATORS['ros 2']();
+    const file = await sharp({ create: { width: 64, height: 48, channels: 3, background: '#c8140a' } })
+      .toFormat(format)
+      .toBuffer();
+    const message = { format: `rgb8; ${format} compressed bgr8`, data: file.toString('base64') };
+    robot.topics = { '/color/compressed': message };
+    const { camera } = await openCell(context, robot, { camera: { topic: '/color/compressed' } });
+    const frames = await Promise.all([1, 2, 3].map(() => camera.call('capture_frame_ref')));
+    expect(frames).toMatchObject(Array(3).fill({ width: 64, height: 48 }));
+    expect(await colorOf(frames[2])).toEqual([200, 20, 10].map((value) => expect.closeTo(value, -1)));
+    message.data = message.data.slice(0, 80);
+    expect(await camera.call('capture_frame_ref')).toMatch(/^not_found: The camera gave no picture/);
   },
 );
 

@@ -4,17 +4,28 @@ import { describe, expect, test } from 'vitest';
 import { cellSettings } from '../../servers/cell/settings.ts';
 import { Station } from '../../servers/cell/station.ts';
 import { durationOf } from '../../servers/contract/trajectory.ts';
+import { SpeedWatch } from '../../servers/drivers/mcp/speed-watch.ts';
 import { strayFrom } from '../../servers/drivers/path.ts';
 import { pieceOf } from '../../servers/drivers/ros/pieces.ts';
 import { programFor } from '../../servers/drivers/ur/script.ts';
+import { loadModel } from '../../servers/model/load.ts';
 import { UrEmulator } from '../fixtures/robots/ur.ts';
 import { degreesOf, EMULATORS, eventually, openCell, turned } from './drivers-rig.ts';
+import { DOWN } from './rig.ts';
 
 describe.concurrent('ur', () => {
   test('refuses a robot whose kinematics differ from the model', async (context) => {
     const robot = Object.assign(await EMULATORS.ur(), { stretch: 0.02 });
     const cell = await openCell(context, robot);
     expect(await cell.turn(5)).toMatch(/^stopped.*flange 20\.0 mm.*cell\.urdf/);
+  });
+
+  test('a joint that reads as no number stops the arm, and never reaches the cell', async (context) => {
+    const robot = await EMULATORS.ur();
+    const cell = await openCell(context, robot);
+    robot.joints = robot.joints.with(2, Number.NaN);
+    await eventually(() => expect(cell.stop()).toContain('a value that no arm can have'));
+    expect(cell.cell.measure().joints.every(Number.isFinite)).toBe(true);
   });
 
   test('a script that starts after its stop moves nothing', async (context) => {
@@ -105,7 +116,7 @@ describe.concurrent('ros', () => {
     expect((await cell.finish(task)).reason).toContain('fell behind');
   });
 
-  test('every piece lies on the path, lasts a second at most, and ends at rest', () => {
+  test('every piece lies on the path, lasts 0.72 s at most, and ends at rest', () => {
     const points = Array.from({ length: 201 }, (_, i) => [Math.sin(i / 60), (i / 200) ** 2]);
     const trajectory = { step: 0.02, points };
     const property = fc.property(fc.double({ min: -0.2, max: durationOf(trajectory), noNaN: true }), (from) => {
@@ -113,7 +124,7 @@ describe.concurrent('ros', () => {
       for (const { positions } of waypoints) expect(strayFrom(points, positions)).toBeLessThan(1e-9);
       const end = waypoints.at(-1);
       expect(end.velocities).toEqual([0, 0]);
-      expect(end.seconds).toBeLessThanOrEqual(1);
+      expect(end.seconds).toBeLessThanOrEqual(0.72);
       if (last) expect(strayFrom([points.at(-1)], end.positions)).toBeLessThan(1e-6);
       else expect(Math.max(...waypoints.at(-2).velocities.map(Math.abs))).toBeLessThan(0.1);
     });
@@ -141,6 +152,62 @@ describe.concurrent('mcp', () => {
       await eventually(() => expect(degreesOf(cell.cell.measure().joints)[0]).toBeCloseTo(angle));
       expect(cell.cell.driver.measure().fault).toBeUndefined();
     }
+  });
+
+  test.for([
+    ['the tool', turned(85), /tool went faster than 250 mm\/s.*arguments\.speed/],
+    ['a joint', turned(0).with(5, 170), /wrist_3_joint went faster/],
+  ])('a server with no speed argument is stopped when it races %s', async ([, joints, words], context) => {
+    const robot = Object.assign(await EMULATORS.mcp(), { radiansASecond: 20 });
+    const mcp = { ...robot.settings.mcp, arguments: { joints: 'q' }, hop_seconds: 1.5 };
+    const cell = await openCell(context, robot, { mcp });
+    expect(await cell.act('move_to_joint_pose', { joints })).toMatchObject({ status: 'stopped' });
+    expect(cell.stop()).toMatch(words);
+    await eventually(() => expect(robot.stops).toBeGreaterThan(0));
+  });
+
+  test('late, slow or repeated poses of an arm within its limits never read as speed', async () => {
+    const settings = cellSettings.parse({});
+    const { robot, poses } = await loadModel(settings, '.');
+    const delays = fc.array(fc.tuple(fc.nat(300), fc.nat(100), fc.nat(300)), { maxLength: 40 });
+    const property = fc.property(delays, (readings) => {
+      const watch = new SpeedWatch(robot, settings.limits, { step: 1, points: [poses.home] }, poses.home);
+      const began = performance.now();
+      let now = 0;
+      for (const [there, age, back] of readings) {
+        // The tool is 0.51 m from the base's axis.
+        const joints = poses.home.with(0, (0.49 * Math.max(now + there - age, 0)) / 1000);
+        expect(watch.problemWith(joints, began + now, began + now + there + back)).toBeUndefined();
+        now += there + back;
+      }
+    });
+    fc.assert(property, { seed: 3, numRuns: 50 });
+  });
+
+  test.for([
+    ['the cell closes', (cell) => cell.station.close()],
+    ['its pose tool fails', (_cell, robot) => delete robot.tools.where],
+  ])('the stop still reaches the server when %s during a move', async ([, cause], context) => {
+    const robot = await EMULATORS.mcp();
+    const cell = await openCell(context, robot);
+    await cell.setOff();
+    await cause(cell, robot);
+    await eventually(() => expect(robot.stops).toBeGreaterThan(0));
+  });
+
+  test('something fragile that is already held is not gripped harder', async (context) => {
+    const robot = await EMULATORS.mcp();
+    const cell = await openCell(context, robot, { scene: 'sorting' });
+    const above = await cell.cell.plan([
+      { kind: 'pose', position: [0.66, 0.32, 0.2], rpy: DOWN },
+      { kind: 'pose', position: [0.66, 0.32, 0.05] },
+    ]);
+    robot.joints = above.steps[1].end.joints;
+    robot.fingers.object = true;
+    await eventually(() => expect(cell.cell.driver.measure()).toMatchObject({ joints: robot.joints, moving: false }));
+    expect((await cell.act('grasp')).state.gripper.holding).toBe(true);
+    expect(await cell.act('grasp', { force: 90 })).toMatch(/^limit_exceeded: The yellow cup is fragile/);
+    expect(robot.fingers.force).toBe(25);
   });
 
   test('asks for no hop faster than the plan', async (context) => {

@@ -133,6 +133,20 @@ describe('meshes', () => {
     expect((await arm.call('check_move', { joints: HOME })).pose.position[2]).toBeCloseTo(0.343, 3);
   });
 
+  test('a flat mesh collides', async () => {
+    const sheet = 'v -0.3 -0.3 0.3\nv 0.3 -0.3 0.3\nv 0 0.3 0.3\nf 1 2 3\n';
+    const { arm } = await rig(settings, { 'sheet.obj': sheet, 'arm.urdf': withRod('filename="sheet.obj"') });
+    expect((await arm.call('check_move', { position: [0.6, 0.13, 0.165] })).clearance.distance).toBeCloseTo(0.01, 3);
+  });
+
+  test('a long link without a shape blocks motion, since no zone could hold for it', async () => {
+    const urdf = URDF.replace(/<link name="forearm_link">.*?<\/link>/s, '<link name="forearm_link"/>');
+    const { act } = await rig(settings, { 'arm.urdf': urdf });
+    expect(await act('move_to_joint_pose', { joints: HOME.with(0, 10) })).toMatch(
+      /^collision: .*<collision> for forearm_link/,
+    );
+  });
+
   test('one in millimetres says so', () =>
     expect(openRig(settings, { ...files, 'arm.urdf': withRod('filename="rod.obj"') })).rejects.toThrow(
       /scale of 0.001/,
@@ -178,6 +192,8 @@ test('files with a byte order mark, CRLF and quoted numbers load like clean ones
 test.each([
   [{ urdf: 'f' }, '<robot xmlns:xacro="x"><xacro:include filename="a"/></robot>', /xacro FILE > arm.urdf/],
   [{ urdf: 'f' }, URDF.slice(0, 2000), /Line \d+/],
+  [{ urdf: 'gone.urdf' }, '', /gone.urdf: there is no such file/],
+  [{ urdf: 'f' }, URDF.replace('xyz="-0.425 0 0"', 'xyz="-425 0 0"'), /not millimetres/],
   [{ urdf: 'f', tip_link: 'flange' }, URDF, /cell.tip_link .*wrist_3_link/],
   [{ urdf: 'f', tip_link: 'forearm_link' }, URDF, /3 moving joints/],
   [{ scene: 'f' }, 'table: { center: [300, 0], size: [1200, 1200] }', /not millimetres/],

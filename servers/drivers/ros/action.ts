@@ -1,12 +1,23 @@
 /** An action's client, on either version. roslib's own keep every goal for ever, and ROS 2's hides its status. */
 import { randomUUID } from 'node:crypto';
 import type { Ros, Topic } from 'roslib';
+import { z } from 'zod';
 import { until } from '../waiting.ts';
 import { topicOf, type Version } from './bridge.ts';
 
-export interface Ending {
+/** Of either action. A field of the wrong type counts as absent. */
+const anyResult = z
+  .object({
+    error_code: z.number().optional().catch(undefined),
+    error_string: z.string().optional().catch(undefined),
+    position: z.number().optional().catch(undefined),
+    stalled: z.boolean().optional().catch(undefined),
+  })
+  .catch({});
+
+interface Ending {
   status: 'succeeded' | 'cancelled' | 'failed';
-  result: { error_code?: number; error_string?: string; position?: number; stalled?: boolean };
+  result: z.output<typeof anyResult>;
 }
 
 export interface Goal {
@@ -39,7 +50,7 @@ export class Action {
       cancel: topicOf(ros, `${name}/cancel`, 'actionlib_msgs/GoalID'),
     };
     for (const topic of Object.values(this.topics)) topic.advertise();
-    type Result = { status?: { goal_id?: { id: string }; status: number }; result: Ending['result'] };
+    type Result = { status?: { goal_id?: { id: string }; status: number }; result: unknown };
     topicOf<Result>(ros, `${name}/result`, `control_msgs/${type}ActionResult`).subscribe(({ status, result }) => {
       if (status?.goal_id) this.end(status.goal_id.id, status.status, result);
     });
@@ -58,7 +69,7 @@ export class Action {
       return goal;
     }
     this.ros.on(id, (message) => {
-      const { op, status, values } = message as { op: string; status: number; values: Ending['result'] | string };
+      const { op, status, values } = message as { op: string; status: number; values: unknown };
       if (op === 'action_result') this.end(id, status, typeof values === 'string' ? { error_string: values } : values);
     });
     const action_type = `control_msgs/action/${this.type}`;
@@ -91,9 +102,9 @@ export class Action {
       this.ros.callOnConnection({ op: 'call_service', service: `${this.name}/_action/cancel_goal`, args: {} });
   }
 
-  private end(id: string, status: number, result: Ending['result'] | null): void {
+  private end(id: string, status: number, result: unknown): void {
     const goal = this.open.get(id);
-    if (goal) goal.ending = { status: STATUSES[this.version][status] ?? 'failed', result: result ?? {} };
+    if (goal) goal.ending = { status: STATUSES[this.version][status] ?? 'failed', result: anyResult.parse(result) };
     this.open.delete(id);
     this.ros.removeAllListeners(id);
   }

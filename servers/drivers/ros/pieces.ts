@@ -3,7 +3,7 @@ import type { Trajectory } from '../../contract/console.ts';
 import { durationOf, jointsAt } from '../../contract/trajectory.ts';
 
 /** In seconds: how often a piece is replaced, how long it keeps the planned pace, and how long it then brakes. */
-export const PIECE = { every: 0.2, pace: 0.6, braking: 0.4 };
+export const PIECE = { every: 0.1, pace: 0.4, braking: 0.32 };
 const STEP = 0.04;
 
 export interface Waypoint {

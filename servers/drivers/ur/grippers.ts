@@ -61,7 +61,7 @@ export async function robotiqGripper({ host, ports }: UrSettings, session: Sessi
   repeat(poll, 50, session.signal).catch(session.lost);
   return {
     read: () => ({
-      grip: { opening: 1 - state.POS / 255, holds: state.OBJ === ROBOTIQ.closedOnObject },
+      grip: { opening: MathUtils.clamp(1 - state.POS / 255, 0, 1), holds: state.OBJ === ROBOTIQ.closedOnObject },
       // Faults below 8 only say that a command is waiting.
       problem:
         state.STA !== ROBOTIQ.active || state.FLT >= 8

@@ -47,6 +47,7 @@ export class Rtde {
   async greet(): Promise<string> {
     if (!(await this.request('V', Buffer.from([0, 2])))[0]) throw new Error('it does not speak RTDE version 2');
     const version = await this.request('v');
+    if (version.length < 12) throw new Error('RTDE gives no version');
     return [0, 4, 8].map((at) => version.readUInt32BE(at)).join('.');
   }
 
@@ -54,7 +55,9 @@ export class Rtde {
     const frequency = Buffer.alloc(8);
     frequency.writeDoubleBE(hertz);
     await this.setUp('O', fields, frequency);
+    const size = Object.values(fields).reduce((sum, [, type]) => sum + TYPES[type].size, 1);
     this.handlers.set('U', (body) => {
+      if (body.length !== size) throw new Error(`an RTDE reading has ${body.length} bytes, not ${size}`);
       let at = 1;
       const values = Object.entries(fields).map(([key, [, type]]) => {
         at += TYPES[type].size;

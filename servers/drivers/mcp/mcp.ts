@@ -6,22 +6,23 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { type CallToolResult, ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import manifest from '../../package.json' with { type: 'json' };
-import type { Trajectory } from '../contract/console.ts';
-import { positionOf, tcpFrame } from '../contract/frames.ts';
-import type { Robot } from '../contract/model.ts';
-import { durationOf, jointsAt } from '../contract/trajectory.ts';
-import { jointsForUser, jointsFromUser } from '../motion/joints.ts';
-import { type Controller, type RealArm, type Session, StopRefused } from './controller.ts';
-import { addressesOf } from './lock.ts';
-import { gap, isAt } from './path.ts';
-import type { McpSettings } from './settings.ts';
-import { withVariables } from './variables.ts';
-import { repeat, until } from './waiting.ts';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { Limits } from '../../cell/settings.ts';
+import type { Trajectory } from '../../contract/console.ts';
+import { positionOf, tcpFrame } from '../../contract/frames.ts';
+import type { Robot } from '../../contract/model.ts';
+import { durationOf, jointsAt } from '../../contract/trajectory.ts';
+import { MIN_SPEED } from '../../model/fields.ts';
+import { isAt, jointsForUser, jointsFromUser } from '../../motion/joints.ts';
+import { type Controller, LAST_STOP_SECONDS, type RealArm, type Session, StopRefused } from '../controller.ts';
+import { addressesOf } from '../lock.ts';
+import { gap } from '../path.ts';
+import type { McpSettings } from '../settings.ts';
+import { withVariables } from '../variables.ts';
+import { repeat, until } from '../waiting.ts';
+import { SpeedWatch } from './speed-watch.ts';
 
 const POLL_MS = 40;
-/** A hop that only turns the tool still needs a speed, in m/s. */
-const MIN_SPEED = 0.005;
 /** An arm that comes no nearer to its target than this, in this long, has stopped short. */
 const STALL = { radians: 0.001, seconds: 2 };
 /** A joint beyond this number is not in radians. */
@@ -51,10 +52,13 @@ class McpController implements Controller {
   private joints: number[] = [];
   private closed = false;
   private movesAsked = 0;
+  private stopsAsked = 0;
+  private watch?: SpeedWatch;
 
   constructor(
     private readonly settings: McpSettings,
     private readonly robot: Robot,
+    private readonly limits: Limits,
     private readonly session: Session,
     /** What earlier connections have shown too. */
     private readonly seen: { degrees: boolean },
@@ -68,7 +72,11 @@ class McpController implements Controller {
     const { client, session } = this;
     const { cmd: [command = '', ...args] = [], env, url, headers, tools, arguments: names } = this.settings;
     this.closed = session.lastGrip?.opening === 0;
-    session.signal.addEventListener('abort', () => client.close().catch(() => {}));
+    session.signal.addEventListener('abort', async () => {
+      // Closing would take back the stop that a failed reading has just caused.
+      await until(() => !this.stopsAsked, LAST_STOP_SECONDS);
+      await client.close().catch(() => {});
+    });
     await client.connect(
       url
         ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: withVariables(headers) } })
@@ -79,7 +87,8 @@ class McpController implements Controller {
     const offered = await this.toolNames();
     const { name, version } = client.getServerVersion() ?? {};
     Object.assign(this.facts, { controller: `${name} ${version}`, tools: offered.join(', ') });
-    if (!names.speed) this.facts.speed = "the server's own: max_speed cannot cap it without cell.mcp.arguments.speed";
+    if (!names.speed)
+      this.facts.speed = "the server's own, and the arm is stopped if that is too fast: set cell.mcp.arguments.speed";
     if (!offered.includes(tools.pose)) throw new Error(`it has no tool ${tools.pose}, only ${offered.join(', ')}`);
     this.missing = [tools.stop, tools.move].filter((tool) => !offered.includes(tool));
     if (offered.includes(tools.grasp) && offered.includes(tools.release))
@@ -100,18 +109,26 @@ class McpController implements Controller {
   async run(trajectory: Trajectory, signal: AbortSignal): Promise<void> {
     const hops = Math.ceil(durationOf(trajectory) / this.settings.hop_seconds);
     const seconds = durationOf(trajectory) / hops;
-    for (let hop = 1; hop <= hops; hop++) {
-      const due = performance.now() + seconds * 1000;
-      await this.hop(jointsAt(trajectory, (hop - 1) * seconds), jointsAt(trajectory, hop * seconds), seconds, signal);
-      await until(() => performance.now() >= due, Number.POSITIVE_INFINITY, signal);
+    this.watch = new SpeedWatch(this.robot, this.limits, trajectory, this.joints);
+    try {
+      for (let hop = 1; hop <= hops; hop++) {
+        const due = performance.now() + seconds * 1000;
+        await this.hop(jointsAt(trajectory, (hop - 1) * seconds), jointsAt(trajectory, hop * seconds), seconds, signal);
+        await until(() => performance.now() >= due, Number.POSITIVE_INFINITY, signal);
+      }
+    } finally {
+      this.watch = undefined;
     }
   }
 
   async halt(): Promise<void> {
     if (this.missing.includes(this.settings.tools.stop)) return;
-    await this.call(this.settings.tools.stop).catch((error) => {
-      throw error instanceof ToolError ? new StopRefused(error.message) : error;
-    });
+    this.stopsAsked++;
+    await this.call(this.settings.tools.stop)
+      .catch((error) => {
+        throw error instanceof ToolError ? new StopRefused(error.message) : error;
+      })
+      .finally(() => this.stopsAsked--);
   }
 
   /** The move tool may answer at once, or only when it has arrived. */
@@ -136,6 +153,7 @@ class McpController implements Controller {
   private async poll(): Promise<void> {
     const { tools, fields, units } = this.settings;
     const { joints } = this.robot;
+    const askedAt = performance.now();
     const state = stateIn(await this.call(tools.pose));
     const { data } = z.array(z.number()).length(joints.length).safeParse(fieldOf(state, fields.joints));
     if (!data)
@@ -146,7 +164,9 @@ class McpController implements Controller {
     this.joints = units === 'degrees' ? jointsFromUser(joints, data) : data;
     const holds = Boolean(fieldOf(state, fields.holding) ?? this.closed);
     const grip = this.grip && { opening: this.closed || holds ? 0 : 1, holds };
-    this.session.heard({ joints: this.joints, grip, problem: this.problem(fieldOf(state, fields.fault)) });
+    const problem =
+      this.problem(fieldOf(state, fields.fault)) ?? this.watch?.problemWith(this.joints, askedAt, performance.now());
+    this.session.heard({ joints: this.joints, grip, problem });
   }
 
   private problem(fault: unknown): string | undefined {
@@ -182,7 +202,7 @@ class McpController implements Controller {
   }
 }
 
-export function mcpArm(settings: McpSettings, robot: Robot, configDir: string): RealArm {
+export function mcpArm(settings: McpSettings, robot: Robot, limits: Limits, configDir: string): RealArm {
   const url = settings.url ? new URL(settings.url) : undefined;
   const located = (word: string) =>
     existsSync(resolve(configDir, word)) ? realpathSync(resolve(configDir, word)) : word;
@@ -197,6 +217,6 @@ export function mcpArm(settings: McpSettings, robot: Robot, configDir: string): 
       url
         ? addressesOf(url.hostname, `${url.port} ${url.pathname.replace(/\/$/, '')}`)
         : [JSON.stringify(settings.cmd?.map(located))],
-    connect: (session) => new McpController(settings, robot, session, seen).open(configDir),
+    connect: (session) => new McpController(settings, robot, limits, session, seen).open(configDir),
   };
 }
