@@ -1,11 +1,10 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { basename, join } from 'node:path';
-import { checkpointFact } from '../../proxy/audit/anchors.ts';
-import { breakFact, KEY_FACT } from '../../proxy/audit/files.ts';
+import { breakFact, checkpointFact, KEY_FACT } from '../../proxy/audit/files.ts';
 import { readKey } from '../../proxy/audit/keys.ts';
 import { type Resting, storedHeads, withLog } from '../../proxy/audit/owners.ts';
-import { closedSegments, logExists, segmentPath } from '../../proxy/audit/segments.ts';
+import { closedSegments, logExists, refuseFolder, segmentPath } from '../../proxy/audit/segments.ts';
 import { Verifier } from '../../proxy/audit/verify.ts';
 import { forgetFact } from '../../proxy/store/state.ts';
 import { confirm, requireTerminal } from '../operator.ts';
@@ -15,6 +14,7 @@ import { chosenLog, type LogOptions } from './audit.ts';
 export async function archive(options: LogOptions): Promise<void> {
   requireTerminal('Archiving the log');
   const log = chosenLog(options);
+  refuseFolder(log);
   if (!logExists(log) && storedHeads(log).length === 0) throw new Error(`There is no log at ${log}.`);
   if (!(await confirm('Close this log for good, destroy its sealing key, and begin a new chain?'))) return;
   await withLog(log, {

@@ -1,69 +1,46 @@
+/** These read the log itself and never the index. They verify it afterwards, so that no filter hides a break. */
 import { createWriteStream, existsSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import picomatch from 'picomatch';
-import { cut, GENESIS, hashHolds } from '../../proxy/audit/chain.ts';
+import { cut } from '../../proxy/audit/chain.ts';
 import { CSV_HEADER, csvOf } from '../../proxy/audit/csv.ts';
-import { recordOn, wordsOf } from '../../proxy/audit/rows.ts';
-import { linesOf, logExists, readChunks } from '../../proxy/audit/segments.ts';
+import { type Filters, lineFilter } from '../../proxy/audit/filter.ts';
+import { storedHeads } from '../../proxy/audit/owners.ts';
+import { decoded, lineAt, type Place, placeOf, recordOn } from '../../proxy/audit/rows.ts';
+import { linesOf, readChunks, readSegment, segmentsFrom } from '../../proxy/audit/segments.ts';
+import { Verifier } from '../../proxy/audit/verify.ts';
 import type { AuditRecord } from '../../proxy/contract/records.ts';
 import { ExitCode, say, warn } from '../output.ts';
-import { chosenLog, type LogOptions } from './audit.ts';
+import { existingLog, type LogOptions } from './audit.ts';
 
-const EXACT = ['client', 'server', 'phase', 'decision', 'outcome'] as const;
 const MAX_SHOWN = 160;
 
-interface Filters extends LogOptions, Partial<Record<(typeof EXACT)[number] | 'tool' | 'call' | 'search', string>> {
-  since?: number;
-  until?: number;
-}
-
-interface Found {
-  line: string;
-  record: AuditRecord;
-}
-
-function matcher(filters: Filters): (record: AuditRecord) => boolean {
-  const { call, since, until } = filters;
-  const isTool = filters.tool ? picomatch(filters.tool, { bash: true, dot: true }) : undefined;
-  const search = filters.search?.toLowerCase();
-  const exact = EXACT.filter((field) => filters[field] !== undefined);
-  return (record) =>
-    exact.every((field) => record[field] === filters[field]) &&
-    (!call || record.call_id === call) &&
-    (!isTool || (!!record.tool && (isTool(record.tool) || isTool(`${record.server}__${record.tool}`)))) &&
-    (since === undefined || Date.parse(record.ts) >= since) &&
-    (until === undefined || Date.parse(record.ts) <= until) &&
-    (!search || wordsOf([record]).toLowerCase().includes(search));
-}
-
-/** Reads the log itself and never the index. Every link is checked on the way, so that no filter hides a break. */
-function* batchesOf(log: string, filters: Filters): Generator<Found[]> {
-  const matches = matcher(filters);
-  let previous = GENESIS.hash;
-  let lines = 0;
-  for (const chunk of readChunks(log)) {
-    const found: Found[] = [];
-    for (const { text: line } of linesOf(chunk)) {
-      const record = recordOn(line);
-      lines++;
-      if (!process.exitCode && !hashHolds(line, previous)) {
-        warn(`the chain is broken at record ${lines}. See \`interlock audit verify\`.`);
-        process.exitCode = ExitCode.found;
-      }
-      previous = record.hash;
-      if (matches(record)) found.push({ line, record });
-    }
-    yield found;
+export function show(options: LogOptions & Filters & { limit: number }): void {
+  const log = existingLog(options);
+  const places = newest(log, lineFilter(options), Math.floor(options.limit));
+  for (const place of places) {
+    const line = lineAt(log, place);
+    say(options.json ? decoded(line) : summaryOf(recordOn(line)));
   }
+  if (places.length === 0 && !options.json) say('No record matches.');
+  warnIfBroken(log);
 }
 
-function existingLog(options: LogOptions): string {
-  const log = chosenLog(options);
-  if (!logExists(log)) throw new Error(`There is no log at ${log}.`);
-  return log;
+/** Only places are kept, since a line can be long. */
+function newest(log: string, matches: (line: string) => boolean, limit: number): Place[] {
+  let places: Place[] = [];
+  for (const segment of segmentsFrom(log).reverse()) {
+    let found: Place[] = [];
+    for (const chunk of readSegment(log, { segment, offset: 0 })) {
+      for (const line of linesOf(chunk)) if (matches(line.text)) found.push(placeOf(line));
+      if (found.length > 2 * limit) found = found.slice(-limit);
+    }
+    places = found.concat(places).slice(-limit);
+    if (places.length === limit) break;
+  }
+  return places;
 }
 
-function lineFor(record: AuditRecord): string {
+function summaryOf(record: AuditRecord): string {
   const { seq, ts, phase, event, client, server, tool, decision, outcome, approver } = record;
   const text = record.arguments ?? record.result ?? record.reason ?? record.detail ?? '';
   const subject = tool && `${server}__${tool}`;
@@ -71,32 +48,29 @@ function lineFor(record: AuditRecord): string {
   return [...parts, cut(text, MAX_SHOWN)].filter(Boolean).join('  ').replaceAll('\n', '\\n');
 }
 
-export function show(options: Filters & { limit: number }): void {
-  const limit = Math.floor(options.limit);
-  let newest: Found[] = [];
-  for (const found of batchesOf(existingLog(options), options)) {
-    newest.push(...found);
-    if (newest.length > 2 * limit) newest = newest.slice(-limit);
-  }
-  for (const { line, record } of newest.slice(-limit)) say(options.json ? line : lineFor(record));
-  if (newest.length === 0 && !options.json) say('No record matches.');
-}
-
-export async function exportLog(options: Filters & { format?: string; out?: string }): Promise<void> {
+export async function exportLog(options: LogOptions & Filters & { format?: string; out?: string }): Promise<void> {
   const log = existingLog(options);
   const { out } = options;
   if (out && existsSync(out)) throw new Error(`${out} exists. Name a new file.`);
   const csv = options.format ? options.format === 'csv' : /\.csv$/i.test(out ?? '');
+  const matches = lineFilter(options);
   function* pieces() {
     if (csv) yield CSV_HEADER;
-    for (const found of batchesOf(log, options)) {
-      yield csv
-        ? csvOf(found.map(({ record }) => record))
-        : Buffer.from(found.map(({ line }) => `${line}\n`).join(''), 'latin1');
+    for (const chunk of readChunks(log)) {
+      const lines = Array.from(linesOf(chunk), ({ text }) => text).filter(matches);
+      if (lines.length > 0) yield csv ? csvOf(lines.map(recordOn)) : Buffer.from(`${lines.join('\n')}\n`, 'latin1');
     }
   }
   await pipeline(pieces, out ? createWriteStream(out, { flags: 'wx', mode: 0o600 }) : process.stdout).catch((error) => {
     // A reader such as `head` has seen enough.
     if (error.code !== 'EPIPE') throw error;
   });
+  warnIfBroken(log);
+}
+
+function warnIfBroken(log: string): void {
+  const verification = new Verifier(log, { witnesses: storedHeads(log) }).runNow();
+  if (verification.status !== 'broken') return;
+  warn(`the chain is broken at record ${verification.record}: ${verification.problem}.`);
+  process.exitCode = ExitCode.found;
 }

@@ -1,14 +1,14 @@
 import { appendAnchors } from '../../proxy/audit/anchors.ts';
 import { defaultKeyPath, KEY_FACT } from '../../proxy/audit/files.ts';
-import { createKeys } from '../../proxy/audit/keys.ts';
+import { createKeys, refuseSecondKey } from '../../proxy/audit/keys.ts';
 import { logOf, withLog } from '../../proxy/audit/owners.ts';
 import { logExists } from '../../proxy/audit/segments.ts';
 import { locateConfig, statePaths } from '../../proxy/config/locate.ts';
 import { tryConnect } from '../../proxy/host/join.ts';
-import { recoverState, writeFact } from '../../proxy/store/state.ts';
+import { readFact, recoverState, writeFact } from '../../proxy/store/state.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { say, sayJson, warn } from '../output.ts';
-import { chosenLog, type LogOptions } from './audit.ts';
+import { existingLog, type LogOptions } from './audit.ts';
 
 const sealLog = (log: string, keyPath?: string) =>
   withLog(log, {
@@ -22,9 +22,14 @@ export async function setupKeys(options: GlobalOptions & { out: string; state?: 
   const keyPath = options.state ?? defaultKeyPath(paths);
   const { state, loss } = recoverState(paths);
   if (loss) warn(loss);
-  createKeys(options.out, keyPath);
-  writeFact(state, KEY_FACT, keyPath);
-  state.close();
+  try {
+    const inUse = readFact(state, KEY_FACT);
+    if (inUse) refuseSecondKey(inUse);
+    createKeys(options.out, keyPath);
+    writeFact(state, KEY_FACT, keyPath);
+  } finally {
+    state.close();
+  }
   say(`Wrote the seed to ${options.out}. Move it off this machine: whoever has it can forge every seal.`);
   const host = await tryConnect(paths.operatorSocket);
   host?.destroy();
@@ -36,8 +41,7 @@ export async function setupKeys(options: GlobalOptions & { out: string; state?: 
 }
 
 export async function seal(options: LogOptions & { state?: string; anchor?: string }): Promise<void> {
-  const log = chosenLog(options);
-  if (!logExists(log)) throw new Error(`There is no log at ${log}.`);
+  const log = existingLog(options);
   const head = await sealLog(log, options.state);
   if (options.anchor) await appendAnchors(options.anchor, [head]);
   if (options.json) sayJson({ log, ...head });

@@ -11,8 +11,22 @@ import { bytesAfter, openSegmentNumber, readLines, segmentPath, sizeOf } from '.
 /** With more than this to index, the newest rows are read straight from the log. */
 const TAIL_BYTES = 1 << 19;
 
+/** A page ends early at this many bytes of the log, so that long records do not outgrow the operator's channel. */
+const PAGE_BYTES = 4 << 20;
+
 type Query = CommandParams<'timeline'>;
 type Row = ReturnType<typeof readRow>;
+
+/** Reads rows until there are enough, by their number or their size. */
+function fill(candidates: Iterable<Row>, limit: number): { rows: Row[]; full: boolean } {
+  const rows: Row[] = [];
+  let bytes = 0;
+  for (const row of candidates) {
+    for (const line of row.lines) bytes += line.length;
+    if (rows.push(row) === limit || bytes >= PAGE_BYTES) return { rows, full: true };
+  }
+  return { rows, full: false };
+}
 
 /** Answers the timeline's questions from the log, by way of an index that it rebuilds when the two disagree. */
 export class LogBrowser {
@@ -68,9 +82,9 @@ export class LogBrowser {
 
   private find(query: Query, retry = true): { rows: Row[]; next?: number } {
     if (!this.behind) this.advance();
-    else if (query.before === undefined) return { rows: this.newest(query) };
+    else if (query.before === undefined) return { rows: fill(this.newest(query), query.limit).rows };
     const found = this.using((index) => index.find(query));
-    const rows = found.map(({ places }) => readRow(this.paths.log, places));
+    const { rows, full } = fill(this.read(found.map(({ places }) => places)), query.limit);
     const misfiled = rows.some(
       ({ records }, at) =>
         viewsOf(records).join(' ') !== found[at]?.views ||
@@ -80,10 +94,14 @@ export class LogBrowser {
       this.discard();
       return this.find(query, false);
     }
-    return { rows, next: rows.length === query.limit ? rows.at(-1)?.id : undefined };
+    return { rows, next: full ? rows.at(-1)?.id : undefined };
   }
 
-  private newest({ view, text, limit }: Query): Row[] {
+  private *read(rows: Place[][]): Generator<Row> {
+    for (const places of rows) yield readRow(this.paths.log, places);
+  }
+
+  private *newest({ view, text }: Query): Generator<Row> {
     const { log } = this.paths;
     const open = openSegmentNumber(log);
     const reach = sizeOf(log) - TAIL_BYTES;
@@ -102,14 +120,10 @@ export class LogBrowser {
       else rows.set(record.call_id ?? record.seq, [placeOf(line)]);
     }
     const words = text.toLowerCase().split(/\s+/);
-    const matching: Row[] = [];
-    for (const places of [...rows.values()].reverse()) {
-      const row = readRow(log, places);
+    for (const row of this.read([...rows.values()].reverse())) {
       const content = wordsOf(row.records).toLowerCase();
-      if (viewsOf(row.records).includes(view) && words.every((word) => content.includes(word))) matching.push(row);
-      if (matching.length === limit) break;
+      if (viewsOf(row.records).includes(view) && words.every((word) => content.includes(word))) yield row;
     }
-    return matching;
   }
 
   private using<Result>(work: (index: RowIndex) => Result): Result {

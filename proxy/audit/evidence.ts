@@ -4,8 +4,8 @@ import { basename, dirname, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { z } from 'zod';
 import { evidenceEntry, parseRecord } from './chain.ts';
-import { hex256, readJson } from './keys.ts';
-import { withLog } from './owners.ts';
+import { hex256, readJson, requireFile } from './json-file.ts';
+import { knownName, withLog } from './owners.ts';
 import { readLines } from './segments.ts';
 
 const certificate = z.object({
@@ -29,9 +29,10 @@ async function sha256Of(path: string): Promise<string> {
 
 /** Chains a report's SHA-256 into a log, through its host if one runs, and writes the certificate. */
 export async function certify(files: { report: string; log: string; cert: string }): Promise<Certificate> {
-  const [report, log, cert] = [resolve(files.report), resolve(files.log), resolve(files.cert)];
+  const [report, log, cert] = [resolve(files.report), knownName(resolve(files.log)), resolve(files.cert)];
   if (new Set([report, log, cert]).size < 3)
     throw new Error('The report, the log and the certificate need a file each.');
+  if (existsSync(cert)) requireFile(cert, 'certificate');
   accessSync(dirname(cert), constants.W_OK);
   const evidence = { name: basename(report), sha256: await sha256Of(report) };
   const { seq, hash } = await withLog(log, {
@@ -58,6 +59,7 @@ export function readCertificate(path: string): Certificate {
 /** Why the report and the log, which has been verified, do not bear the certificate out. */
 export async function faultIn({ report, sha256, log, seq, hash }: Certificate): Promise<string | undefined> {
   if (!existsSync(report)) throw new Error(`There is no report at ${report}. Name it with --report.`);
+  requireFile(report, 'report');
   if ((await sha256Of(report)) !== sha256) return `${report} is not the report that was certified`;
   let count = 0;
   for (const { text } of readLines(log)) {

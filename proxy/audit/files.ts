@@ -4,6 +4,8 @@ import { join } from 'node:path';
 export const LOG_FACT = 'log_path';
 export const KEY_FACT = 'key_path';
 
+export const checkpointFact = (log: string): string => `head:${log}`;
+
 /** The last break that was found in a log, so that the next start announces it without looking again. */
 export const breakFact = (log: string): string => `break:${log}`;
 

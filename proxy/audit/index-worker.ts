@@ -1,6 +1,6 @@
 /** The thread that indexes, searches and verifies the log, in short turns so that a query never waits long. */
 import { setPriority } from 'node:os';
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate as breathe, setTimeout as delay } from 'node:timers/promises';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { expose } from 'comlink';
 import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
@@ -13,6 +13,11 @@ import { Verifier } from './verify.ts';
 
 const REPORT_EVERY_MS = 200;
 const NICENESS = 5;
+/** A log that grows by more bytes a millisecond than this is a flood of calls, which indexing must not slow. */
+const FLOOD_RATE = 2000;
+const MEASURE_EVERY_MS = 20;
+/** Between two batches in a flood. The newest rows come straight from the log meanwhile. */
+const FLOOD_PAUSE_MS = 200;
 
 const { paths, progress } = workerData as { paths: { log: string; index: string }; progress: MessagePort };
 const browser = new LogBrowser(paths);
@@ -29,11 +34,22 @@ if (process.platform === 'linux') {
   }
 }
 
-function report(change: Partial<TimelineStatus>, final: boolean): void {
+const reportIsDue = () => performance.now() - reportedAt >= REPORT_EVERY_MS;
+
+function report(change: Partial<TimelineStatus>): void {
   Object.assign(status, change);
-  if (!final && performance.now() - reportedAt < REPORT_EVERY_MS) return;
   reportedAt = performance.now();
   progress.postMessage({ ...status, revision: browser.revision });
+}
+
+let measured = { at: performance.now(), bytes: bytesAfter(paths.log), flooded: false };
+
+function flooded(): boolean {
+  const at = performance.now();
+  if (at - measured.at < MEASURE_EVERY_MS) return measured.flooded;
+  const bytes = bytesAfter(paths.log);
+  measured = { at, bytes, flooded: bytes - measured.bytes > FLOOD_RATE * (at - measured.at) };
+  return measured.flooded;
 }
 
 const api = {
@@ -44,20 +60,21 @@ const api = {
   async index(): Promise<void> {
     try {
       while (browser.advance()) {
-        report({ indexing: browser.behind ? 1 - browser.backlog / bytesAfter(paths.log) : undefined }, false);
-        await breathe();
+        const pause = flooded();
+        if (reportIsDue()) report({ indexing: browser.behind ? 1 - browser.backlog / measured.bytes : undefined });
+        await (pause ? delay(FLOOD_PAUSE_MS) : breathe());
       }
     } finally {
-      report({ indexing: undefined }, true);
+      report({ indexing: undefined });
     }
   },
 
   /** Checks the whole log. */
   async verify(witnesses: Witness[]): Promise<Verification> {
     verifier = new Verifier(paths.log, { witnesses });
-    const verification = await verifier.run((verifying) => report({ verifying }, false));
+    const verification = await verifier.run((verifying) => reportIsDue() && report({ verifying }));
     browser.distrustIndex(verification.status === 'broken');
-    report({ verifying: undefined }, true);
+    report({ verifying: undefined });
     return verification;
   },
 

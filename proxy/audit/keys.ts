@@ -1,14 +1,16 @@
 /** Forward-secure keys: each comes from the one before, and nothing leads back. Only the seed gives them all. */
 import { createHmac, randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { z } from 'zod';
 import type { Head } from './chain.ts';
+import { hex256, readJson } from './json-file.ts';
+
+export { readJson };
 
 /** A writer that has keys seals at least this often. */
 export const SEAL_EVERY_RECORDS = 1000;
 
-export const hex256 = z.string().regex(/^[0-9a-f]{64}$/);
 const seedFile = z.object({ v: z.literal(1), seed: hex256 });
 const keyFile = z.object({
   v: z.literal(1),
@@ -39,24 +41,6 @@ export const nextKey = (key: SealKey): SealKey => ({
 export const macOf = ({ key, epoch }: SealKey, sealed: Head): string =>
   hmac(key, `interlock/1 seal ${epoch} ${sealed.seq} ${sealed.hash}`);
 
-/** Reads one of our small JSON files. The error never quotes it, since it may hold a key. */
-export function readJson<Value>(path: string, schema: z.ZodType<Value>, what: string): Value {
-  if (!existsSync(path)) throw new Error(`There is no ${what} at ${path}.`);
-  return parseJson(new TextDecoder().decode(readFileSync(path)), schema, `${path} is not a ${what}`);
-}
-
-export function parseJson<Value>(text: string, schema: z.ZodType<Value>, failure: string): Value {
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    throw new Error(`${failure}: it is ${text.trim() ? 'not JSON in UTF-8' : 'empty'}.`);
-  }
-  const { data, error } = schema.safeParse(json);
-  if (error) throw new Error(`${failure}: ${error.issues[0]?.path.join('.') || 'its shape'} is missing or wrong.`);
-  return data;
-}
-
 export const keyFromSeed = (path: string): SealKey => firstKey(readJson(path, seedFile, 'seed').seed);
 
 export const readKey = (path: string): SealKey => readJson(path, keyFile, 'sealing key');
@@ -72,9 +56,14 @@ export async function overwriteKey(path: string, key: SealKey): Promise<void> {
   }
 }
 
+/** A second key would take the place of the first, whose seed could then vouch for nothing later. */
+export function refuseSecondKey(path: string): void {
+  if (existsSync(path)) throw new Error(`There is a sealing key at ${path}. Remove it first to begin new seals.`);
+}
+
 export function createKeys(seedPath: string, keyPath: string): void {
   if (seedPath === keyPath) throw new Error('The seed and the sealing key need a file each.');
-  if (existsSync(keyPath)) throw new Error(`There is a sealing key at ${keyPath}. Remove it first to begin new seals.`);
+  refuseSecondKey(keyPath);
   if (existsSync(seedPath))
     throw new Error(`${seedPath} exists, and may be a seed that a log needs. Name another file.`);
   const seed = randomBytes(32).toString('hex');

@@ -2,12 +2,13 @@ import type { Entry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import type { Database } from '../store/sqlite.ts';
 import { readFact, writeFact } from '../store/state.ts';
-import { type Checkpoint, checkpointFact, type OpenCall } from './anchors.ts';
 import type { Head } from './chain.ts';
+import { checkpointFact } from './files.ts';
 import { SEAL_EVERY_RECORDS } from './keys.ts';
 import { AuditLog } from './log.ts';
 import { recover, track } from './recovery.ts';
 import { Sealer, type SealFiles } from './sealer.ts';
+import { type Checkpoint, type OpenCall, parseCheckpoint } from './stored-head.ts';
 
 const CHECKPOINT_MS = 250;
 const SEAL_AFTER_MS = 10_000;
@@ -17,6 +18,17 @@ export interface LedgerOptions extends SealFiles {
   state?: Database;
   segmentBytes?: number;
   sealAfterMs?: number;
+}
+
+const identityOf = ({ call_id, client, server, tool }: OpenCall): OpenCall => ({ call_id, client, server, tool });
+
+function storedHeadIn(state: Database | undefined, log: string): { stored?: Checkpoint; damage?: string } {
+  const fact = state && readFact(state, checkpointFact(log));
+  try {
+    return fact === undefined ? {} : { stored: parseCheckpoint(fact, log) };
+  } catch (error) {
+    return { damage: messageOf(error) };
+  }
 }
 
 /** A log that looks after itself: it recovers from a crash, seals, anchors, and stores its head. The caller holds its lock. */
@@ -39,8 +51,7 @@ export class Ledger extends AuditLog {
     path: string,
     private readonly options: LedgerOptions,
   ) {
-    const fact = options.state && readFact(options.state, checkpointFact(path));
-    const stored: Checkpoint | undefined = fact ? JSON.parse(fact) : undefined;
+    const { stored, damage } = storedHeadIn(options.state, path);
     const found = recover(path, stored);
     super(path, found.head, options.segmentBytes);
     this.stored = stored;
@@ -51,6 +62,10 @@ export class Ledger extends AuditLog {
     for (const seal of found.seals) this.sealer.anchor(seal);
     if (found.lost) {
       this.noteTampering(`${path} no longer holds record ${found.lost.seq}: it was cut, deleted or replaced.`);
+    }
+    if (damage) {
+      this.tampering = `${damage} A tail that was cut before this start would not show.`;
+      this.append({ phase: 'system', event: 'head_lost', reason: this.tampering });
     }
     if (found.torn) this.append(found.torn);
     this.endOpenCalls();
@@ -114,9 +129,9 @@ export class Ledger extends AuditLog {
   }
 
   private endOpenCalls(): void {
-    for (const { call_id, client, server, tool } of [...this.openCalls.values()]) {
+    for (const call of [...this.openCalls.values()]) {
       const reason = 'The host ended while this call was open. It may or may not have run.';
-      this.append({ phase: 'response', outcome: 'unknown', reason, call_id, client, server, tool });
+      this.append({ phase: 'response', outcome: 'unknown', reason, ...identityOf(call) });
     }
   }
 
@@ -161,12 +176,7 @@ export class Ledger extends AuditLog {
     if (this.reattach()) this.noteTampering(`Another program changed ${this.path} while it was being written.`);
     if (!this.flush()) return false;
     const { head, position, sealed } = this;
-    const openCalls = [...this.openCalls.values()].map(({ call_id, client, server, tool }) => ({
-      call_id,
-      client,
-      server,
-      tool,
-    }));
+    const openCalls = [...this.openCalls.values()].map(identityOf);
     const saveSeals = this.sealer.snapshot();
     if (!(await this.synced())) return false;
     const checkpoint: Checkpoint = { v: 1, head, position, openCalls, sealed };

@@ -1,6 +1,6 @@
 /** Which of this user's configs write which log, and how to append to one whether or not its host runs. */
-import { existsSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { everyConfig, type StatePaths } from '../config/locate.ts';
 import { OperatorClient } from '../contract/operator-client.ts';
@@ -9,9 +9,11 @@ import { streamLink } from '../links/stream-link.ts';
 import { Locked, lock } from '../store/lock.ts';
 import type { Database } from '../store/sqlite.ts';
 import { peekFact, readFact, recoverState } from '../store/state.ts';
-import { type Checkpoint, checkpointFact, storedWitness, type Witness } from './anchors.ts';
-import { KEY_FACT, keyFileOf, LOG_FACT } from './files.ts';
+import type { Witness } from './anchors.ts';
+import { checkpointFact, KEY_FACT, keyFileOf, LOG_FACT } from './files.ts';
 import { Ledger } from './ledger.ts';
+import { refuseUnlessLog } from './recovery.ts';
+import { parseCheckpoint, storedWitness } from './stored-head.ts';
 
 const PATIENCE_MS = 10_000;
 const RETRY_MS = 50;
@@ -19,11 +21,23 @@ const RETRY_MS = 50;
 /** The log that a config's host writes, or last wrote. */
 export const logOf = (paths: StatePaths): string => peekFact(paths.state, LOG_FACT) ?? paths.log;
 
+function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path));
+}
+
+/** The name that a log's config knows it by. Under another, it would have a second writer and no stored head. */
+export function knownName(log: string): string {
+  const known = everyConfig().flatMap((paths) => [logOf(paths), paths.log]);
+  const real = realPath(log);
+  return known.find((name) => realPath(name) === real) ?? real;
+}
+
 /** The heads that this machine has stored for a log. A copy has none. */
 export const storedHeads = (log: string): Witness[] =>
   everyConfig().flatMap(({ state }) => {
     const fact = peekFact(state, checkpointFact(log));
-    return fact ? storedWitness((JSON.parse(fact) as Checkpoint).head) : [];
+    return fact ? storedWitness(parseCheckpoint(fact, log)) : [];
   });
 
 /** A log that no host has open, under its lock. */
@@ -63,6 +77,8 @@ export async function withLog<Result>(log: string, ways: Ways<Result>): Promise<
 }
 
 async function locked<Result>(log: string, owner: StatePaths | undefined, ways: Ways<Result>): Promise<Result> {
+  // Before the lock, whose file would be left beside somebody's.
+  if (!owner) refuseUnlessLog(log);
   const release = lock(owner?.log === log ? owner.lock : `${log}.lock`);
   let state: Database | undefined;
   try {

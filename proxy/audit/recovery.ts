@@ -2,9 +2,9 @@
 import { hash } from 'node:crypto';
 import { appendFileSync, truncateSync } from 'node:fs';
 import type { AuditRecord, Entry } from '../contract/records.ts';
-import type { Checkpoint, OpenCall } from './anchors.ts';
 import { cut, GENESIS, type Head, parseRecord } from './chain.ts';
-import { type Chunk, endsWithHash, linesOf, openSegmentNumber, readChunks } from './segments.ts';
+import { type Chunk, endsWithHash, linesOf, openSegmentNumber, readAt, readChunks, sizeOf } from './segments.ts';
+import type { Checkpoint, OpenCall } from './stored-head.ts';
 
 const TORN_EXCERPT = 1024;
 
@@ -27,6 +27,7 @@ export function track(openCalls: Map<string, OpenCall>, entry: Entry): void {
 }
 
 export function recover(log: string, stored?: Checkpoint): Recovery {
+  if (!stored) refuseUnlessLog(log);
   const resumed = stored && endsWithHash(log, stored.position, stored.head.hash) ? stored : undefined;
   const found: Recovery = {
     head: resumed?.head ?? GENESIS,
@@ -38,8 +39,10 @@ export function recover(log: string, stored?: Checkpoint): Recovery {
   // The open file is empty just after a rotation, so the segment before it is read too.
   const lastTwo = { segment: Math.max(1, openSegmentNumber(log) - 1), offset: 0 };
   for (const chunk of readChunks(log, resumed?.position ?? lastTwo)) {
-    if (!stored && chunk.segment === 1 && chunk.offset === 0) refuseUnlessLog(log, chunk);
-    if (chunk.torn) found.torn = setAside(log, chunk);
+    if (chunk.torn || (chunk.unended && !endLine(log))) {
+      found.torn = setAside(log, chunk);
+      break;
+    }
     for (const { text } of linesOf(chunk)) {
       const record = parseRecord(text);
       if (!record) continue;
@@ -51,17 +54,39 @@ export function recover(log: string, stored?: Checkpoint): Recovery {
       found.sealed = record.seq;
     }
   }
+  // A line that is too long to be set aside must not swallow the next record.
+  const last = { segment: openSegmentNumber(log), offset: sizeOf(log) - 1 };
+  if (last.offset >= 0 && readAt(log, last, 1) !== '\n') endLine(log);
   // Going on from what was lost leaves the gap in the file, for every verifier to find.
   if (found.lost) found.head = found.lost;
   return found;
 }
 
-/** A mistyped `--audit` must not have somebody's file trimmed and appended to. */
-function refuseUnlessLog(log: string, first: Chunk): void {
+/** How the first record of a log begins. */
+const OPENINGS = ['approver', 'detail', 'epoch', 'event'].map((key) => `{"${key}":`);
+
+/** A crash leaves the start of a line, or the zeros of a block that was never written. */
+const mayBeTorn = (text: string) =>
+  /^\0+$/.test(text) ||
+  (!text.endsWith('}') && OPENINGS.some((opening) => opening.startsWith(text.slice(0, opening.length))));
+
+/** A mistyped `--audit` or `--sign` must not have somebody's file trimmed and appended to. */
+export function refuseUnlessLog(log: string): void {
+  const [first] = readChunks(log);
+  if (!first) return;
   const isLog = first.torn
-    ? /^(\0|\{"(approver|detail|epoch|event)")/.test(first.bytes.toString('latin1', 0, 16))
+    ? mayBeTorn(first.bytes.toString('latin1'))
     : [...linesOf(first)].some(({ text }) => parseRecord(text));
   if (!isLog) throw new Error(`${log} is not a log that Interlock wrote, and is left as it is. Name another file.`);
+}
+
+function endLine(log: string): boolean {
+  try {
+    appendFileSync(log, '\n');
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function setAside(log: string, { bytes, offset }: Chunk): Entry {

@@ -1,10 +1,13 @@
 import { rmSync } from 'node:fs';
 import type { CommandParams } from '../contract/operator.ts';
 import type { AuditRecord, Density } from '../contract/records.ts';
-import { type Database, openMigrated } from '../store/sqlite.ts';
+import { type Database, openSqlite } from '../store/sqlite.ts';
 import { HASH_LENGTH } from './chain.ts';
 import { lastHashIn, type Place, placeOf, readRow, recordOn, viewsOf, wordsOf } from './rows.ts';
 import { endsWithHash, linesOf, type Position, readChunks, START } from './segments.ts';
+import { isNarrowed, ROWS_A_TABLE, WordIndex } from './word-index.ts';
+
+const VERSION = 2;
 
 /** `n` counts rows from 1, and `time` never falls, so that a span's rows are counted by a subtraction. */
 const SCHEMA = `
@@ -16,7 +19,6 @@ const SCHEMA = `
   CREATE INDEX by_time ON rows (time);
   CREATE INDEX problems ON rows (time) WHERE problem;
   CREATE INDEX open_calls ON rows (open_call) WHERE open_call IS NOT NULL;
-  CREATE VIRTUAL TABLE words USING fts5 (views, text, content='', contentless_delete=1);
   CREATE TABLE progress (only INTEGER PRIMARY KEY, segment INTEGER, offset INTEGER, hash TEXT) STRICT;`;
 
 const BATCH_BYTES = 1 << 19;
@@ -36,18 +38,26 @@ interface Draft {
   records: AuditRecord[];
 }
 
-/** Each word is a phrase, so that nothing typed is query syntax. The last may be unfinished. */
-function matchFor({ view, text }: CommandParams<'timeline'>): string {
-  const words = text.split(/[\s\0]+/).filter((word) => /[\p{L}\p{N}]/u.test(word));
-  const terms = words.map(
-    (word, index) => `text:"${word.replaceAll('"', '""')}"${index === words.length - 1 ? '*' : ''}`,
-  );
-  return [...(view === 'all' ? [] : [`views:${view}`]), ...terms].join(' AND ');
+/** An index of any other version is rebuilt. */
+function openCurrent(path: string): Database {
+  const db = openSqlite(path);
+  try {
+    const version = db.pragma('user_version', { simple: true });
+    if (version === 0) db.exec(`PRAGMA journal_mode = WAL; BEGIN; ${SCHEMA} PRAGMA user_version = ${VERSION}; COMMIT`);
+    if (version === 0 || version === VERSION) return db;
+  } catch (error) {
+    db.close();
+    throw error;
+  }
+  db.close();
+  RowIndex.remove(path);
+  return openCurrent(path);
 }
 
 /** Says where in the log each row lies. It holds none of their content, and can be deleted at any time. */
 export class RowIndex {
   private readonly db: Database;
+  private readonly words: WordIndex;
 
   static remove(path: string): void {
     for (const suffix of ['-wal', '-shm', '']) rmSync(path + suffix, { force: true });
@@ -56,8 +66,10 @@ export class RowIndex {
   constructor(
     path: string,
     private readonly log: string,
+    rowsATable = ROWS_A_TABLE,
   ) {
-    this.db = openMigrated(path, [SCHEMA]);
+    this.db = openCurrent(path);
+    this.words = new WordIndex(this.db, rowsATable);
   }
 
   close(): void {
@@ -81,7 +93,9 @@ export class RowIndex {
   /** Indexes the next stretch of the log, and says whether there was one. */
   advance(): boolean {
     const newest = this.db.prepare<[], Stored>('SELECT * FROM rows ORDER BY n DESC LIMIT 1').get();
-    const findOpen = this.db.prepare<[string], Stored>('SELECT * FROM rows WHERE open_call = ?');
+    const findOpen = this.db.prepare<[string], Stored>(
+      'SELECT n, time, json(places) AS places FROM rows WHERE open_call = ?',
+    );
     let { n, time } = newest ?? { n: 0, time: 0 };
     const drafts: Draft[] = [];
     const calls = new Map<string, Draft>();
@@ -96,7 +110,7 @@ export class RowIndex {
     let end: (Position & { hash: string }) | undefined;
     let read = 0;
     for (const chunk of readChunks(this.log, this.position)) {
-      if (chunk.torn) break;
+      if (chunk.torn || chunk.unended) break;
       for (const line of linesOf(chunk)) {
         const record = recordOn(line.text);
         const call = record.call_id;
@@ -121,20 +135,18 @@ export class RowIndex {
 
   /** The newest rows that match, each with the views that it is filed under. */
   find(query: CommandParams<'timeline'>): { places: Place[]; views: string }[] {
-    const match = matchFor(query);
-    const last = this.db
-      .prepare('SELECT n FROM rows WHERE id < ? ORDER BY id DESC LIMIT 1')
-      .pluck()
-      .get(query.before ?? Number.MAX_SAFE_INTEGER) as number | undefined;
-    // A JavaScript number is bound as a float, by which the text index cannot seek.
-    const bounds = { last: BigInt(last ?? 0), limit: query.limit };
-    const found = match
-      ? 'n IN (SELECT rowid FROM words WHERE words MATCH :match AND rowid <= :last ORDER BY rowid DESC LIMIT :limit)'
-      : 'n <= :last';
-    return this.db
-      .prepare<object, Stored>(`SELECT * FROM rows WHERE ${found} ORDER BY n DESC LIMIT :limit`)
-      .all({ ...bounds, match })
-      .map(({ places, views }) => ({ places: JSON.parse(places), views }));
+    const { before = Number.MAX_SAFE_INTEGER, limit } = query;
+    const newest = this.db.prepare<[number], number>('SELECT n FROM rows WHERE id < ? ORDER BY id DESC LIMIT 1');
+    const last = newest.pluck().get(before) ?? 0;
+    const numbers = isNarrowed(query)
+      ? this.words.find(query, last, limit)
+      : Array.from({ length: Math.min(last, limit) }, (_, back) => last - back);
+    // `json` makes text that is not JSON an error of the database, which counts as damage.
+    const row = this.db.prepare<[number], Stored>('SELECT json(places) AS places, views FROM rows WHERE n = ?');
+    return numbers.map((n) => {
+      const { places = '[]', views = '' } = row.get(n) ?? {};
+      return { places: JSON.parse(places), views };
+    });
   }
 
   density(spans: number): Density {
@@ -162,7 +174,6 @@ export class RowIndex {
 
   private store(drafts: Draft[], end: Position & { hash: string }): void {
     const putRow = this.db.prepare('INSERT OR REPLACE INTO rows VALUES (?, ?, ?, ?, ?, ?, ?)');
-    const putWords = this.db.prepare('INSERT OR REPLACE INTO words (rowid, views, text) VALUES (?, ?, ?)');
     this.db.transaction(() => {
       // The text index starts a new segment whenever a row comes out of order.
       for (const { n, time, places, records } of drafts.sort((a, b) => a.n - b.n)) {
@@ -170,7 +181,7 @@ export class RowIndex {
         const newest = records.at(-1);
         const open = newest?.phase === 'response' ? null : (newest?.call_id ?? null);
         putRow.run(n, places[0]?.[0], time, JSON.stringify(places), views.join(' '), +views.includes('problems'), open);
-        putWords.run(BigInt(n), views.join(' '), wordsOf(records));
+        this.words.put(n, views.join(' '), wordsOf(records));
       }
       this.db.prepare('INSERT OR REPLACE INTO progress VALUES (1, :segment, :offset, :hash)').run(end);
     })();

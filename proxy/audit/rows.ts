@@ -10,7 +10,7 @@ const SEGMENT_SPAN = 2 ** 36;
 const HASH_ENDING = HASH_LENGTH + '"}\n'.length;
 const MAX_EXCERPT = 2000;
 
-export const idOf = ({ segment, offset }: Position): number => (segment - 1) * SEGMENT_SPAN + offset + 1;
+const idOf = ({ segment, offset }: Position): number => (segment - 1) * SEGMENT_SPAN + offset + 1;
 const positionOf = (id: number): Position => ({
   segment: Math.floor((id - 1) / SEGMENT_SPAN) + 1,
   offset: (id - 1) % SEGMENT_SPAN,
@@ -18,9 +18,13 @@ const positionOf = (id: number): Position => ({
 export const lastHashIn = (text: string) => /([0-9a-f]{64})"\}\n$/.exec(text)?.[1];
 export const placeOf = (line: Line): Place => [idOf(line), line.text.length];
 
+/** We write only ASCII, but a copy that another program has saved may hold UTF-8. */
+export const decoded = (line: string): string =>
+  /[^ -~]/.test(line) ? new TextDecoder().decode(Buffer.from(line, 'latin1')).trim() : line;
+
 /** A line that is no record is shown in its place all the same. */
 export const recordOn = (text: string): AuditRecord =>
-  parseRecord(text) ?? {
+  parseRecord(decoded(text)) ?? {
     v: 1,
     seq: 0,
     ts: '',
@@ -70,6 +74,8 @@ export function wordsOf(records: AuditRecord[]): string {
   }
   return words.filter(Boolean).join(' ').replace(JSON_ESCAPE, ' ');
 }
+
+export const lineAt = (log: string, [id, length]: Place): string => readAt(log, positionOf(id), length);
 
 /** Reads a row from the log, and checks each line's hash and its link to the line before. */
 export function readRow(log: string, places: Place[]): TimelineRow & { lines: string[] } {

@@ -1,7 +1,7 @@
 /** A log is its closed segments, `FILE.000001` and on, followed by `FILE` itself. */
 import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import { MAX_LINE } from './chain.ts';
+import { basename, dirname, join } from 'node:path';
+import { MAX_LINE, parseRecord } from './chain.ts';
 
 /** The open file has the number that it will be closed under, so a position outlasts rotation. */
 export interface Position {
@@ -14,6 +14,8 @@ export interface Chunk extends Position {
   bytes: Buffer;
   /** The unfinished last line of the open file. */
   torn: boolean;
+  /** The open file's last record is whole but for its newline, which `bytes` has and the file lacks. */
+  unended: boolean;
 }
 
 export interface Line extends Position {
@@ -41,6 +43,12 @@ export const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry:
 
 export const logExists = (log: string): boolean => existsSync(log) || closedSegments(log).length > 0;
 
+export function refuseFolder(log: string): void {
+  if (statSync(log, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Error(`${log} is a folder. Name the log itself, such as ${join(log, 'audit.jsonl')}.`);
+  }
+}
+
 /** How many bytes of the log lie after a position. */
 export function bytesAfter(log: string, from = START): number {
   const closed = closedSegments(log).filter((segment) => segment >= from.segment);
@@ -48,42 +56,64 @@ export function bytesAfter(log: string, from = START): number {
 }
 
 /** Opens a segment, even if the writer closes it meanwhile. */
-export function openSegment(log: string, segment: number): { fd: number; closed: boolean } | undefined {
+function openSegment(log: string, segment: number): { fd: number; closed: boolean } | undefined {
   const path = segmentPath(log, segment);
   if (existsSync(path)) return { fd: openSync(path, 'r'), closed: true };
-  if (!existsSync(log)) return undefined;
-  const fd = openSync(log, 'r');
-  if (openSegmentNumber(log) === segment) return { fd, closed: false };
-  closeSync(fd);
+  const fd = openIfThere(log);
+  if (fd !== undefined && openSegmentNumber(log) === segment) return { fd, closed: false };
+  if (fd !== undefined) closeSync(fd);
   return existsSync(path) ? openSegment(log, segment) : undefined;
 }
 
+function openIfThere(path: string): number | undefined {
+  try {
+    return openSync(path, 'r');
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined;
+    throw error;
+  }
+}
+
+/** The segments that exist from a number on, the open one last. */
+export function segmentsFrom(log: string, first = START.segment): number[] {
+  const closed = closedSegments(log);
+  return [...closed, (closed.at(-1) ?? 0) + 1].filter((segment) => segment >= first);
+}
+
 export function* readChunks(log: string, from = START): Generator<Chunk> {
-  let buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  let { segment, offset } = from;
-  for (; ; segment++, offset = 0) {
-    const file = openSegment(log, segment);
-    if (!file && segment >= openSegmentNumber(log)) return;
-    if (!file) continue;
-    try {
-      for (;;) {
-        const read = buffer.subarray(0, readSync(file.fd, buffer, 0, buffer.length, offset));
-        if (read.length === 0) break;
-        const whole = read.lastIndexOf(NEWLINE) + 1;
-        const full = read.length === buffer.length;
-        if (!whole && full && buffer.length < MAX_LINE) {
-          buffer = Buffer.allocUnsafe(buffer.length * 2);
-          continue;
-        }
-        const torn = !whole && !full && !file.closed;
-        yield { segment, offset, bytes: whole ? read.subarray(0, whole) : read, torn };
-        if (torn) return;
-        offset += whole || read.length;
+  refuseFolder(log);
+  // The folder is listed anew for each segment, since the writer may close another meanwhile.
+  for (let [segment] = segmentsFrom(log, from.segment); segment; [segment] = segmentsFrom(log, segment + 1)) {
+    const closed = yield* readSegment(log, { segment, offset: segment === from.segment ? from.offset : 0 });
+    if (!closed) return;
+  }
+}
+
+/** Returns whether the segment was a closed one. */
+export function* readSegment(log: string, { segment, offset }: Position): Generator<Chunk, boolean> {
+  const file = openSegment(log, segment);
+  if (!file) return segment < openSegmentNumber(log);
+  try {
+    for (let buffer = Buffer.allocUnsafe(CHUNK_BYTES); ; ) {
+      const count = readSync(file.fd, buffer, 0, buffer.length, offset);
+      if (count === 0) return file.closed;
+      const whole = buffer.lastIndexOf(NEWLINE, count - 1) + 1;
+      if (!whole && count < buffer.length) {
+        const isRecord = parseRecord(buffer.toString('latin1', 0, count)) !== undefined;
+        buffer[count] = NEWLINE;
+        const bytes = buffer.subarray(0, isRecord ? count + 1 : count);
+        yield { segment, offset, bytes, torn: !isRecord && !file.closed, unended: isRecord && !file.closed };
+        return file.closed;
       }
-    } finally {
-      closeSync(file.fd);
+      if (!whole && buffer.length < MAX_LINE) {
+        buffer = Buffer.allocUnsafe(buffer.length * 2);
+        continue;
+      }
+      yield { segment, offset, bytes: buffer.subarray(0, whole || count), torn: false, unended: false };
+      offset += whole || count;
     }
-    if (!file.closed) return;
+  } finally {
+    closeSync(file.fd);
   }
 }
 

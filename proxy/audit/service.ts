@@ -3,10 +3,10 @@ import type { TimelineStatus, Verification } from '../contract/records.ts';
 import type { HostFlags } from '../host/flags.ts';
 import type { Database } from '../store/sqlite.ts';
 import { readFact, recoverState, writeFact } from '../store/state.ts';
-import { storedWitness } from './anchors.ts';
 import { breakFact, KEY_FACT, keyFileOf, LOG_FACT } from './files.ts';
 import { Ledger } from './ledger.ts';
 import { bytesAfter } from './segments.ts';
+import { storedWitness } from './stored-head.ts';
 import { Timeline } from './timeline.ts';
 import { Verifier } from './verify.ts';
 
@@ -107,7 +107,7 @@ export class AuditService {
   }
 
   private witnesses() {
-    return this.log.stored ? [storedWitness(this.log.stored.head)] : [];
+    return this.log.stored ? [storedWitness(this.log.stored)] : [];
   }
 
   private async checkUnwatched(): Promise<void> {

@@ -41,13 +41,11 @@ class Tally extends Map<string, number> {
 /** Reads the whole log, so it is for a command and not for the host's thread. */
 export async function summariseLog(log: string, { key, witnesses = [] }: Trust = {}): Promise<LogSummary> {
   const verification = await new Verifier(log, { key, witnesses: [...witnesses, ...storedHeads(log)] }).run();
-  const [decisions, outcomes, tools, denials, events] = [
-    new Tally(),
-    new Tally(),
-    new Tally(),
-    new Tally(),
-    new Tally(),
-  ];
+  const decisions = new Tally();
+  const outcomes = new Tally();
+  const tools = new Tally();
+  const denials = new Tally();
+  const events = new Tally();
   const totals: Pick<LogSummary, 'records' | 'calls' | 'first' | 'last'> = { records: 0, calls: 0 };
   for (const { text } of readLines(log)) {
     const record = parseRecord(text);

@@ -39,6 +39,7 @@ export class Timeline {
     this.worker = new Worker(script, { workerData: { paths, progress }, transferList: [progress] });
     this.remote = wrap<IndexWorker>(nodeEndpoint(this.worker));
     port1.on('message', (status: TimelineStatus) => {
+      if (this.ended) return;
       this.status = status;
       events.status(status);
     });

@@ -46,6 +46,21 @@ export class Verifier {
 
   /** Reads to the end without holding the thread. */
   async run(onprogress?: (fraction: number) => void): Promise<Verification> {
+    const turns = this.turns();
+    for (let turn = turns.next(); ; turn = turns.next()) {
+      if (turn.done) return turn.value;
+      onprogress?.(turn.value);
+      await breathe();
+    }
+  }
+
+  runNow(): Verification {
+    const turns = this.turns();
+    for (let turn = turns.next(); ; turn = turns.next()) if (turn.done) return turn.value;
+  }
+
+  /** Yields how far it has come, every few milliseconds. */
+  private *turns(): Generator<number, Verification> {
     try {
       const total = bytesAfter(this.log, this.position);
       let done = 0;
@@ -54,18 +69,12 @@ export class Verifier {
         if (!this.check(chunk)) break;
         done += chunk.bytes.length;
         if (performance.now() < turnEnds) continue;
-        onprogress?.(Math.min(1, done / total));
-        await breathe();
+        yield Math.min(1, done / total);
         turnEnds = performance.now() + TURN_MS;
       }
     } catch (error) {
       return { status: 'unverifiable', problem: messageOf(error) };
     }
-    return this.verdict();
-  }
-
-  runNow(): Verification {
-    for (const chunk of readChunks(this.log, this.position)) if (!this.check(chunk)) break;
     return this.verdict();
   }
 
@@ -171,7 +180,8 @@ export class Verifier {
     if (this.failure) return this.failure;
     const { records, head, seals, tornBytes } = this;
     const [furthest] = this.witnesses;
-    const state = records ? `ends at record ${records}` : logExists(this.log) ? 'is empty' : 'is missing';
+    const lack = tornBytes ? 'holds no whole line' : logExists(this.log) ? 'is empty' : 'is missing';
+    const state = records ? `ends at record ${records}` : lack;
     if (furthest) {
       const problem = `the log ${state}, but ${furthest.source} names record ${furthest.seq}: it was cut or deleted`;
       return { status: 'broken', record: records + 1, problem };

@@ -1,46 +1,69 @@
-import { execFileSync } from 'node:child_process';
+// Times logging, and each command on a log of a million records or as many as the argument says.
+import { spawnSync } from 'node:child_process';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createKeys } from '../../proxy/audit/keys.ts';
 import { Ledger } from '../../proxy/audit/ledger.ts';
 import { bytesAfter } from '../../proxy/audit/segments.ts';
+import { statePaths } from '../../proxy/config/locate.ts';
 import { Trail } from '../../proxy/relay/trail.ts';
-import { openState } from '../../proxy/store/state.ts';
-import { logCall, scratch } from '../proxy/audit-kit.ts';
+import { logCall } from '../proxy/audit-kit.ts';
+import { at, bigLog } from './support/big-log.ts';
+import { CLI, timed } from './support/rig.ts';
 
-const calls = Number(process.argv[2] ?? 1_000_000) / 2;
-const at = scratch((remove) => process.on('exit', remove));
+const CALLS = 100_000;
+const HEAP_MB = 128;
+const records = Number(process.argv[2] ?? 1_000_000);
+
 createKeys(at('seed'), at('key'));
-const options = { state: openState(at('state')), key: () => ({ path: at('key'), required: true }) };
-
-async function timed(work) {
-  const [cpu, began] = [process.cpuUsage(), performance.now()];
-  const result = await work();
-  return { result, ms: performance.now() - began, cpu: process.cpuUsage(cpu) };
+const ledger = new Ledger(at('log'), { key: () => ({ path: at('key'), required: true }) });
+const before = process.cpuUsage();
+for (let n = 1; n <= CALLS; n++) {
+  logCall(ledger, n);
+  if (n % 16 === 0) await new Promise(setImmediate);
 }
-
-const ledger = new Ledger(at('log'), options);
-const { cpu } = await timed(async () => {
-  for (let n = 1; n <= calls; n++) {
-    logCall(ledger, n);
-    if (n % 16 === 0) await new Promise(setImmediate);
-  }
+const [user, system] = Object.values(process.cpuUsage(before)).map((micros) => (micros / CALLS).toFixed(1));
+console.log(`Logging a small call, sealed: ${user} µs of CPU, and ${system} in the system`);
+const large = { content: [{ type: 'text', text: 'A line of a file, with "quotes".\n'.repeat(32_000) }] };
+const twenty = await timed(() => {
+  for (let n = 0; n < 20; n++) new Trail(ledger, 'agent', 'files', 'read_file').ended('completed', large);
 });
-console.log(
-  `Logging a small call, sealed: ${(cpu.user / calls).toFixed(1)} µs of CPU, and ${(cpu.system / calls).toFixed(1)} in the system`,
-);
-const big = { content: [{ type: 'text', text: 'A line of a file, with "quotes".\n'.repeat(32_000) }] };
-const large = await timed(() => {
-  for (let n = 0; n < 20; n++) new Trail(ledger, 'agent', 'files', 'read_file').ended('completed', big);
-});
-console.log(`Logging a 1 MB result: ${(large.ms / 20).toFixed(1)} ms`);
+console.log(`Logging a 1 MB result: ${(twenty / 20).toFixed(1)} ms`);
 await ledger.finish();
 
-const opened = await timed(() => new Ledger(at('log'), options));
-await opened.result.finish();
-console.log(
-  `Opening ${ledger.head.seq} records (${Math.round(bytesAfter(at('log')) / 1e6)} MB): ${opened.ms.toFixed(1)} ms`,
+process.env.INTERLOCK_HOME = at('home');
+const config = at('interlock.yaml');
+writeFileSync(config, 'mode: allow');
+const big = await bigLog(records);
+big.placeAt(statePaths(config));
+console.log(`${records} records, ${Math.round(bytesAfter(big.log) / 1e6)} MB, under a heap of ${HEAP_MB} MB:`);
+
+writeFileSync(
+  at('peak.cjs'),
+  `process.on('exit', () => require('fs').writeFileSync(${JSON.stringify(at('peak'))},
+    /VmHWM:\\s*(\\d+)/.exec(require('fs').readFileSync('/proc/self/status'))[1]))`,
 );
 
-const command = ['dist/interlock.cjs', 'audit', 'verify', '--log', at('log'), '--seed', at('seed'), '--json'];
-const verified = await timed(() => execFileSync(process.execPath, command, { env: { INTERLOCK_HOME: at('home') } }));
-const rate = Math.round((JSON.parse(verified.result).records / verified.ms) * 1000);
-console.log(`audit verify --seed, start to end: ${rate} records a second (target 500000)`);
+async function command(words, note = () => '') {
+  const node = [`--max-old-space-size=${HEAP_MB}`, '--require', at('peak.cjs')];
+  const ms = await timed(() => {
+    const args = [...node, CLI, 'audit', ...words, '--config', config];
+    const { status } = spawnSync(process.execPath, args, { stdio: ['ignore', 'ignore', 'inherit'] });
+    if (status !== 0) throw new Error(`audit ${words[0]} ended with ${status}`);
+  });
+  const name = words.filter((word) => !word.startsWith('/')).join(' ');
+  const peak = Math.round(Number(readFileSync(at('peak'), 'utf8')) / 1024);
+  console.log(`  audit ${name}: ${(ms / 1000).toFixed(2)} s, ${peak} MB at most${note(ms)}`);
+}
+
+await command(
+  ['verify', '--seed', big.seed],
+  (ms) => `, ${Math.round((records / ms) * 1000)} records a second (target 500000)`,
+);
+await command(['show']);
+await command(['show', '-n', '100000']);
+await command(['show', '--search', 'nowhere']);
+await command(['export']);
+await command(['export', '--decision', 'deny', '--format', 'csv']);
+await command(['export', '--format', 'csv']);
+await command(['setup-keys', '--out', at('another seed')]);
+await command(['seal']);

@@ -3,19 +3,22 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { RowIndex } from '../../proxy/audit/row-index.ts';
 import { sizeOf } from '../../proxy/audit/segments.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { joinHost } from '../../proxy/host/join.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
-import { scratch, writeCalls } from '../proxy/audit-kit.ts';
+import { at, bigLog } from './support/big-log.ts';
 
-const at = scratch((remove) => process.on('exit', remove));
+const records = Number(process.argv[2] ?? 1_000_000);
 process.env.INTERLOCK_HOME = at('home');
 const config = at('interlock.yaml');
 writeFileSync(config, 'mode: allow');
 const paths = statePaths(config);
-console.log(`${(await writeCalls(paths.log, Number(process.argv[2] ?? 1_000_000) / 2)).seq} records`);
+const big = await bigLog(records);
+big.placeAt(paths);
+console.log(`${records} records`);
 
 async function withHost(work) {
   const host = spawn(process.execPath, ['dist/headless-host.cjs', config], { stdio: ['ignore', 'pipe', 'inherit'] });
@@ -38,17 +41,34 @@ async function withHost(work) {
 await withHost(async (time, state) => {
   const began = performance.now();
   await time('Open, with no index', 200, 'timeline', {});
+  if (process.env.LOGS) return;
   while (state.timeline.revision === 0 || state.timeline.indexing !== undefined) await delay(100);
   console.log(
     `Building the index: ${((performance.now() - began) / 1000).toFixed(1)} s, ${Math.round(sizeOf(paths.index) / 1e6)} MB`,
   );
 });
+if (process.env.LOGS) {
+  RowIndex.remove(paths.index);
+  big.indexAt(paths);
+}
 await withHost(async (time) => {
   await time('Open', 200, 'timeline', {});
   await time('Density', 100, 'density', { spans: 120 });
   await time('An old page', 100, 'timeline', { before: 1_000_000 });
   await time('Problems', 100, 'timeline', { view: 'problems' });
-  for (const text of ['part-4217', 'read_file', 'ada', 'agent refused', 'completed', 'nowhere', 'd', '1']) {
+  for (const text of [
+    'part-4217',
+    'read_file',
+    'ada',
+    'agent refused',
+    'completed',
+    'nowhere',
+    'd',
+    '1',
+    'nowhere 1',
+    'part-4217 c',
+    'ada refu',
+  ]) {
     await time(`Search for "${text}"`, 100, 'timeline', { text });
   }
   await time('An empty search within a view', 100, 'timeline', { view: 'gated', text: 'read_file' });

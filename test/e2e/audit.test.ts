@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { certify } from '../../proxy/audit/evidence.ts';
@@ -185,4 +185,48 @@ test('a report is certified into a running host’s log, a resting one and a new
   expect(await lab.cli('audit', 'verify', '--cert', cert)).toMatchObject(says(2, /not the report/));
   rmSync(report);
   expect(await lab.cli('audit', 'verify', '--cert', cert)).toMatchObject(says(1, /no report/));
+});
+
+test('a folder or a stranger’s file is refused by name, and nothing is left beside it', async () => {
+  const lab = echoLab();
+  for (const command of ['verify', 'show', 'export', 'seal']) {
+    const { code, stdout, stderr } = await lab.cli('audit', command, '--log', lab.dir);
+    expect([code, stdout + stderr]).toEqual([1, expect.stringContaining(`${lab.dir} is a folder`)]);
+  }
+  const [report, log] = [lab.write('report.html', '<p>'), lab.write('notes.txt', 'my notes\n')];
+  const files = readdirSync(lab.dir);
+  await expect(certify({ report, log, cert: join(lab.dir, 'cert.json') })).rejects.toThrow('not a log');
+  expect(readdirSync(lab.dir)).toEqual(files);
+});
+
+test('a log that is named through a link keeps its one writer, its one key and its stored head', async () => {
+  const lab = echoLab();
+  await lab.cli('audit', 'setup-keys', '--out', 'seed', '--state', 'key');
+  expect((await lab.cli('audit', 'setup-keys', '--out', 'second')).stderr).toContain('There is a sealing key');
+  symlinkSync(lab.paths.dir, join(lab.dir, 'link'));
+  const log = join(lab.dir, 'link', 'audit.jsonl');
+  await lab.operator();
+  await certify({ report: lab.write('report.html', '<p>'), log, cert: join(lab.dir, 'cert.json') });
+  await lab.endHost();
+  expect(await lab.cli('audit', 'verify', '--seed', 'seed')).toMatchObject({ code: 0 });
+  writeLines(log, linesIn(log).slice(0, -1));
+  for (const command of ['verify', 'show'])
+    expect(await lab.cli('audit', command, '--log', log)).toMatchObject({ code: 2 });
+});
+
+test('show reads back through segments, and a copy that an editor has saved reads as the log does', async () => {
+  const lab = echoLab();
+  await writeCalls(join(lab.dir, 'long'), 300, 10_000);
+  const { stdout } = await lab.cli('audit', 'show', '--log', 'long', '--decision', 'gate', '-n', '5');
+  expect(stdout.match(/part-\d+/g)).toEqual([100, 150, 200, 250, 300].map((n) => `part-${n}`));
+
+  await session(lab);
+  lab.write(
+    'copy',
+    `\ufeff${lab
+      .records()
+      .map((record) => JSON.stringify(record))
+      .join('\r\n')}`,
+  );
+  expect(await lab.cli('audit', 'show', '--log', 'copy')).toEqual(await lab.cli('audit', 'show'));
 });

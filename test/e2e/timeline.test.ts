@@ -50,6 +50,7 @@ test('an index that is damaged, misfiled or missing a row is rebuilt', async () 
   for (const damage of [
     () => writeFileSync(lab.paths.index, 'not a database'.repeat(100)),
     edit(`UPDATE rows SET places = (SELECT places FROM rows WHERE n = 1) WHERE n = 97`),
+    edit(`UPDATE rows SET places = '[[' WHERE n = 97`),
     edit('DELETE FROM rows WHERE n = 97'),
   ]) {
     await lab.endHost();

@@ -267,7 +267,7 @@ test.for([
   expect(await verify(log, trust)).toEqual(broken(3, /edited/));
 });
 
-test.for(['my notes\nand more', 'one line', '{"name":"settings"}'])(
+test.for(['my notes\nand more', 'one line', '{"name":"settings"}', '{"event":"launch"}', '\0\0\0 ftyp'])(
   'a file that is no log is left alone: %j',
   (text) => {
     const { log, open } = keyed();
