@@ -83,6 +83,7 @@ export class LogBrowser {
   private find(query: Query, retry = true): { rows: Row[]; next?: number } {
     if (!this.behind) this.advance();
     else if (query.before === undefined) return { rows: fill(this.newest(query), query.limit).rows };
+    const { revision } = this;
     const found = this.using((index) => index.find(query));
     const { rows, full } = fill(this.read(found.map(({ places }) => places)), query.limit);
     const misfiled = rows.some(
@@ -90,10 +91,9 @@ export class LogBrowser {
         viewsOf(records).join(' ') !== found[at]?.views ||
         records.some(({ call_id }) => call_id !== records[0]?.call_id),
     );
-    if (misfiled && retry) {
-      this.discard();
-      return this.find(query, false);
-    }
+    if (misfiled && retry) this.discard();
+    // The answer came from an index that has been thrown away, or from the empty one in its place.
+    if (this.revision !== revision && retry) return this.find(query, false);
     return { rows, next: full ? rows.at(-1)?.id : undefined };
   }
 
