@@ -1,5 +1,7 @@
+import { memo } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
-import { counted } from '../ui/units.ts';
+import { LongText } from '../ui/LongText.tsx';
+import { counted } from '../ui/words.ts';
 
 export type Units = Record<string, unknown> | undefined;
 
@@ -10,8 +12,13 @@ const FEW_LINES = 4;
 /** Text that would be taken for nothing, for less than it is, or for a value of another type. */
 const MISREAD = /^$|^\s|\s$|^["[{]|^(?:true|false|null)$|^-?\d[-+\d.e, ]*$/;
 
+/** Its lines are counted beside its name, and it cannot pass for a list or an object. */
+const PROSE = /^(?![[{]).*\n/s;
+/** Any other name is quoted, so that two that differ never look alike. */
+const PLAIN_NAME = /^[^\s"]+$/;
+
 /** Every argument, whole, fenced off from what Interlock says. The bulky ones come last, where they hide no other. */
-export function Arguments({ values, units }: { values: object; units: Units }) {
+export const Arguments = memo(function Arguments({ values, units }: { values: object; units: Units }) {
   const entries = Object.entries(values).map(([name, value]) => measured(name, value));
   if (entries.length === 0) return null;
   return (
@@ -23,11 +30,13 @@ export function Arguments({ values, units }: { values: object; units: Units }) {
           return (
             <div key={name} className={long ? 'long' : undefined}>
               <dt>
-                {visible(name)}
+                {visible(PLAIN_NAME.test(name) ? name : JSON.stringify(name))}
                 {size && ` (${size})`}
               </dt>
               <dd>
-                <code>{visible(text)}</code>{' '}
+                <code>
+                  <LongText text={text} />
+                </code>{' '}
                 {typeof unit === 'string' && <span className="muted">{visible(unit)}</span>}
               </dd>
             </div>
@@ -35,7 +44,7 @@ export function Arguments({ values, units }: { values: object; units: Units }) {
         })}
     </dl>
   );
-}
+});
 
 function measured(name: string, value: unknown) {
   const text = spelled(value);
@@ -56,7 +65,7 @@ function measured(name: string, value: unknown) {
 }
 
 function spelled(value: unknown): string {
-  if (typeof value === 'string') return MISREAD.test(value) && !value.includes('\n') ? `"${value}"` : value;
+  if (typeof value === 'string') return MISREAD.test(value) && !PROSE.test(value) ? `"${value}"` : value;
   if (!Array.isArray(value) || !value.every((item) => typeof item === 'number')) return JSON.stringify(value, null, 2);
   return value.length > 1 ? value.join(', ') : `[${value}]`;
 }

@@ -4,17 +4,23 @@ import { ActiveGrants } from '../grants/ActiveGrants.tsx';
 import { useHost } from '../host/stores.ts';
 import { openTab } from '../shell/open-tab.ts';
 import { Empty } from '../ui/Empty.tsx';
-import { Card, WaitingCard } from './Card.tsx';
+import { counted } from '../ui/words.ts';
+import { Card } from './Card.tsx';
 import { useShownApproval } from './selection.ts';
+import { WaitingCard } from './WaitingCard.tsx';
 
 export function Queue() {
   const approvals = useHost(({ state }) => state?.approvals) ?? [];
+  const grants = useHost(({ state }) => state?.grants.length ?? 0);
   const shown = useShownApproval();
   const others = approvals.filter((approval) => approval !== shown);
   const next = approvals[(approvals.indexOf(shown as never) + 1) % approvals.length];
   return (
     <section className="queue" aria-label="Approvals">
-      <h2 className="caption">Approvals {approvals.length > 0 && <span className="count">{approvals.length}</span>}</h2>
+      <h2 className="caption">
+        Approvals {approvals.length > 0 && <span className="count">{approvals.length}</span>}
+        {grants > 0 && <span className="grant-count waiting">{counted(grants, 'grant')} in force</span>}
+      </h2>
       <ActiveGrants />
       {others.length > 0 && (
         <div className="others">

@@ -3,13 +3,13 @@ import { CircleCheck, CircleX, Download } from 'lucide-react';
 import { create } from 'zustand';
 import { ASSURANCES, type AssuranceResult, type Assurance as Check } from '../../proxy/contract/operator.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
-import { visible } from '../../proxy/contract/visible.ts';
-import { sentence, shortTime } from '../audit/describe.ts';
 import { ask } from '../host/connection.ts';
 import { useConnected, useHost } from '../host/stores.ts';
 import { download } from '../ui/download.ts';
+import { LongText } from '../ui/LongText.tsx';
 import { Note } from '../ui/Note.tsx';
 import { Scroll } from '../ui/Scroll.tsx';
+import { sentence, shortTime } from '../ui/words.ts';
 
 const PURPOSES: Record<Check, string> = {
   scan: "Inspects each server's definitions. It calls no tool.",
@@ -71,7 +71,9 @@ function Section({ check }: { check: Check }) {
             )}
           </div>
           <Scroll className="output" aria-label="What it printed">
-            <pre>{visible(result.text)}</pre>
+            <pre>
+              <LongText text={result.text} />
+            </pre>
           </Scroll>
         </>
       )}

@@ -4,6 +4,7 @@ import type { Verification } from '../../proxy/contract/records.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
 import { useHost } from '../host/stores.ts';
+import { counted } from '../ui/words.ts';
 
 export function Chain() {
   const verification = useHost(({ state }) => state?.verification);
@@ -41,7 +42,7 @@ function Verdict({ verification }: { verification: Verification }) {
     return (
       <span className="status muted chain" title={hint}>
         <ShieldCheck />
-        Chain intact · {records.toLocaleString('en-GB')} {records === 1 ? 'record' : 'records'} ·{' '}
+        Chain intact · {counted(records, 'record')} ·{' '}
         {seals ? (unsealed ? `${unsealed} unsealed` : 'sealed') : 'no seals'}
       </span>
     );

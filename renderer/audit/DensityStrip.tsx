@@ -1,7 +1,7 @@
 import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
 import type { Density } from '../../proxy/contract/records.ts';
 import { send } from '../host/connection.ts';
-import { shortTime } from './describe.ts';
+import { shortTime } from '../ui/words.ts';
 import { ask, useTimeline } from './store.ts';
 
 const SPANS = 72;

@@ -2,7 +2,9 @@ import './detail.css';
 import { ShieldCheck, Unlink, X } from 'lucide-react';
 import type { AuditRecord, TimelineRow } from '../../proxy/contract/records.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { decisionOf, duration, fullTime, indented, partsOf, readableResult, sentence } from './describe.ts';
+import { Scroll } from '../ui/Scroll.tsx';
+import { duration, fullTime, sentence } from '../ui/words.ts';
+import { decisionOf, indented, partsOf, readableResult } from './describe.ts';
 import { selectRow } from './store.ts';
 import { useReplay } from './useReplay.ts';
 
@@ -12,8 +14,7 @@ export function Detail({ row }: { row: TimelineRow }) {
   const records = [...row.records, ...(motion?.records ?? [])];
   const broken = row.broken ?? motion?.broken;
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and so must take the keyboard
-    <section className="audit-detail" aria-label="Details" tabIndex={0}>
+    <Scroll className="audit-detail" aria-label="Details">
       <header>
         <h2>
           {visible(event)} <code>{visible(tool)}</code>
@@ -43,7 +44,7 @@ export function Detail({ row }: { row: TimelineRow }) {
         <summary>Records and digests</summary>
         <pre>{visible(records.map((record) => JSON.stringify(record, null, 2)).join('\n'))}</pre>
       </details>
-    </section>
+    </Scroll>
   );
 }
 

@@ -1,16 +1,16 @@
 import './rows.css';
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { Flag, Lock, SearchX, Unlink } from 'lucide-react';
-import { type CSSProperties, type KeyboardEvent, memo, useEffect, useRef } from 'react';
+import { SearchX } from 'lucide-react';
+import { type CSSProperties, type KeyboardEvent, useEffect, useRef } from 'react';
 import type { TimelineRow } from '../../proxy/contract/records.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
 import { Empty } from '../ui/Empty.tsx';
-import { decisionOf, duration, gistOf, partsOf, shortTime } from './describe.ts';
+import { shortTime } from '../ui/words.ts';
+import { ROW_HEIGHT, Row } from './Row.tsx';
 import { ask, loadOlder, MAX_ROWS, selectRow, useSelectedRow, useTimeline } from './store.ts';
 
-const ROW_HEIGHT = 26;
-const OVERSCAN = 30;
+const OVERSCAN = 15;
 const COLUMNS = {
   seq: '#',
   time: 'Time',
@@ -133,46 +133,3 @@ function ListEnd() {
     </p>
   );
 }
-
-const Row = memo(function Row(props: { row: TimelineRow; index: number; selected: boolean; brokenAt?: number }) {
-  const { row, index, selected, brokenAt } = props;
-  const { first, approval, response, isCall, tool, event, outcome, tone } = partsOf(row);
-  const broken =
-    row.broken ??
-    (row.records.some(({ seq }) => seq === brokenAt) ? `The chain fails at record ${brokenAt}.` : undefined);
-  const seal = first.phase === 'seal';
-  const gist = isCall ? (first.detail ?? first.arguments) : (first.reason ?? first.detail);
-  const approver = approval?.approver ?? first.approver;
-  return (
-    <tr
-      id={`row-${row.id}`}
-      className={broken ? 'broken' : seal ? 'seal' : isCall ? undefined : 'event'}
-      aria-rowindex={index + 2}
-      aria-selected={selected}
-      style={{ top: index * ROW_HEIGHT }}
-      onClick={() => selectRow(selected ? undefined : row)}
-    >
-      <td className="seq muted">{first.seq || ''}</td>
-      <td className="time muted">{shortTime(first.ts)}</td>
-      <td className="client">{visible(first.client ?? '')}</td>
-      <td className="call">
-        {broken && (
-          <strong className="fault" title={broken}>
-            <Unlink />
-            Broken{' '}
-          </strong>
-        )}
-        {seal && <Lock />}
-        {seal ? `Seal ${first.epoch}` : visible(event)} {tool && <code>{visible(tool)}</code>}{' '}
-        <span className="gist">{visible(gistOf(gist))}</span>
-      </td>
-      <td className={first.decision === 'allow' ? 'decision muted' : 'decision'}>
-        {visible(decisionOf(approval ?? first))} <span className="muted">{visible(approver ?? '')}</span>
-      </td>
-      <td className={`outcome ${tone ?? ''}`}>
-        {visible(outcome)} {row.records.some(({ flags }) => flags) && <Flag className="fault" aria-label="Flagged" />}
-      </td>
-      <td className="took muted">{response?.duration_ms === undefined ? '' : duration(response.duration_ms)}</td>
-    </tr>
-  );
-});

@@ -1,29 +1,14 @@
 import type { AuditRecord, Phase, TimelineRow } from '../../proxy/contract/records.ts';
+import { sentence } from '../ui/words.ts';
 
 const NUMBER_LIST = /\[\n[-+\d.e,\s]+\]/g;
 const MAX_GIST = 200;
 const TASK = /task_id\\?":\\?"([\w-]{1,100})/;
 
-const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
-const day = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
-const full = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'long' });
-
-/** Today's times go without their date. */
-export function shortTime(ts: string | number): string {
-  const date = new Date(ts);
-  if (Number.isNaN(date.getTime())) return '';
-  const today = date.toDateString() === new Date().toDateString();
-  return today ? clock.format(date) : `${day.format(date)} ${clock.format(date)}`;
-}
-
-export const fullTime = (ts: string): string => (Number.isNaN(Date.parse(ts)) ? ts : full.format(Date.parse(ts)));
-
-export const duration = (ms: number): string => (ms < 1000 ? `${ms || '<1'} ms` : `${(ms / 1000).toFixed(1)} s`);
-
-export const sentence = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
-
-const DECISIONS = { allow: 'Allowed', gate: 'Gated', deny: 'Blocked', approved: 'Approved', denied: 'Denied' };
-export const decisionOf = (record?: AuditRecord): string => (record?.decision && DECISIONS[record.decision]) ?? '';
+const DECISIONS = new Map(
+  Object.entries({ allow: 'Allowed', gate: 'Gated', deny: 'Blocked', approved: 'Approved', denied: 'Denied' }),
+);
+export const decisionOf = ({ decision = '' }: { decision?: string }): string => DECISIONS.get(decision) ?? decision;
 
 export function partsOf({ records }: TimelineRow) {
   const phase = (name: Phase) => records.find((record) => record.phase === name);

@@ -10,8 +10,8 @@ import { useScene, useStaged } from '../scene/staging.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
-import { factOf } from '../ui/refusal.ts';
 import { millimetres } from '../ui/units.ts';
+import { ESTIMATE, factOf } from '../ui/words.ts';
 
 const STEPS = [
   { millimetres: 1, degrees: 0.5 },
@@ -29,7 +29,14 @@ export function Recovery() {
   const [step, setStep] = useState<(typeof STEPS)[number]>(STEPS[1]);
   const [problem, setProblem] = useState<string>();
   const busy = useRef(false);
-  useEffect(() => () => propose(undefined), []);
+  const open = useRef(false);
+  useEffect(() => {
+    open.current = true;
+    return () => {
+      open.current = false;
+      propose(undefined);
+    };
+  }, []);
   if (!robot) {
     return (
       <Empty icon={Move3d} title="No arm to move">
@@ -52,7 +59,7 @@ export function Recovery() {
       const offered = await askCell({ command: 'planRecovery', recovery });
       const jog = recovery.kind === 'shift' || recovery.kind === 'turn';
       if (jog && offered.plan.warnings.length === 0) await ask('recover', { digest: offered.digest });
-      else propose(offered);
+      else if (open.current) propose(offered);
     });
   const jogger = (name: string, wanted: (sign: number) => Wanted) => (
     <div key={name} className="jog">
@@ -129,7 +136,7 @@ function Proposal({ offered: { digest, plan }, run }: { offered: Offered; run():
   const warnings = [
     ...plan.warnings,
     opens && 'Anything that the gripper holds will fall, unless it rests on something.',
-    plan.estimate && "The robot's controller picks the path. This preview is an estimate.",
+    plan.estimate && ESTIMATE,
     stale && 'Something has moved since this was planned.',
     !onStage && 'A request is on the stage. Answer it first.',
   ].filter((warning) => typeof warning === 'string');

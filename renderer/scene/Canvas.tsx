@@ -9,7 +9,9 @@ import { VIEWPOINTS, Viewer } from './viewer.ts';
 
 export function Canvas({ model, scene }: { model: CellModel; scene?: Scene }) {
   const container = useRef<HTMLDivElement>(null);
-  const [viewer, setViewer] = useState<Viewer>();
+  const [newest, setViewer] = useState<Viewer>();
+  // One that has just been closed for another model must be given nothing to draw.
+  const viewer = newest?.model === model ? newest : undefined;
   const [unavailable, setUnavailable] = useState(false);
   const grants = useHost(({ state }) => state?.grants);
   const past = scene?.kind === 'replay';
@@ -34,7 +36,7 @@ export function Canvas({ model, scene }: { model: CellModel; scene?: Scene }) {
     };
   }, [model]);
 
-  // A plan is resent with each change of the queue, and is the same while its digest is.
+  // A scene is made anew with each render, and is the same while its digest is.
   useEffect(() => viewer?.stage(scene), [viewer, scene?.kind, scene?.digest]);
 
   useEffect(() => {

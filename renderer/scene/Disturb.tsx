@@ -44,7 +44,7 @@ export function Disturb({ model: { objects } }: { model: CellModel }) {
           </select>
           {SHIFTS.map(({ label, Icon, by }) => (
             <button key={label} type="button" aria-label={label} title={label} onClick={() => shift(by)}>
-              <Icon size={14} />
+              <Icon />
             </button>
           ))}
         </>

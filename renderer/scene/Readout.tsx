@@ -3,22 +3,29 @@ import { useMemo } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Replay } from '../../servers/contract/console.ts';
 import type { CellModel, Robot } from '../../servers/contract/model.ts';
-import { sentence, shortTime } from '../audit/describe.ts';
 import { selectRow } from '../audit/store.ts';
 import { useConnected, useTelemetry } from '../host/stores.ts';
 import { fixed, jointValue, millimetres } from '../ui/units.ts';
+import { sentence, shortTime } from '../ui/words.ts';
 import { errorsOf } from './recording.ts';
+
+function useArmState() {
+  const connected = useConnected();
+  return useTelemetry(({ latest, stop, oldFor }) => {
+    if (!connected || !latest || oldFor !== undefined) return 'Unknown';
+    return latest.moving ? 'Moving' : stop ? 'Stopped' : 'At rest';
+  });
+}
 
 export function Readout({ model: { robot, objects } }: { model: CellModel }) {
   const { latest, oldFor } = useTelemetry();
-  const connected = useConnected();
+  const armState = useArmState();
   if (!latest) return null;
-  const { joints, tcp, width, holding, moving, stop, speedMode } = latest;
-  const unknown = !connected || oldFor !== undefined;
+  const { joints, tcp, width, holding, stop, speedMode } = latest;
   return (
     <div className="readout">
-      <output aria-label="Arm state" className={stop || unknown ? 'fault' : undefined}>
-        {unknown ? 'Unknown' : moving ? 'Moving' : stop ? 'Stopped' : 'At rest'}
+      <output aria-label="Arm state" className={stop || armState === 'Unknown' ? 'fault' : undefined}>
+        {armState}
       </output>
       {oldFor !== undefined && <p className="fault">Pose is {oldFor} s old</p>}
       {speedMode === 'high' && <p>High speed</p>}
@@ -33,8 +40,7 @@ export function Readout({ model: { robot, objects } }: { model: CellModel }) {
 
 export function ReplayReadout({ replay, robot }: { replay: Replay; robot: Robot }) {
   const { strayed, missed } = useMemo(() => errorsOf(robot, replay), [robot, replay]);
-  const stopped = useTelemetry(({ stop }) => stop !== null);
-  const moving = useTelemetry(({ latest }) => latest?.moving);
+  const armState = useArmState();
   return (
     <section className="readout replay" aria-label="Replay">
       <h2 className="status">
@@ -49,7 +55,7 @@ export function ReplayReadout({ replay, robot }: { replay: Replay; robot: Robot 
           ['Outcome', sentence(replay.status)],
           ['Off its path', `${fixed(strayed * 1000, 1)} mm`],
           ['Off its target', `${fixed(missed * 1000, 1)} mm`],
-          ['The arm now', moving ? 'Moving' : stopped ? 'Stopped' : 'At rest'],
+          ['The arm now', armState],
         ]}
       />
       <p className="legend">

@@ -42,6 +42,11 @@ const onTop = { depthTest: false, transparent: true, toneMapped: false };
 const pen = (color: string, linewidth: number) => new LineMaterial({ color, linewidth, ...onTop });
 const PENS = { planned: pen(PLANNED, 3), replayed: pen(PLANNED, 7), measured: pen(MEASURED, 2.5), gap: pen(GAP, 2) };
 
+/** A pen holds on to every renderer that has drawn with it. */
+export function releasePens(): void {
+  for (const material of Object.values(PENS)) material.dispose();
+}
+
 function stroke(points: Vector3[], material: LineMaterial, renderOrder = 1): Line2 {
   const line = new Line2(new LineGeometry().setFromPoints(points), material);
   return Object.assign(line, { renderOrder });

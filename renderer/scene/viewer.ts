@@ -17,7 +17,7 @@ import { Ghost } from './ghost.ts';
 import { markingsOf, regionFigure } from './markings.ts';
 import { measuredAt } from './recording.ts';
 import type { Scene as Staged } from './staging.ts';
-import { tracesOf } from './traces.ts';
+import { releasePens, tracesOf } from './traces.ts';
 
 export const VIEWPOINTS = {
   Corner: [1.85, -1.5, 1.12],
@@ -26,13 +26,18 @@ export const VIEWPOINTS = {
   Top: [0.34, 0.02, 2.7],
 };
 
+const CARD_MS = 30;
+
 /** The 3D view. It lives outside React, and draws only when something has changed. */
 export class Viewer {
   private readonly renderer = new WebGLRenderer({ antialias: true, alpha: true });
   private readonly scene = new Scene();
   private readonly camera = new PerspectiveCamera(30, 1, 0.05, 30);
   private readonly controls: OrbitControls;
-  private readonly sizeWatch = new ResizeObserver(() => this.resize());
+  private readonly sizeWatch = new ResizeObserver(([entry]) => {
+    this.newSize = entry?.contentRect;
+    this.redraw();
+  });
   private readonly arm: ArmFigure;
   private readonly objects: Group[];
   private readonly labels = new CSS2DRenderer();
@@ -45,10 +50,12 @@ export class Viewer {
   private time = 0;
   private shown = '';
   private frame?: number;
+  private pause?: number;
+  private newSize?: { width: number; height: number };
 
   constructor(
     private readonly container: HTMLElement,
-    private readonly model: CellModel,
+    readonly model: CellModel,
   ) {
     Object.assign(this.renderer.shadowMap, { enabled: true, autoUpdate: false, needsUpdate: true });
     this.renderer.toneMapping = NeutralToneMapping;
@@ -69,6 +76,10 @@ export class Viewer {
     this.camera.up.set(0, 0, 1);
     this.controls = new OrbitControls(this.camera, this.renderer.domElement);
     this.controls.addEventListener('change', () => this.redraw());
+    this.renderer.domElement.addEventListener('webglcontextrestored', () => {
+      this.posed = undefined;
+      this.redraw();
+    });
     this.controls.listenToKeyEvents(container);
     this.lookFrom('Corner');
     this.sizeWatch.observe(container);
@@ -87,10 +98,13 @@ export class Viewer {
   stage(scene: Staged | undefined): void {
     if (this.traces) dispose(this.traces);
     [this.staged, this.traces] = [scene, undefined];
-    // One frame is left to the move's card, which must not wait for the drawing.
-    cancelAnimationFrame(this.frame ?? 0);
+    this.cancelDrawing();
+    // The move's card goes first: without a graphics card, drawing takes the processor that would paint it.
     this.frame = requestAnimationFrame(() => {
-      this.frame = requestAnimationFrame(() => this.draw());
+      this.pause = window.setTimeout(() => {
+        this.frame = undefined;
+        this.redraw();
+      }, CARD_MS);
     });
   }
 
@@ -116,22 +130,29 @@ export class Viewer {
   }
 
   close(): void {
-    cancelAnimationFrame(this.frame ?? 0);
+    this.cancelDrawing();
     this.sizeWatch.disconnect();
     this.controls.dispose();
     dispose(this.scene);
+    releasePens();
     this.renderer.dispose();
     this.renderer.forceContextLoss();
     this.container.replaceChildren();
   }
 
-  private resize(): void {
-    const { clientWidth, clientHeight } = this.container;
-    this.renderer.setSize(clientWidth, clientHeight, false);
-    this.labels.setSize(clientWidth, clientHeight);
-    this.camera.aspect = clientWidth / clientHeight;
+  private fit(): void {
+    if (!this.newSize) return;
+    const { width, height } = this.newSize;
+    this.newSize = undefined;
+    this.renderer.setSize(width, height, false);
+    this.labels.setSize(width, height);
+    this.camera.aspect = width / height;
     this.camera.updateProjectionMatrix();
-    this.redraw();
+  }
+
+  private cancelDrawing(): void {
+    cancelAnimationFrame(this.frame ?? 0);
+    clearTimeout(this.pause);
   }
 
   private redraw(): void {
@@ -140,6 +161,7 @@ export class Viewer {
 
   private draw(): void {
     this.frame = undefined;
+    this.fit();
     this.arrange();
     this.scene.updateMatrixWorld(true);
     this.renderer.render(this.scene, this.camera);

@@ -1,4 +1,5 @@
 import { type KeyboardEvent, useEffect } from 'react';
+import { useShallow } from 'zustand/shallow';
 import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import { Agent } from '../agent/Agent.tsx';
 import { Assurance } from '../assurance/Assurance.tsx';
@@ -11,6 +12,7 @@ import { Recovery } from '../recovery/Recovery.tsx';
 import { useScene } from '../scene/staging.ts';
 import { Tools } from '../tools/Tools.tsx';
 import { chord } from '../ui/keys.ts';
+import { Guarded } from './Guarded.tsx';
 import { openTab, TABS, type Tab, useTab } from './open-tab.ts';
 
 const VIEWS = { Audit, Tools, Grants, Recovery, Agent, Connect, Config, Assurance };
@@ -25,15 +27,14 @@ const dueIn = ({ pins, servers, config }: ConsoleState): Partial<Record<Tab, num
 });
 
 export function Tabs() {
-  const selected = useTab(({ tab }) => tab ?? 'Audit');
-  const state = useHost(({ state }) => state);
+  const selected = useTab(({ tab }) => tab);
+  const due = useHost(useShallow(({ state }) => (state ? dueIn(state) : {})));
   const staged = useScene() !== undefined;
-  const editedBetweenRuns = state?.config.changedSinceLastRun !== undefined;
+  const editedBetweenRuns = useHost(({ state }) => state?.config.changedSinceLastRun !== undefined);
   useEffect(() => {
     if (editedBetweenRuns) openTab('Config');
   }, [editedBetweenRuns]);
 
-  const due = state ? dueIn(state) : {};
   const View = VIEWS[selected];
   const onKeyDown = ({ key, currentTarget }: KeyboardEvent) => {
     const here = TABS.indexOf(selected);
@@ -66,7 +67,9 @@ export function Tabs() {
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and so must take the keyboard */}
       <div key={selected} role="tabpanel" aria-label={selected} tabIndex={0}>
-        <View />
+        <Guarded>
+          <View />
+        </Guarded>
       </div>
     </section>
   );

@@ -5,9 +5,8 @@ import { send } from '../host/connection.ts';
 import { useConnected, useHost, useTelemetry } from '../host/stores.ts';
 import { onFirstClick } from '../ui/clicks.ts';
 import { chord, KEYS, shortcut } from '../ui/keys.ts';
-import { factOf } from '../ui/refusal.ts';
 import { THEMES, useTheme } from '../ui/theme.ts';
-import { counted } from '../ui/units.ts';
+import { counted, factOf } from '../ui/words.ts';
 import { TABS } from './open-tab.ts';
 
 const CONNECTION = { connecting: 'Connecting', connected: 'Connected', lost: 'Disconnected' };

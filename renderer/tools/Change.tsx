@@ -6,28 +6,31 @@ import { useConnected } from '../host/stores.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Diff } from '../ui/Diff.tsx';
 import { Note } from '../ui/Note.tsx';
+import { Review } from '../ui/Review.tsx';
 
 export function Change({ pin, change }: { pin: ToolView; change: NonNullable<ToolView['change']> }) {
   const { server, tool, fingerprint, status, gains, classes } = pin;
   const [name, shown] = [visible(`${server} / ${tool}`), { server, tool, fingerprint }];
   const connected = useConnected();
+  const kind = status === 'new' ? `New tool (${classes.join(', ')})` : 'Definition changed';
+  const answers = (
+    <>
+      <button type="button" disabled={change.keptBlocked} onClick={() => send('keepBlocked', shown)}>
+        Keep blocked
+      </button>
+      <ArmedButton subject={fingerprint} blocked={!connected} onPress={() => send('approvePin', shown)}>
+        Re-approve
+      </ArmedButton>
+    </>
+  );
   return (
-    <article className={change.keptBlocked ? 'review' : 'review due'} aria-label={name}>
-      <header className="row">
-        <div className="grow">
-          <code>{name}</code>
-          <p className={change.keptBlocked ? 'muted' : 'waiting'}>
-            {status === 'new' ? `New tool (${classes.join(', ')})` : 'Definition changed'},{' '}
-            {change.keptBlocked ? 'kept blocked' : 'calls are refused'}
-          </p>
-        </div>
-        <button type="button" disabled={change.keptBlocked} onClick={() => send('keepBlocked', shown)}>
-          Keep blocked
-        </button>
-        <ArmedButton subject={fingerprint} blocked={!connected} onPress={() => send('approvePin', shown)}>
-          Re-approve
-        </ArmedButton>
-      </header>
+    <Review
+      label={name}
+      heading={<code>{name}</code>}
+      status={`${kind}, ${change.keptBlocked ? 'kept blocked' : 'calls are refused'}`}
+      due={!change.keptBlocked}
+      answers={answers}
+    >
       {(change.finding || gains.length > 0) && (
         <div>
           {change.finding && <Note tone="fault">{visible(change.finding)}</Note>}
@@ -39,6 +42,6 @@ export function Change({ pin, change }: { pin: ToolView; change: NonNullable<Too
         </div>
       )}
       <Diff before={change.pinned ? stableJson(change.pinned, 2) : ''} after={stableJson(change.offered, 2)} />
-    </article>
+    </Review>
   );
 }

@@ -2,9 +2,9 @@ import { useEffect, useState } from 'react';
 import type { PinView } from '../../proxy/contract/operator.ts';
 import type { TimelineRow } from '../../proxy/contract/records.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { sentence, shortTime } from '../audit/describe.ts';
 import { useRevision } from '../audit/store.ts';
 import { send } from '../host/connection.ts';
+import { sentence, shortTime } from '../ui/words.ts';
 
 /** A tool's pin records, read from the log itself. */
 export function History({ pin: { server, tool } }: { pin: PinView }) {

@@ -1,12 +1,14 @@
 import './tools.css';
 import { CircleCheck, CircleDashed, CircleX, Wrench } from 'lucide-react';
-import { useState } from 'react';
+import { memo, useState } from 'react';
 import type { ServerView, ToolView } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
+import { Chips } from '../ui/Chips.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
-import { counted } from '../ui/units.ts';
+import { useGradually } from '../ui/useGradually.ts';
+import { counted } from '../ui/words.ts';
 import { Change } from './Change.tsx';
 import { History } from './History.tsx';
 
@@ -17,9 +19,15 @@ const HEALTH = {
 } as const;
 const ACTIONS = { allow: 'Allowed', gate: 'Gated', deny: 'Denied' };
 
+/** A diff costs far more to draw than a row. */
+const CHANGES_A_PAGE = 10;
+const SERVERS_AT_ONCE = 3;
+
+const failedFirst = (a: ServerView, b: ServerView) => Number(b.status === 'failed') - Number(a.status === 'failed');
+
 export function Tools() {
   const pins = useHost(({ state }) => state?.pins) ?? [];
-  const servers = useHost(({ state }) => state?.servers) ?? [];
+  const servers = useGradually((useHost(({ state }) => state?.servers) ?? []).toSorted(failedFirst), SERVERS_AT_ONCE);
   if (servers.length === 0) {
     return (
       <Empty icon={Wrench} title="No servers in this config">
@@ -29,15 +37,32 @@ export function Tools() {
   }
   return (
     <div className="pane tools">
-      {pins.map((pin) => pin.change && <Change key={`${pin.server}/${pin.tool}`} pin={pin} change={pin.change} />)}
-      {servers
-        .toSorted((a, b) => Number(b.status === 'failed') - Number(a.status === 'failed'))
-        .map((server) => (
-          <Server key={server.name} server={server} tools={pins.filter((pin) => pin.server === server.name)} />
-        ))}
+      <Changes pins={pins} />
+      {servers.map((server) => (
+        <Server key={server.name} server={server} tools={pins.filter((pin) => pin.server === server.name)} />
+      ))}
     </div>
   );
 }
+
+const Changes = memo(function Changes({ pins }: { pins: ToolView[] }) {
+  const [shown, setShown] = useState(CHANGES_A_PAGE);
+  const changes = pins
+    .flatMap((pin) => (pin.change ? { pin, change: pin.change } : []))
+    .sort((a, b) => Number(a.change.keptBlocked) - Number(b.change.keptBlocked));
+  return (
+    <>
+      {changes.slice(0, shown).map(({ pin, change }) => (
+        <Change key={`${pin.server}/${pin.tool}`} pin={pin} change={change} />
+      ))}
+      {changes.length > shown && (
+        <button type="button" onClick={() => setShown(shown + CHANGES_A_PAGE)}>
+          Show more of the {counted(changes.length, 'blocked tool')}
+        </button>
+      )}
+    </>
+  );
+});
 
 function Server({ server: { name, status, problem, stderr }, tools }: { server: ServerView; tools: ToolView[] }) {
   const [Icon, health] = HEALTH[status];
@@ -65,20 +90,14 @@ function Server({ server: { name, status, problem, stderr }, tools }: { server: 
   );
 }
 
-function Tool({ pin }: { pin: ToolView }) {
+const Tool = memo(function Tool({ pin }: { pin: ToolView }) {
   const { tool, classes, decision, change, fingerprint } = pin;
   const [open, setOpen] = useState(false);
   return (
     <details className="tool" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
         <code>{visible(tool)}</code>
-        <span className="chips muted">
-          {classes.map((name) => (
-            <span key={name} className="chip">
-              {name}
-            </span>
-          ))}
-        </span>
+        <Chips names={classes} />
         <span className={change ? 'waiting' : decision.action === 'allow' ? 'muted' : undefined}>
           {change ? 'Blocked' : ACTIONS[decision.action]}
         </span>
@@ -103,4 +122,4 @@ function Tool({ pin }: { pin: ToolView }) {
       )}
     </details>
   );
-}
+});

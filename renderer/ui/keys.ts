@@ -3,6 +3,7 @@ export const KEYS = {
   stop: ['S', 'Stop the arm'],
   approve: ['A', 'Approve or Confirm, once armed'],
   deny: ['D', 'Deny'],
+  more: ['M', 'Show more of the request'],
   next: ['N', 'Review the next request'],
   play: ['P', 'Play or pause the preview'],
   help: ['H', 'Show these shortcuts'],

@@ -8,6 +8,3 @@ export const millimetres = (metres: number): string => `${fixed(metres * 1000, 0
 
 export const jointValue = (joint: Joint | undefined, value: number, digits = 1): string =>
   joint?.kind === 'prismatic' ? millimetres(value) : `${fixed(MathUtils.radToDeg(value), digits)}°`;
-
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,90 +1,170 @@
-// Times a card from the moment that a client sends its call to the end of the frame that shows it,
-// and weighs the page after many calls and cards.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+// Times cards and views until a real browser has painted them, and weighs the page through a compressed working day.
+// The arguments choose among cards, views and day. RECORDS sizes the larger log, and SHOTS=FOLDER saves screenshots.
+import { renameSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { chromium } from '@playwright/test';
-import { stringify } from 'yaml';
-import { browserPath } from '../../scripts/browser.mjs';
-import { scratch } from '../proxy/audit-kit.ts';
-import { CLI, median, percentile, rawClient } from './support/rig.ts';
+import { at, bigLog } from './support/big-log.ts';
+import { consoleRig, NO_WEBGL, SOFTWARE, until } from './support/console-rig.ts';
+import { median, percentile } from './support/rig.ts';
 
-const ROUNDS = 10;
-const at = scratch((remove) => process.on('exit', remove));
-process.env.INTERLOCK_HOME = at('home');
-const config = at('interlock.yaml');
-writeFileSync(config, stringify({ servers: { arm: { builtin: 'arm' } } }));
+const ARM = { arm: { builtin: 'arm' } };
+const [POSE, MOVE] = ['arm__get_current_pose', 'arm__move_to_cartesian_pose'];
+const SCOPE = { speed: 0.01, region: { min: [0.3, -0.1, 0.2], max: [0.6, 0.3, 0.5] }, gripper: false };
 
-const host = spawn(process.execPath, [CLI, 'console', '--browser', '--no-open', '--config', config]);
-const [address] = /http\S+/.exec(await once(host.stdout, 'data'));
-const client = await rawClient(process.execPath, CLI, 'run', '--config', config);
+const targetOf = (n) => ({ position: [0.4 + 0.01 * (n % 10), -0.2 + 0.03 * (n % 10), 0.25] });
+const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
+const press = (page, name) => page.getByRole('button', { name, exact: true }).first().dispatchEvent('click');
+const openTab = (page, n) => page.evaluate(`document.querySelectorAll('[role=tab]')[${n}].click()`);
 
-const NEXT_CARD = `window.painted = new Promise((done) => {
-  new MutationObserver((_, observer) => {
-    if (!document.querySelector('.card')) return;
-    observer.disconnect();
-    requestAnimationFrame(() => setTimeout(() => done(Date.now())));
-  }).observe(document.body, { childList: true, subtree: true });
-}), null`;
-
-const DRAWING = {
-  'drawn in software': ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'],
-  'no WebGL': ['--disable-3d-apis'],
-};
-
-function askToMove(round) {
-  const position = [0.4 + 0.01 * (round % ROUNDS), -0.2 + 0.03 * (round % ROUNDS), 0.25];
-  return client.peer.request('tools/call', { name: 'arm__move_to_cartesian_pose', arguments: { position } });
+async function cards() {
+  for (const [name, drawing] of Object.entries({ 'drawn in software': SOFTWARE, 'no WebGL': NO_WEBGL })) {
+    const { page, paint, ...rig } = await consoleRig({ servers: ARM }, { drawing });
+    const client = await rig.client();
+    const took = [];
+    for (let round = 0; round < 10; round++) {
+      await delay(400);
+      await client.call(POSE, {});
+      took.push(await paint('.card', () => void client.ask(MOVE, targetOf(round))));
+      await page.keyboard.press('Alt+Shift+D');
+      await page.getByText('Nothing is waiting').waitFor();
+    }
+    console.log(
+      `A move's card on screen, planning included (${name}): median ${median(took)} ms, worst ${percentile(took, 1)} ms (target 100)`,
+    );
+    if (process.env.EACH) console.log(took.join(' '));
+    await rig.close();
+  }
 }
 
-const TWO_FRAMES = 'new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))';
+/** Each server has twenty tools, which change with its file. */
+function crowd(scale) {
+  const offer = (unit) => {
+    const description = `Reads a sensor, in ${unit}. ${'It takes a moment, and changes nothing. '.repeat(5)}`;
+    const inputSchema = { type: 'object', properties: { channel: { type: 'integer' }, text: { type: 'string' } } };
+    writeFileSync(at('tools.new'), JSON.stringify(times(20, (n) => ({ name: `read_${n}`, description, inputSchema }))));
+    renameSync(at('tools.new'), at('tools.json'));
+  };
+  offer('volts');
+  const cmd = [process.execPath, resolve('test/fixtures/scripted-server.mjs'), at('tools.json')];
+  const outside = times(5 * scale, (n) => [`lab${n}`, { cmd: [...cmd], shared: true, tools: { '*': 'gate' } }]);
+  const rules = times(50 * scale, (n) => ({ id: `rule-${n}`, match: { contains: `secret-${n}` }, action: 'deny' }));
+  return { offer, settings: { servers: { ...ARM, ...Object.fromEntries(outside) }, rules } };
+}
 
-/** The first batch fills the timeline and warms the compiler. After it, nothing should grow. CARDS=100 shows a slow leak. */
-async function weigh(page, cards = Number(process.env.CARDS ?? 8)) {
+async function viewsAt(scale, records) {
+  const big = await bigLog(records);
+  const { offer, settings } = crowd(scale);
+  const prepare = (paths) => {
+    big.placeAt(paths);
+    big.indexAt(paths);
+  };
+  const { page, paint, operator, state, ...rig } = await consoleRig(settings, { prepare });
+  const clients = [];
+  for (let n = 0; n < scale; n++) clients.push(await rig.client());
+  await until(() => state.verification?.status === 'intact' && state.timeline.verifying === undefined);
+  const took = {};
+  const time = async (name, selector, act) => {
+    await delay(300);
+    took[name] = await paint(selector, act);
+    if (!process.env.SHOTS) return;
+    await delay(600);
+    await page.screenshot({ path: join(process.env.SHOTS, `${scale}x ${name}.png`) });
+  };
+  const tab = (name, n, selector) => time(name, selector, () => openTab(page, n));
+
+  const began = Date.now();
+  await page.reload({ waitUntil: 'commit' });
+  took['The whole page, until the timeline'] = (await page.evaluate("painted('.rows tbody tr')")) - began;
+  await page.getByText('At rest').waitFor();
+  await until(() => state.timeline.verifying === undefined);
+  await tab('Tools', 1, '.tool');
+  await tab('Grants', 2, '.grant-form');
+  await tab('Recovery', 3, '.recovery');
+  await tab('Agent', 4, '.agent');
+  await tab('Connect', 5, '.connect');
+  await tab('Config', 6, '.diff');
+  await tab('Assurance', 7, '.assurance');
+  await tab('Audit', 0, '.rows tbody tr');
+  await time("A row's details", '.audit-detail', () => page.locator('.rows tbody tr').first().dispatchEvent('click'));
+  await time('A search', '.rows .empty', () => page.getByLabel('Search the log').fill('ada refu'));
+
+  const text = 'A line of a long document, with some words in it.\n'.repeat(2000 * scale);
+  await time('A card with 100 KB or 1 MB of text', '.card', () => void clients[0].ask('lab0__read_0', { text }));
+  await operator.send('deny', { id: state.approvals[0].id });
+
+  for (const { id } of state.clients) {
+    for (const minutes of [30, 60]) await operator.send('grant', { client: id, minutes, scope: SCOPE });
+  }
+  for (const client of clients) {
+    await client.call(POSE, {});
+    for (let n = 0; n < 7; n++) void client.ask(MOVE, targetOf(n));
+  }
+  await until(() => state.approvals.length === 7 * scale);
+  await page.locator('.scrubber [aria-label=Play]').waitFor();
+  const last = `.waiting-card:nth-child(${7 * scale})`;
+  await time('One more in a full queue', last, () => void clients[0].ask('lab0__read_0', { channel: 1 }));
+  await time('Reviewing another', '.card .chips', () => page.locator(`${last} button`).last().dispatchEvent('click'));
+  await operator.send('stop', {});
+  await operator.send('reset', {});
+
+  rig.configure({ rules: settings.rules.map((rule, n) => (n % 10 ? rule : { ...rule, action: 'gate' })) });
+  offer('amperes');
+  await until(() => state.config.edit && state.pins.filter(({ change }) => change).length === 100 * scale);
+  await tab('Tools, all changed', 1, '.review');
+  await tab('Config, with an edit', 6, '[aria-label=Config] .review');
+  await rig.close();
+  return took;
+}
+
+async function views() {
+  const records = Number(process.env.RECORDS ?? 1_000_000);
+  const [usual, tenfold] = [await viewsAt(1, records / 10), await viewsAt(10, records)];
+  console.log(
+    `Painted, at the usual size and with 50 servers, 1,000 tools, 500 rules, 20 grants and ${records} records:`,
+  );
+  for (const name in usual) console.log(`  ${name}: ${usual[name]} ms, ${tenfold[name]} ms`);
+}
+
+/** Eight hours with a move every two minutes and a read every three seconds, and a look around every half hour. */
+async function day() {
+  const servers = { ...ARM, camera: { builtin: 'camera' } };
+  const { page, operator, state, ...rig } = await consoleRig({ servers, cell: { sim: { time_scale: 50 } } });
+  const client = await rig.client();
   const devtools = await page.context().newCDPSession(page);
-  for (let batch = 1; batch <= 3; batch++) {
-    for (let round = 0; round < cards; round++) {
-      for (let call = 0; call < 10; call++) await client.call('arm__get_current_pose', {});
-      await page.evaluate(NEXT_CARD);
-      const answer = askToMove(round);
-      await page.evaluate(`window.painted.then(() => ${TWO_FRAMES})`);
-      await page.keyboard.press('Alt+Shift+D');
-      await answer;
-      await page.evaluate(TWO_FRAMES);
-    }
-    await delay(500);
+  for (let move = 1; move <= 240; move++) {
+    await Promise.all(times(40, () => client.call(POSE, {})));
+    if (move % 5 === 0) await client.call('camera__capture_frame_ref', {});
+    const answer = client.ask(MOVE, targetOf(move));
+    await page.evaluate("painted('.card').then(() => painted('.tag.gap'))");
+    await until(() => state.approvals.length > 0);
+    const [{ id, digest }] = state.approvals;
+    await operator.send(move % 4 ? 'approve' : 'deny', { id, digest });
+    await answer;
+    await until(async () => !(await client.call(POSE, {})).structuredContent.moving);
+    await page.evaluate("painted('.queue .empty')");
+    if (move % 15 === 0) await lookAround(page, operator, state);
+    if (move % 60 > 0) continue;
+    await delay(1000);
     await devtools.send('HeapProfiler.collectGarbage');
     const { usedSize } = await devtools.send('Runtime.getHeapUsage');
     const { nodes, jsEventListeners } = await devtools.send('Memory.getDOMCounters');
     console.log(
-      `The page after ${batch * cards} cards and ${batch * cards * 10} calls: heap ${(usedSize / 1e6).toFixed(2)} MB, ${nodes} nodes, ${jsEventListeners} listeners (target: flat)`,
+      `After ${move / 30} hours' events: heap ${(usedSize / 1e6).toFixed(1)} MB, ${nodes} nodes, ${jsEventListeners} listeners, ${await page.evaluate('buffers')} WebGL buffers (target: flat)`,
     );
   }
+  await rig.close();
 }
 
-for (const [drawing, args] of Object.entries(DRAWING)) {
-  const browser = await chromium.launch({ executablePath: await browserPath(), args });
-  const page = await browser.newPage({ viewport: { width: 1100, height: 700 } });
-  await page.goto(address);
-  await page.getByText('At rest').waitFor();
-  const times = [];
-  for (let round = 0; round < ROUNDS; round++) {
-    await delay(400);
-    await client.call('arm__get_current_pose', {});
-    await page.evaluate(NEXT_CARD);
-    const asked = Date.now();
-    const answer = askToMove(round);
-    times.push((await page.evaluate('window.painted')) - asked);
-    await page.keyboard.press('Alt+Shift+D');
-    await answer;
-    await page.getByText('Nothing is waiting').waitFor();
-  }
-  console.log(
-    `A move's card on screen, planning included (${drawing}): median ${median(times)} ms, worst ${percentile(times, 1)} ms (target 100)`,
-  );
-  if (drawing !== 'no WebGL') await weigh(page);
-  await browser.close();
+async function lookAround(page, operator, state) {
+  await operator.send('grant', { client: state.clients[0].id, minutes: 5, scope: SCOPE });
+  for (const n of [1, 2, 3, 4, 5, 6, 7, 0]) await openTab(page, n);
+  await press(page, 'Revoke');
+  await press(page, 'Gated');
+  await page.getByRole('row').filter({ hasText: 'Started' }).first().dispatchEvent('click');
+  await press(page, 'Back to live');
+  await press(page, 'All');
 }
-client.close();
-host.kill();
+
+const sections = { cards, views, day };
+const asked = process.argv.slice(2);
+for (const name of asked.length ? asked : Object.keys(sections)) await sections[name]();

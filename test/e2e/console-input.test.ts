@@ -1,5 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { button, openConsole, openTab, see } from '../support/console.ts';
+import { button, openConsole, openTab, press, see } from '../support/console.ts';
 import { CELL, Lab, textOf, toolNamed } from '../support/lab.ts';
 
 function withoutWebGl(page) {
@@ -71,4 +72,69 @@ test('a demo that is cut short says so in words, and the terms of a grant outliv
   await see(page.getByText('Nothing is waiting')).toBeVisible();
   page.host.kill('SIGKILL');
   await see(page.getByText('Requests cannot be shown')).toBeVisible();
+});
+
+test('nothing long can be approved before its end has been in view', async () => {
+  const lab = new Lab();
+  const described = (description) => lab.scripted('lab', [toolNamed('save', { description })]);
+  lab.configure({ servers: { lab: { ...described('Saves.'), tools: { '*': 'gate' } } } });
+  const page = await openConsole(lab);
+  const client = await lab.client();
+  const content = `${'A harmless line 😀.\n'.repeat(1000)}and the last`;
+  const saving = client.call('lab__save', { content, 'path ': 'a', path: 'b', list: '[\n  1\n]' });
+  const card = page.getByRole('article', { name: 'save' });
+  await see(card.locator('.arguments dt')).toHaveText(['"path "', 'path', /^list/, /^content/]);
+  expect(await card.locator('.arguments code').allTextContents()).toEqual(['a', 'b', '"[\n  1\n]"', content]);
+  // Two ticks of the clock are longer than Approve takes to arm.
+  for (let tick = 0; tick < 2; tick++) {
+    await see(card.getByRole('timer')).not.toHaveText(await card.getByRole('timer').textContent());
+  }
+  await see(button(card, 'Approve')).toBeDisabled();
+  await see(button(card, 'Read on to approve')).toBeVisible();
+  await page.keyboard.press('Alt+Shift+M');
+  await see(card.locator('.arguments dt').first()).not.toBeInViewport();
+  await see(async () => {
+    await card.getByLabel('Request').press('End');
+    await see(button(card, 'Approve')).toBeEnabled({ timeout: 2000 });
+  }).toPass();
+  await see(card.getByText('and the last')).toBeInViewport();
+  await press(button(card, 'Approve'));
+  expect((await saving).isError).toBeUndefined();
+
+  described(`Saves. ${'And does nothing else. '.repeat(400)}`);
+  await openTab(page, 'Tools');
+  await see(button(page, 'Re-approve')).toBeDisabled();
+  await see(button(page, 'Re-approve')).not.toBeInViewport();
+  await press(button(page, 'Re-approve'));
+});
+
+test('many changed tools come a page at a time, and prove and report run and are saved', async () => {
+  const lab = new Lab();
+  const offer = (description) =>
+    lab.scripted(
+      'lab',
+      Array.from({ length: 12 }, (_, n) => toolNamed(`read_${n}`, { description })),
+    );
+  lab.configure({ mode: 'strict', servers: { lab: { ...offer('Reads volts.'), tools: { read_0: 'allow' } } } });
+  const page = await openConsole(lab);
+  await (await lab.client()).call('lab__read_0');
+  const assurance = await openTab(page, 'Assurance');
+  for (const [check, verdict, content] of [
+    ['prove', 'Passed', /<html.*cases held/s],
+    ['report', 'Ready', /<html.*read_0/s],
+  ]) {
+    const section = assurance.getByRole('region', { name: check });
+    await button(section, `Run ${check}`).click();
+    await see(section.getByRole('status')).toContainText(verdict);
+    const [download] = await Promise.all([page.waitForEvent('download'), button(section, 'Save as HTML').click()]);
+    expect(download.suggestedFilename()).toBe(`interlock-${check}.html`);
+    expect(readFileSync(await download.path(), 'utf8')).toMatch(content);
+  }
+  expect(lab.callsAt('lab')).toHaveLength(1);
+
+  offer('Reads amperes.');
+  const changes = (await openTab(page, 'Tools')).getByRole('article');
+  await see(changes).toHaveCount(10);
+  await button(page, 'Show more of the 12 blocked tools').click();
+  await see(changes).toHaveCount(12);
 });

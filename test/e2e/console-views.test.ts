@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { accessible, button, openConsole, openTab, press, see } from '../support/console.ts';
+import { accessible, button, consoleAddress, openConsole, openTab, press, see } from '../support/console.ts';
 import { CELL, Lab, textOf, toolNamed } from '../support/lab.ts';
 
 const MOVE = 'arm__move_to_cartesian_pose';
@@ -42,8 +42,8 @@ test('a sequence is scrubbed, approved from the keyboard, and replayed with its 
   ]);
   await see(card.getByRole('row', { name: 'J1' })).toContainText(/0°-\d+°/);
   await see(page.getByText('The agent last saw this')).toBeVisible();
-  await see(button(card, 'More below')).toBeVisible();
   await see(page).toHaveTitle('(1) Interlock');
+  await see(button(card, 'More below')).toBeVisible();
   await see(button(card, 'Approve')).toBeEnabled();
   await accessible(page);
 
@@ -90,10 +90,13 @@ test('a sequence is scrubbed, approved from the keyboard, and replayed with its 
   await see(page.getByLabel('Arm state')).toHaveText('Stopped');
 });
 
+const estimated = (text) => text.replaceAll('"peakSpeed":', '"estimate":true,"peakSpeed":');
+
 /** Stands between the page and its host, to play a cell that the simulation is not. */
 function tap() {
   const wire = {
     telemetry: (telemetry) => telemetry,
+    estimates: false,
     async install(page) {
       await page.addInitScript(() => {
         HTMLCanvasElement.prototype.getContext = () => null;
@@ -101,7 +104,7 @@ function tap() {
       await page.routeWebSocket(/operator/, (socket) => {
         socket.connectToServer().onMessage((text) => {
           const message = JSON.parse(text);
-          if (message.method !== 'telemetry') return socket.send(text);
+          if (message.method !== 'telemetry') return socket.send(wire.estimates ? estimated(text) : text);
           const params = wire.telemetry(message.params);
           if (params) socket.send(JSON.stringify({ ...message, params }));
         });
@@ -119,6 +122,7 @@ test('without WebGL, in light: an old pose or a lost host disables Approve; gran
   await see(page.getByText('No 3D view')).toBeVisible();
   const first = askToMove(client);
   await see(button(page, 'Approve')).toBeEnabled();
+  await see(page.getByRole('article')).not.toContainText('estimate');
   wire.telemetry = () => undefined;
   await see(page.getByText(/Pose is \d+ s old/)).toBeVisible();
   await see(button(page, 'Approve')).toBeDisabled();
@@ -153,6 +157,12 @@ test('without WebGL, in light: an old pose or a lost host disables Approve; gran
 
   await button(page, 'Revoke').click();
   await see(page.getByLabel('Active grants')).toBeHidden();
+  wire.estimates = true;
+  const guessed = askToMove(client);
+  await see(page.getByRole('article')).toContainText('This preview is an estimate');
+  await see(button(page, 'Grant moves…')).toBeHidden();
+  await button(page, 'Deny').click();
+  await guessed;
   await client.call('arm__get_current_pose');
   client.call('arm__set_speed_mode', { mode: 'high' }).catch(() => {});
   await button(page, 'Approve').click();
@@ -163,6 +173,10 @@ test('without WebGL, in light: an old pose or a lost host disables Approve; gran
   await button(page, 'Theme: system').click();
   await button(page, 'Theme: light').click();
   await see(page.locator('html')).toHaveCSS('color-scheme', 'dark');
+  const before = page.url();
+  await page.goto(await consoleAddress(lab));
+  expect(new URL(page.url()).port).not.toBe(new URL(before).port);
+  await see(button(page, 'Theme: dark')).toBeVisible();
 });
 
 test('a cell that cannot load says why, stops and resets, and is mended by an accepted edit', async () => {
@@ -255,4 +269,10 @@ test('an operator runs a task, inspects tools, scans, and connects a client', as
   await see(cursor).toContainText(/Backup: .*\.bak/);
   await accessible(page);
   expect(Object.keys(JSON.parse(readFileSync(file, 'utf8')).mcpServers)).toEqual(['notes', 'interlock']);
+
+  await cursor.getByRole('checkbox', { name: /behind Interlock: notes/ }).check();
+  await button(cursor, 'Connect').click();
+  await see(cursor).toContainText('Accept the edit under Config to serve notes.');
+  expect(Object.keys(JSON.parse(readFileSync(file, 'utf8')).mcpServers)).toEqual(['interlock']);
+  await see((await openTab(page, 'Config')).locator('.added', { hasText: 'notes-server' })).toBeVisible();
 });

@@ -49,6 +49,7 @@ export async function accessible(page) {
 
 /** Presses an armed button until it has gone: it ignores a click that comes just as it is moved. */
 export async function press(armed) {
+  await armed.scrollIntoViewIfNeeded();
   await see(armed).toBeEnabled();
   await see(async () => {
     if (await armed.isVisible()) await armed.click({ timeout: 5000 });

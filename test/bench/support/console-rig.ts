@@ -1,0 +1,91 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { chromium } from '@playwright/test';
+import { stringify } from 'yaml';
+import { statePaths } from '../../../proxy/config/locate.ts';
+import { OperatorClient } from '../../../proxy/contract/operator-client.ts';
+import { joinHost } from '../../../proxy/host/join.ts';
+import { streamLink } from '../../../proxy/links/stream-link.ts';
+import { browserPath } from '../../../scripts/browser.mjs';
+import { at } from './big-log.ts';
+import { CLI, rawClient } from './rig.ts';
+
+export const SOFTWARE = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'];
+export const NO_WEBGL = ['--disable-3d-apis'];
+
+process.env.INTERLOCK_HOME = at('home');
+
+/** Gives the page `painted(selector)`, the time at which a frame has shown it, and a count of its WebGL buffers. */
+const INSTRUMENTS = `
+  window.painted = (selector) => new Promise((done) => {
+    const look = () => {
+      if (!document.querySelector(selector)) return;
+      observer.disconnect();
+      requestAnimationFrame(() => setTimeout(() => done(Date.now())));
+    };
+    const observer = new MutationObserver(look);
+    observer.observe(document, { childList: true, subtree: true, attributes: true });
+    look();
+  });
+  window.buffers = 0;
+  for (const [name, step] of [['createBuffer', 1], ['deleteBuffer', -1]]) {
+    const real = WebGL2RenderingContext.prototype[name];
+    WebGL2RenderingContext.prototype[name] = function (buffer) {
+      window.buffers += step;
+      return real.call(this, buffer);
+    };
+  }`;
+
+let rigs = 0;
+
+/** A host with its console in a real browser, and a second operator on its socket. */
+export async function consoleRig(settings, { drawing = SOFTWARE, prepare } = {}) {
+  const config = at(`interlock-${++rigs}.yaml`);
+  const configure = (more) => writeFileSync(config, stringify({ ...settings, ...more }));
+  configure();
+  prepare?.(statePaths(config));
+  const host = spawn(process.execPath, [CLI, 'console', '--browser', '--no-open', '--config', config]);
+  const [address] = /http\S+/.exec(await once(host.stdout, 'data'));
+  const browser = await chromium.launch({ executablePath: await browserPath(), args: drawing });
+  const page = await browser.newPage({ viewport: { width: 1100, height: 700 }, colorScheme: 'dark' });
+  await page.addInitScript(INSTRUMENTS);
+  await page.goto(address);
+  await page.getByText('At rest').waitFor();
+  const socket = await joinHost(config, 'operatorSocket');
+  const state = {};
+  const operator = new OperatorClient(streamLink(socket, socket), { state: (now) => Object.assign(state, now) });
+  await operator.join({ deciding: true, channel: 'terminal' });
+  const clients = [];
+  return {
+    page,
+    operator,
+    state,
+    configure,
+    async client() {
+      const client = await rawClient(process.execPath, CLI, 'run', '--config', config);
+      clients.push(client);
+      // Answers that never come must not end the bench when it closes.
+      const ask = (name, args) => client.peer.request('tools/call', { name, arguments: args }).catch(() => {});
+      return Object.assign(client, { ask });
+    },
+    /** From the start of `act` to the end of the frame that shows `selector`. */
+    async paint(selector, act) {
+      await page.evaluate(`void (window.shown = painted(${JSON.stringify(selector)}))`);
+      const began = Date.now();
+      await act();
+      return (await page.evaluate('window.shown')) - began;
+    },
+    async close() {
+      await browser.close();
+      for (const party of [operator, ...clients]) party.close();
+      host.kill();
+      await once(host, 'exit');
+    },
+  };
+}
+
+export async function until(holds) {
+  while (!(await holds())) await delay(10);
+}
