@@ -1,14 +1,15 @@
 import { type Matrix4, Triangle, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import { linkFrames, matrixOf, meshOf } from '../contract/frames.ts';
-import type { Body, CameraModel, CellModel, Shape } from '../contract/model.ts';
+import type { Body, CameraModel, CellModel } from '../contract/model.ts';
 import type { Frame } from '../drivers/driver.ts';
+import { trianglesIn } from '../model/looks.ts';
 import { Breath } from '../motion/breath.ts';
 
 const SEGMENTS = 20;
 const NEAR = 0.05;
 const BACKGROUND = 46;
-/** A body with finer visual meshes than this is drawn by its collision shapes. */
+/** A body with finer visual meshes than this is drawn by its collision shapes, if those are simpler. */
 const MAX_TRIANGLES = 3000;
 /** Towards the light, in the camera's frame. */
 const LIGHT = new Vector3(-0.3, -0.7, -0.65).normalize();
@@ -19,11 +20,8 @@ interface Mesh {
   rgb: number[];
 }
 
-const trianglesIn = (shapes: Shape[]) =>
-  shapes.reduce((sum, { geometry }) => sum + (geometry.kind === 'mesh' ? geometry.indices.length / 3 : 0), 0);
-
 const meshesOf = ({ visuals, collisions }: Body): Mesh[] =>
-  (trianglesIn(visuals) > MAX_TRIANGLES ? collisions : visuals).map((shape) => ({
+  (trianglesIn(visuals) > Math.max(MAX_TRIANGLES, trianglesIn(collisions)) ? collisions : visuals).map((shape) => ({
     vertices: meshOf(shape.geometry, SEGMENTS).applyMatrix4(matrixOf(shape)).toNonIndexed().getAttribute('position')
       .array,
     rgb: [...Buffer.from(shape.color.slice(1), 'hex')],

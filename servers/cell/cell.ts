@@ -5,6 +5,7 @@ import type { Offered, Plan, PlanStep, Snapshot, SpeedMode } from '../contract/c
 import { positionOf } from '../contract/frames.ts';
 import type { CellModel } from '../contract/model.ts';
 import type { Devices, Driver, Measurement } from '../drivers/driver.ts';
+import { looksOf } from '../model/looks.ts';
 import { Breath } from '../motion/breath.ts';
 import type { CollisionChecker } from '../motion/collision.ts';
 import { RADIANS_PER_DEGREE } from '../motion/joints.ts';
@@ -67,7 +68,7 @@ export class Cell {
     this.planner = new Planner(model, this.limits, collisions);
     this.freshness = new Freshness(model.robot, this.limits.max_state_age);
     this.frames = new FrameStore(station.options.stateDir);
-    this.replays = new Replays(station.options.stateDir, model);
+    this.replays = new Replays(station.options.stateDir, looksOf(model));
     this.driver.onmeasure = () => this.supervise();
     this.supervise();
   }

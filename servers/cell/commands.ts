@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { pictureOf } from '../camera/picture.ts';
 import { cellCommand } from '../contract/console.ts';
 import type { Vec3 } from '../contract/model.ts';
+import { looksOf } from '../model/looks.ts';
 import { jointAt, jointProblem } from '../motion/joints.ts';
 import type { Cell } from './cell.ts';
 import { planRecovery } from './recovery.ts';
@@ -35,7 +36,7 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
   if (error) throw new Error(z.prettifyError(error));
   switch (command.command) {
     case 'model':
-      return model;
+      return looksOf(model);
     case 'limits':
       return { speed: cell.limits.max_speed };
     case 'frame':

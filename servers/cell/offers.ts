@@ -1,4 +1,4 @@
-import { hash, randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Plan, SpeedMode } from '../contract/console.ts';
 
@@ -35,7 +35,8 @@ export class Offers {
   });
 
   add(offer: Offer): string {
-    const digest = hash('sha256', randomUUID() + JSON.stringify(offer));
+    // It names this very object, which never changes. Hashing a long plan would only hold up Stop.
+    const digest = randomBytes(32).toString('hex');
     this.open.set(digest, { offer, since: performance.now() });
     return digest;
   }

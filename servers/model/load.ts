@@ -4,6 +4,7 @@ import type { CellSettings, Limits } from '../cell/settings.ts';
 import type { CellModel, Robot } from '../contract/model.ts';
 import { findHome } from '../motion/home.ts';
 import { jointProblem, jointsFromUser } from '../motion/joints.ts';
+import { coarsened } from './looks.ts';
 import { withTool } from './robot.ts';
 import { loadScene } from './scene.ts';
 import { regionBody, shapesOf } from './solids.ts';
@@ -33,9 +34,10 @@ export async function loadModel(settings: CellSettings, configDir: string): Prom
     loadScene,
   );
   return {
-    robot,
+    robot: { ...robot, links: robot.links.map(coarsened) },
     poses: posesOf(robot, settings),
     ...surroundings,
+    fixtures: surroundings.fixtures.map(coarsened),
     zones: [...zones, ...limits.keep_out].map((zone) => regionBody(zone.name, zone)),
     workspace: limits.workspace ?? null,
   };

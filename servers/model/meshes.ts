@@ -6,6 +6,7 @@ import { weld } from './weld.ts';
 
 const MAX_MEGABYTES = 64;
 const MAX_PIECES = 2000;
+const MAX_STRIDE = 32;
 /** In a binary STL, whose header ends with the number of triangles. */
 const STL_BYTES = { header: 84, triangle: 50 };
 
@@ -31,11 +32,27 @@ const parsers: Record<string, (bytes: Buffer) => Promise<Object3D>> = {
     Object.assign(globalThis, { DOMParser });
     // Loading textures needs a browser. Without up_axis the loader leaves the axes alone, as ROS does.
     const bare = textOf(bytes).replace(/<(library_images|up_axis)\b[\s\S]*?<\/\1>/g, '');
+    if (hasWildCounts(bare)) throw new Error('it is damaged');
     const scene = new ColladaLoader().parse(bare, '')?.scene;
     if (!scene) throw new Error('it is not COLLADA');
     return scene;
   },
 };
+
+/** COLLADA's loader loops and allocates by these numbers, whatever the file holds. */
+function hasWildCounts(xml: string): boolean {
+  const anyOutside = (pattern: RegExp, least: number, most: number) =>
+    [...xml.matchAll(pattern)].some(([, text = '']) => {
+      const total = (text.match(/\S+/g) ?? []).reduce((sum, word) => sum + Math.abs(Number(word)), 0);
+      return text.includes('-') || !(total >= least && total <= most);
+    });
+  return (
+    anyOutside(/<accessor[^<>]*\sstride\s*=\s*["']?([^"'<>]*)/g, 1, MAX_STRIDE) ||
+    anyOutside(/<input[^<>]*\soffset\s*=\s*["']?([^"'<>]*)/g, 0, MAX_STRIDE) ||
+    anyOutside(/<poly[^<>]*\scount\s*=\s*["']?([^"'<>]*)/g, 0, xml.length) ||
+    anyOutside(/<vcount[^<>]*>([^<]*)/g, 0, xml.length)
+  );
+}
 
 /** A file's pieces, each of which collides as its own convex hull. Only COLLADA brings colours. */
 export async function loadMesh(path: string, scale: Vec3): Promise<{ geometry: Geometry; color?: string }[]> {

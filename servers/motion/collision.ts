@@ -162,11 +162,14 @@ export class CollisionChecker {
     const floorOf = ({ outward }: Pair, margin: number) =>
       outward ? Math.max(margin, (closest?.distance ?? UNMEASURED) - CLEARANCE_SLACK) : margin;
 
+    /** Those that need another look before the end. */
+    const open = [...watched];
     for (let time = 0; time <= 1; ) {
       if (breath.due) await breath.take();
       world.arrange(at(time));
       let next = time < 1 ? 1 : 2;
-      for (const watch of watched) {
+      let stillOpen = 0;
+      for (const watch of time === 1 ? watched : open) {
         if (watch.soon <= time || time === 1) {
           const { pair, rate } = watch;
           let distance = world.roughDistance(pair.moving.geom, pair.other.geom);
@@ -184,8 +187,11 @@ export class CollisionChecker {
           watch.soon = time + safeFor / 2;
           watch.due = time + safeFor;
         }
-        if (time < 1) next = Math.min(next, watch.due);
+        if (time === 1 || watch.due >= 1) continue;
+        open[stillOpen++] = watch;
+        next = Math.min(next, watch.due);
       }
+      open.length = stillOpen;
       time = next;
     }
 

@@ -129,14 +129,15 @@ export class World {
 
   private sphereToBox(sphere: number, box: number): number {
     const { centres, axes, boxes } = this;
+    const x = (centres[3 * sphere] as number) - (centres[3 * box] as number);
+    const y = (centres[3 * sphere + 1] as number) - (centres[3 * box + 1] as number);
+    const z = (centres[3 * sphere + 2] as number) - (centres[3 * box + 2] as number);
     let squared = 0;
     for (let axis = 0; axis < 3; axis++) {
-      let local = -(boxes[6 * box + axis] as number);
-      for (let k = 0; k < 3; k++)
-        local +=
-          (axes[9 * box + 3 * k + axis] as number) *
-          ((centres[3 * sphere + k] as number) - (centres[3 * box + k] as number));
-      squared += Math.max(Math.abs(local) - (boxes[6 * box + 3 + axis] as number), 0) ** 2;
+      const at = 9 * box + axis;
+      const along = (axes[at] as number) * x + (axes[at + 3] as number) * y + (axes[at + 6] as number) * z;
+      const outside = Math.abs(along - (boxes[6 * box + axis] as number)) - (boxes[6 * box + 3 + axis] as number);
+      if (outside > 0) squared += outside * outside;
     }
     return Math.sqrt(squared) - (this.radii[sphere] as number);
   }

@@ -1,6 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { runDemo } from '../../agent/demo.ts';
+import { detect } from '../../servers/camera/detect.ts';
+import { cloudOf, viewOf } from '../../servers/camera/images.ts';
+import { colorOf } from '../../servers/camera/ros-messages.ts';
 import { Inverse } from '../../servers/motion/inverse.ts';
+import { block, knot, sceneOf, stlOf, times, zone } from '../fixtures/robots/parts.ts';
 import { DOWN, HOME, openRig, otherArms, seeded } from '../servers/rig.ts';
 
 const LAYOUTS = Number(process.env.LAYOUTS ?? 100);
@@ -9,13 +13,13 @@ const AT_ONCE = 5;
 const show = (what, figure, target) => console.log(`${what}: ${figure} (target: ${target})`);
 
 async function median(count, work) {
-  const times = [];
+  const taken = [];
   for (let i = 0; i < count; i++) {
     const began = performance.now();
     await work(i);
-    times.push(performance.now() - began);
+    taken.push(performance.now() - began);
   }
-  return `${times.sort((a, b) => a - b)[count >> 1].toFixed(2)} ms`;
+  return `${taken.sort((a, b) => a - b)[count >> 1].toFixed(2)} ms`;
 }
 
 for (const { name, settings } of [{ name: 'built-in', settings: {} }, ...otherArms]) {
@@ -83,6 +87,59 @@ for (const { name, settings } of [{ name: 'built-in', settings: {} }, ...otherAr
   );
   close();
 }
+
+/** One line for each thing that `measure` times, at the usual size and at ten times it. */
+async function scaling(what, usual, measure) {
+  const [small, large] = [await measure(usual), await measure(10 * usual)];
+  for (const name of Object.keys(small))
+    show(`${name}, ${usual} and ${10 * usual} ${what}`, `${small[name]} and ${large[name]}`, 'at most 10 times');
+}
+
+async function timeCell(settings, files) {
+  let rig;
+  const load = await median(1, async () => (rig = await openRig(settings, files)));
+  const { cell, act, close } = rig;
+  const figures = {
+    Load: load,
+    Preview: await median(21, (i) => cell.plan([{ kind: 'pose', position: [0.5, -0.2 + i / 100, 0.25] }])),
+    Frame: await median(11, () => cell.devices.camera.capture()),
+    'Simulating a move of 3 s': await median(3, (i) =>
+      act('move_to_joint_pose', { joints: HOME.with(0, i % 2 ? 0 : 70) }),
+    ),
+  };
+  await close();
+  return figures;
+}
+
+await scaling('objects', 5, (count) => timeCell({ scene: 's' }, { s: sceneOf({ objects: times(count, block) }) }));
+await scaling('zones', 10, (count) => timeCell({ limits: { keep_out: times(count, zone) } }));
+await scaling('triangles', 20_000, (count) =>
+  timeCell({ tool: { shapes: [{ mesh: 'a.stl', position: [0, 0.12, 0] }] } }, { 'a.stl': stlOf(knot(count)) }),
+);
+await scaling('steps', 3, async (count) => {
+  const { cell, close } = await openRig();
+  const goals = times(count, (i) => ({ kind: 'pose', position: [0.45, i % 2 ? 0.2 : -0.2, 0.25] }));
+  const Preview = await median(11, () => cell.preview(goals, { stateSeq: cell.freshness.record(cell.measure()) }));
+  await close();
+  return { Preview };
+});
+await scaling('pixels', 307_200, async (pixels) => {
+  const { cell, close } = await openRig();
+  const { camera } = cell.model;
+  const scale = Math.sqrt(pixels / camera.width / camera.height);
+  for (const key of ['width', 'height', 'fx', 'fy', 'cx', 'cy']) camera[key] = Math.round(camera[key] * scale);
+  const frame = await cell.devices.camera.capture();
+  const message = { ...camera, step: 3 * camera.width, encoding: 'bgr8', data: frame.rgb };
+  const figures = {
+    'Reading a ROS image': await median(5, () => colorOf(message)),
+    'Keeping a frame': await median(5, () => cell.frames.add(frame, cell.freshness.stamp())),
+    get_frame: await median(5, () => viewOf(frame, 640)),
+    detect_objects: await median(5, () => detect(frame, 0)),
+    'Point cloud': await median(3, () => cloudOf(frame)),
+  };
+  await close();
+  return figures;
+});
 
 const random = seeded(42_424_242);
 const within = (low, high) => low + random() * (high - low);

@@ -9,6 +9,8 @@ import { loadModel } from '../../servers/model/load.ts';
 import { Chain } from '../../servers/motion/chain.ts';
 import { Inverse, jointDistance } from '../../servers/motion/inverse.ts';
 import { jointProblem } from '../../servers/motion/joints.ts';
+import { colladaOf } from '../fixtures/robots/collada.ts';
+import { knot, stlOf } from '../fixtures/robots/parts.ts';
 import { HOME, openRig, otherArms, seeded } from './rig.ts';
 
 const URDF = readFileSync('assets/robots/arm.urdf', 'utf8');
@@ -87,24 +89,11 @@ test.each(otherArms)('$name moves if its meshes are there, and otherwise names t
 
 describe('meshes', () => {
   const cube = new Mesh(new BoxGeometry(40, 40, 700).translate(0, 0, 50));
-  const corners = cube.geometry.getAttribute('position').array;
   const files = {
     'rod.STL': Buffer.from(new STLExporter().parse(cube, { binary: true }).buffer),
     'text.stl': new STLExporter().parse(cube),
     'rod.obj': new OBJExporter().parse(cube),
-    'rod.dae': `<?xml version="1.0"?><COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema" version="1.4.1">
-      <asset><unit name="mm" meter="0.001"/><up_axis>Z_UP</up_axis></asset>
-      <library_effects><effect id="e"><profile_COMMON><technique sid="t"><phong><diffuse><color>1 0 0 1</color></diffuse></phong></technique></profile_COMMON></effect></library_effects>
-      <library_materials><material id="m"><instance_effect url="#e"/></material></library_materials>
-      <library_geometries><geometry id="g"><mesh>
-        <source id="p"><float_array id="a" count="${corners.length}">${corners.join(' ')}</float_array>
-          <technique_common><accessor source="#a" count="${corners.length / 3}" stride="3"/></technique_common></source>
-        <vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
-        <triangles count="12" material="s"><input semantic="VERTEX" source="#v" offset="0"/><p>${cube.geometry.index.array.join(' ')}</p></triangles>
-      </mesh></geometry></library_geometries>
-      <library_visual_scenes><visual_scene id="s"><node id="n"><instance_geometry url="#g"><bind_material><technique_common>
-        <instance_material symbol="s" target="#m"/></technique_common></bind_material></instance_geometry></node></visual_scene></library_visual_scenes>
-      <scene><instance_visual_scene url="#s"/></scene></COLLADA>`,
+    'rod.dae': colladaOf(cube.geometry, 0.001),
   };
   const withRod = (attributes) =>
     URDF.replace(
@@ -131,6 +120,20 @@ describe('meshes', () => {
     const { arm, act } = await rig(settings, { 'arm.urdf': withRod('filename="lost.stl"') });
     expect(await act('move_to_joint_pose', { joints: HOME.with(0, 10) })).toMatch(/^collision: .*lost\.stl/);
     expect((await arm.call('check_move', { joints: HOME })).pose.position[2]).toBeCloseTo(0.343, 3);
+  });
+
+  test('a fine mesh collides whole, and is drawn and sent to a console coarser', async () => {
+    const { cell, command } = await rig(
+      { tool: { shapes: [{ mesh: 'knot.stl' }] } },
+      { 'knot.stl': stlOf(knot(180_000)) },
+    );
+    const toolIn = ({ robot }) => robot.links.find(({ name }) => name === 'tool');
+    const [{ geometry: whole }] = toolIn(cell.model).collisions;
+    const { visuals, collisions } = toolIn(command('model'));
+    expect([whole.indices.length / 3, collisions]).toEqual([180_000, []]);
+    expect(visuals[0].geometry.indices.length / 3).toSatisfy((count) => count > 20_000 && count <= 100_000);
+    const highest = ({ vertices }) => vertices.reduce((a, b) => Math.max(a, b));
+    expect(Math.abs(highest(visuals[0].geometry) - highest(whole))).toBeLessThan(0.001);
   });
 
   test('a flat mesh collides', async () => {
