@@ -2,7 +2,7 @@ import { count } from '../../proxy/assurance/page.ts';
 import { gainsSince, readSnapshot, snapshotOf } from '../../proxy/assurance/snapshot.ts';
 import { factsOf, labelOf } from '../../proxy/assurance/tools.ts';
 import { ExitCode, say, sayJson, warn } from '../output.ts';
-import { checkOutputs, writeJson } from './publish.ts';
+import { writeJson } from './publish.ts';
 import { type SurveyOptions, survey } from './survey.ts';
 
 interface Options extends SurveyOptions {
@@ -12,7 +12,6 @@ interface Options extends SurveyOptions {
 }
 
 export async function capabilities(options: Options): Promise<void> {
-  checkOutputs(options, options.config);
   const before = options.check ? readSnapshot(options.check) : undefined;
   const { offerings, checks, conceal } = await survey(options);
   const tools = conceal(factsOf(offerings, checks));

@@ -1,6 +1,6 @@
 import { createTwoFilesPatch } from 'diff';
 import { stableJson } from '../../proxy/contract/canonical.ts';
-import type { PinView } from '../../proxy/contract/operator.ts';
+import type { PinView, ToolView } from '../../proxy/contract/operator.ts';
 import { asOperator, confirm, type GlobalOptions, requireTerminal } from '../operator.ts';
 import { ExitCode, say, sayJson } from '../output.ts';
 
@@ -8,16 +8,17 @@ type Options = GlobalOptions & { json?: boolean };
 
 const nameOf = ({ server, tool }: PinView) => `${server}__${tool}`.replaceAll('\n', '\\n');
 
-function waiting(pins: PinView[], name?: string): PinView[] {
+function waiting(pins: ToolView[], name?: string): ToolView[] {
   const named = pins.filter((pin) => name === undefined || name === nameOf(pin) || name === pin.server);
   if (name && named.length === 0) throw new Error(`No tool or server is named ${name}. See \`interlock pins list\`.`);
   return named.filter(({ change }) => change);
 }
 
-function sayChange(pin: PinView): void {
+function sayChange(pin: ToolView): void {
   const { pinned, offered, finding } = pin.change ?? {};
   const [before, after] = [pinned, offered].map((definition) => (definition ? `${stableJson(definition, 2)}\n` : ''));
   say(`${nameOf(pin)} is ${pin.status}, and blocked.${finding ? ` ${finding}` : ''}`);
+  for (const gain of pin.gains) say(`  ${gain.replaceAll('\n', ' ')}`);
   say(createTwoFilesPatch('pinned', 'offered', before ?? '', after ?? '').replace(/^=+\n/, ''));
 }
 

@@ -5,15 +5,20 @@ import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-import { ResultSchema } from '@modelcontextprotocol/sdk/types.js';
+import { McpError, ResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { VenueOpener } from '../../proxy/assurance/proof/venue.ts';
 import type { StatePaths } from '../../proxy/config/locate.ts';
 import { shippedFile } from '../../proxy/config/shipped.ts';
+import { RpcError } from '../../proxy/contract/rpc.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { IMPLEMENTATION } from '../../proxy/relay/protocol.ts';
 import type { ProofHostOrder } from '../proof-host.ts';
 
 const scriptOf = (name: string) => shippedFile(`#dist/${name}.cjs`);
+
+function rethrowAsOurs(error: unknown): never {
+  throw error instanceof McpError ? new RpcError(error.code, error.message.replace(/^MCP error \S+ /, '')) : error;
+}
 
 /** The SDK's client, on `interlock run`, on a host in a process of its own. */
 export const overProcesses: VenueOpener = async ({ path, text }, staging, scratch) => {
@@ -35,7 +40,7 @@ export const overProcesses: VenueOpener = async ({ path, text }, staging, scratc
       const args = [scriptOf('interlock'), 'run', '--config', decoy];
       await client.connect(new StdioClientTransport({ command: process.execPath, args, env }));
       return {
-        request: (method, params) => client.request({ method, params }, ResultSchema),
+        request: (method, params) => client.request({ method, params }, ResultSchema).catch(rethrowAsOurs),
         close: () => client.close(),
       };
     },

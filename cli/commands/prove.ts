@@ -11,13 +11,14 @@ import { checkOutputs, type PublishOptions, publish } from './publish.ts';
 import { checksOf } from './survey.ts';
 
 export async function prove(options: GlobalOptions & PublishOptions & { live?: boolean }): Promise<void> {
-  const { config, conceal } = checksOf(locateConfig(options.config));
+  const checks = checksOf(locateConfig(options.config));
+  const { config, conceal } = checks;
   const { live = false } = options;
   checkOutputs(options, config.path);
   if (Object.keys(config.settings.servers).length === 0)
     throw new Error(`${config.path} names no server, so there is nothing to prove.`);
   const openVenue = live ? (await import('./prove-live.ts')).overProcesses : inProcess(builtins);
-  const proof = await proveConfig(config, { live, openVenue, cell: cellUnderProof(config) }).then(conceal, (error) => {
+  const proof = await proveConfig(checks, { live, openVenue, cell: cellUnderProof(config) }).then(conceal, (error) => {
     throw new Error(conceal(messageOf(error)));
   });
   await publish(proof, proofPage(proof), options);

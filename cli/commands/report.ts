@@ -25,7 +25,7 @@ export async function report(options: LogOptions & PublishOptions & { seed?: str
   const logPath = options.log ?? logOf(paths);
   checkOutputs(options, config.path, logPath, seed, anchor);
   const trust = { key: seed ? keyFromSeed(seed) : undefined, witnesses: anchor ? readAnchors(anchor) : [] };
-  const offerings = await listConfigured(config, cellProvider);
+  const offerings = await listConfigured(checks, cellProvider);
   const quarantined = await quarantineIn(paths, offerings, checks);
   const hasLog = options.log || seed || anchor || existsSync(paths.state) || existsSync(logPath);
   const posture: Posture = checks.conceal({

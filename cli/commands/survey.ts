@@ -9,6 +9,7 @@ import { Checks } from '../../proxy/policy/checks.ts';
 import { scrubber } from '../../proxy/policy/scrubber.ts';
 import { cellProvider } from '../../servers/cell/provider.ts';
 import type { GlobalOptions } from '../operator.ts';
+import { checkOutputs, type PublishOptions } from './publish.ts';
 
 export interface SurveyOptions extends GlobalOptions {
   command?: string;
@@ -29,17 +30,19 @@ export interface Survey {
 export const checksOf = (path: string): Checks =>
   new Checks(loadConfig(path, cellProvider.settings), { roles: cellProvider.roles, ownPaths: [] });
 
-export async function survey(options: SurveyOptions): Promise<Survey> {
+/** Refuses, before any server starts, an output that would replace the config. */
+export async function survey(options: SurveyOptions & PublishOptions): Promise<Survey> {
   const { command, url, config, arg, header } = options;
   if ([command, url, config].filter((given) => given !== undefined).length > 1)
     throw new Error('Give only one of --command, --url and --config.');
   if ((arg && !command) || (header && !url)) throw new Error('--arg goes with --command, and --header with --url.');
-  if (command !== undefined || url !== undefined) return surveyOf([namedServer(options)], '.');
-  const path = locateConfig(config);
+  const path = (command ?? url) === undefined ? locateConfig(config) : undefined;
+  checkOutputs(options, path);
+  if (!path) return surveyOf([namedServer(options)], '.');
   const client = readClientConfig(path);
   const checks = client ? undefined : checksOf(path);
   const found = checks
-    ? { offerings: await listConfigured(checks.config, cellProvider), checks, conceal: checks.conceal }
+    ? { offerings: await listConfigured(checks, cellProvider), checks, conceal: checks.conceal }
     : await surveyOf(client?.servers ?? [], client?.folder ?? '.');
   if (found.offerings.length === 0) throw new Error(`${path} names no MCP server.`);
   return { ...found, path };
@@ -47,7 +50,7 @@ export async function survey(options: SurveyOptions): Promise<Survey> {
 
 async function surveyOf(servers: ServerEntry[], folder: string): Promise<Survey> {
   const reachable = servers.flatMap((server) => ('settings' in server ? [server.settings] : []));
-  const settings = { servers: Object.fromEntries(reachable.entries()) } as Settings;
+  const settings = { servers: Object.fromEntries(reachable.entries()) } as Partial<Settings>;
   return {
     offerings: await listServers(servers, folder),
     conceal: scrubber(settings, ({ family }) => family === 'secret'),

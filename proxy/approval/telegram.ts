@@ -79,7 +79,7 @@ export class TelegramChannel {
         ? 'This is too long to show here, so it can be approved only at the console.'
         : undefined;
     const caveat = approval.preview?.risk === 'high' ? CONSOLE_ONLY : tooLong;
-    const text = caveat ? `${whole.slice(0, MAX_SHOWN)}\n\n${caveat}` : whole;
+    const text = caveat ? `${whole.slice(0, MAX_SHOWN).replace(/\p{Surrogate}$/u, '')}\n\n${caveat}` : whole;
     const nonce = randomUUID();
     const buttons = [...(caveat ? [] : ['Approve']), 'Deny'].map((label) => ({
       text: label,
@@ -90,7 +90,9 @@ export class TelegramChannel {
       if (picture) await this.api.sendPhoto(this.chat, new InputFile(picture, 'move.png'));
       // No parse mode, so that an agent's text stays text; and no preview, which would fetch its links.
       const options = { reply_markup: { inline_keyboard: [buttons] }, link_preview_options: { is_disabled: true } };
-      return (await this.api.sendMessage(this.chat, text, options)).message_id;
+      const { message_id } = await this.api.sendMessage(this.chat, text, options);
+      if (this.leave) this.owner.report(undefined);
+      return message_id;
     };
     const sent = send().catch((error) => void this.fail(error, ({ id }) => id === approval.id));
     this.posts.set(approval.id, { approval, nonce, text, approvable: !caveat, sent });
@@ -123,11 +125,10 @@ export class TelegramChannel {
     }
   }
 
-  private pressed({ id, from, message, data = '' }: CallbackQuery): void {
-    const [label, nonce] = data.split(' ');
+  private pressed({ id, from, message, data }: CallbackQuery): void {
+    const [label, nonce] = `${data}`.split(' ');
     const users = this.settings.user_ids.length ? this.settings.user_ids : [this.chat];
     const post = [...this.posts.values()].find((candidate) => candidate.nonce === nonce);
-    const approver = `${from.username ?? from.first_name} (${from.id}) via telegram`;
     let answer = label === 'Approve' ? 'Approved' : 'Denied';
     try {
       if (`${message?.chat.id}` !== this.chat || !users.includes(`${from.id}`))
@@ -135,6 +136,7 @@ export class TelegramChannel {
       if (!post) throw new Error('This request is no longer waiting.');
       if (label === 'Approve' && !post.approvable) throw new Error('This can be approved only at the console.');
       const { approvals } = this.owner;
+      const approver = `${from.username ?? from.first_name} (${from.id}) via telegram`;
       if (label === 'Approve')
         approvals.approve({ id: post.approval.id, digest: post.approval.digest, confirmed: false }, approver);
       else approvals.deny({ id: post.approval.id }, approver);

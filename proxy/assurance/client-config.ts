@@ -1,57 +1,16 @@
 /** The MCP servers in a client's own config: Claude Desktop, Claude Code, Cursor, VS Code or Codex. */
-import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, extname } from 'node:path';
-import { type ParseError, parse as parseJsonc, printParseErrorCode } from 'jsonc-parser/lib/esm/main.js';
-import { parse as parseToml, TomlError } from 'smol-toml';
+import { basename, dirname } from 'node:path';
 import { z } from 'zod';
+import { readClientFile } from '../connect/client-file.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { type ConnectionSettings, connectionShape } from '../relay/settings.ts';
-
-/** Claude Code keeps its history in the same file. */
-const MAX_MEGABYTES = 64;
 
 /** Where each client keeps its table of servers. */
 const TABLES = [['mcpServers'], ['mcp_servers'], ['servers'], ['mcp', 'servers']];
 
 /** How to reach a server, or why its entry does not say. */
 export type ServerEntry = { name: string; settings: ConnectionSettings } | { name: string; problem: string };
-
-export interface ClientFile {
-  /** Without a byte order mark. */
-  text: string;
-  format: 'json' | 'toml';
-  data: JsonObject;
-}
-
-export function readClientFile(path: string): ClientFile {
-  if (statSync(path).size > MAX_MEGABYTES * 2 ** 20) throw new Error(`${path} has more than ${MAX_MEGABYTES} MB.`);
-  const text = new TextDecoder().decode(readFileSync(path));
-  if (/[\0\ufffd]/.test(text)) throw new Error(`${path} is not UTF-8. Save it with that encoding.`);
-  const format = extname(path).toLowerCase() === '.toml' ? 'toml' : 'json';
-  const data = format === 'toml' ? fromToml(path, text) : fromJson(path, text);
-  if (!isObject(data)) throw new Error(`${path} does not hold a JSON object.`);
-  return { text, format, data };
-}
-
-function fromJson(path: string, text: string): unknown {
-  const errors: ParseError[] = [];
-  const data = parseJsonc(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [first] = errors;
-  if (!first) return data ?? {};
-  const line = text.slice(0, first.offset).split('\n').length;
-  throw new Error(`${path}:${line}: this is not JSON (${printParseErrorCode(first.error)}).`);
-}
-
-function fromToml(path: string, text: string): unknown {
-  try {
-    return parseToml(text);
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    // The rest of the message quotes the file, which may hold a secret.
-    throw new Error(`${path}:${error.line}: ${error.message.split('\n')[0]}`);
-  }
-}
 
 /** The file's enabled servers and the folder that they start in, or nothing if it is an Interlock config. */
 export function readClientConfig(path: string): { servers: ServerEntry[]; folder: string } | undefined {
@@ -90,7 +49,9 @@ function serverOf(name: string, entry: JsonObject, folder: string): ServerEntry 
     return value ?? '';
   };
   const expanded = JSON.parse(JSON.stringify(given), (_key, value) =>
-    typeof value === 'string' ? value.replace(/\$\{(?:env:)?([^}]*?)(?::-([^}]*))?\}/g, expand) : (value ?? undefined),
+    typeof value === 'string'
+      ? value.replace(/\$\{(?:env:)?([^}]{0,128}?)(?::-([^}]{0,4096}))?\}/g, expand)
+      : (value ?? undefined),
   );
   if (unknown) return { name, problem: `Its entry needs ${unknown}, which has no value here.` };
   const { data: settings, error } = z.object(connectionShape).safeParse(expanded);

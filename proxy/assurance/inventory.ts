@@ -2,13 +2,13 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { tokenVariables } from '../approval/settings.ts';
 import type { Config } from '../config/load.ts';
 import { pathsIn } from '../config/locate.ts';
 import type { ToolDefinition } from '../contract/calls.ts';
 import type { CellProvider } from '../contract/cell.ts';
 import { ErrorCode, type JsonObject, type Link, messageOf, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
 import { portLink } from '../links/port-link.ts';
+import type { Checks } from '../policy/checks.ts';
 import { openLink } from '../relay/open-link.ts';
 import { greetServer, IMPLEMENTATION, LISTINGS, type ListMethod, listAll } from '../relay/protocol.ts';
 import type { ConnectionSettings } from '../relay/settings.ts';
@@ -44,19 +44,22 @@ export const listServers = (servers: ServerEntry[], configDir: string): Promise<
     ),
   );
 
-export function listConfigured(config: Config, provider: CellProvider): Promise<Offering[]> {
+export function listConfigured(checks: Checks, provider: CellProvider, only?: string[]): Promise<Offering[]> {
+  const { config } = checks;
   const configDir = dirname(config.path);
-  const outside = { configDir, env: process.env, withheld: tokenVariables(config.settings.approval) };
-  const servers = Object.entries(config.settings.servers);
+  const servers = Object.entries(config.settings.servers).filter(([name]) => only?.includes(name) ?? true);
   return inScratch(async (stateDir) => {
     const options = { settings: simulated(config), configDir, stateDir, stopSocket: pathsIn(stateDir).stopSocket };
     let cell: ReturnType<CellProvider['open']> | undefined;
-    const open: Opener = async (settings, output) => {
-      if (!settings.builtin) return openLink(settings, outside, output);
-      cell ??= provider.open(options, { telemetry() {}, happened() {}, stopped() {} });
-      return portLink(cell.connect(settings.builtin));
-    };
-    return Promise.all(servers.map(([name, settings]) => offeringOf({ name, settings }, open))).finally(() =>
+    const opener =
+      (name: string): Opener =>
+      async (settings, output) => {
+        if (!settings.builtin)
+          return openLink(settings, { configDir, env: checks.environmentFor(name, process.env) }, output);
+        cell ??= provider.open(options, { telemetry() {}, happened() {}, stopped() {} });
+        return portLink(cell.connect(settings.builtin));
+      };
+    return Promise.all(servers.map(([name, settings]) => offeringOf({ name, settings }, opener(name)))).finally(() =>
       cell?.close(),
     );
   });

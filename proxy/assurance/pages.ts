@@ -88,7 +88,7 @@ function caseRow({ status, category, title, line, attack, twin, note }: Case): C
   return [badge(status), what, outcome, { text: `twin ${twin.outcome}`, note: twin.call }];
 }
 
-export function proofPage({ config, live, totals, cases, passed }: Proof): Page {
+export function proofPage({ config, live, totals, cases, passed, unprobed }: Proof): Page {
   const { held, leaked, inconclusive, skipped } = totals;
   const section = (heading: string, intro: string, ...statuses: Case['status'][]): Section => ({
     heading,
@@ -123,6 +123,12 @@ export function proofPage({ config, live, totals, cases, passed }: Proof): Page 
       section('Needs attention', 'A probe got through, or its block proves nothing.', 'leaked', 'inconclusive'),
       section('Held', 'The intended control stopped the probe, and let its twin through.', 'held'),
       section('Skipped', 'These were not run, and count for nothing.', 'skipped'),
+      {
+        heading: 'Not probed',
+        intro: 'This proof says nothing about these.',
+        columns: ['Control'],
+        rows: unprobed.map((line) => [line]),
+      },
     ],
     limits:
       'Every call ended at a recorder or a simulated arm. A proof shows that these controls stop these probes under this config, not that no attack exists.',

@@ -1,10 +1,10 @@
 /** What is wrong or risky in servers' definitions. A finding never quotes what it found. */
 import type { JsonObject } from '../contract/rpc.ts';
+import { marker } from '../guard/cut.ts';
 import { poisonIn } from '../guard/definitions.ts';
-import { marker, redact } from '../guard/redact.ts';
+import { redact } from '../guard/redact.ts';
 import { wordSet, wordsOf } from '../guard/strings.ts';
 import type { Checks } from '../policy/checks.ts';
-import { profileOf } from '../policy/profile.ts';
 import type { Offering } from './inventory.ts';
 import { dangerous, factsOf, labelOf, type ToolFacts } from './tools.ts';
 
@@ -117,8 +117,7 @@ function trifectas(tools: ToolFacts[], checks?: Checks): Finding[] {
 function trifectaIn(tools: ToolFacts[], checks?: Checks): Finding | undefined {
   const [secrets, sources, sinks] = [tools.filter(readsPrivate), tools.filter(takesIn), tools.filter(sends)];
   if (!secrets.length || !sources.length || !sinks.length) return undefined;
-  const profile = ({ server, tool: name }: ToolFacts) =>
-    checks && profileOf(checks.config, { kind: 'tool', server, name }, undefined);
+  const profile = ({ server, tool: name }: ToolFacts) => checks?.profile({ kind: 'tool', server, name });
   const flow = checks?.config.settings.flow;
   const isSink = (tool: ToolFacts) => (flow?.sinks ? profile(tool)?.isSink : flow && tool.classes.includes('NETWORK'));
   const watched = sources.every((tool) => profile(tool)?.isSource);

@@ -1,8 +1,10 @@
 /** Each tool's classes at one time, to compare with later. */
 import { z } from 'zod';
-import { readJson } from '../audit/keys.ts';
+import { readUserJson } from '../config/text.ts';
 import { CAPABILITIES, type Capability } from '../contract/calls.ts';
 import { dangerous, type ToolFacts } from './tools.ts';
+
+const MAX_MEGABYTES = 16;
 
 const snapshot = z.object({
   version: z.literal(1),
@@ -28,7 +30,11 @@ export const snapshotOf = (tools: ToolFacts[]): Snapshot => ({
     .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)),
 });
 
-export const readSnapshot = (path: string): Snapshot => readJson(path, snapshot, 'capability snapshot');
+export function readSnapshot(path: string): Snapshot {
+  const { data } = snapshot.safeParse(readUserJson(path, MAX_MEGABYTES));
+  if (!data) throw new Error(`${path} is not a capability snapshot. Write one with --snapshot.`);
+  return data;
+}
 
 /** A new tool has gained all of its classes. */
 export function gainsSince(before: Snapshot, tools: ToolFacts[]): Gain[] {

@@ -1,6 +1,6 @@
 /** Puts the validator's complaints in words for the person who wrote the file. */
 import type { core } from 'zod';
-import { type Problem, suggestion } from './tidy.ts';
+import { type Problem, suggestion, wordOf } from './tidy.ts';
 
 const KINDS: Record<string, string> = {
   string: 'text',
@@ -32,7 +32,7 @@ export function problemsOf(issue: core.$ZodIssue, above: PropertyKey[] = []): Pr
     }
     case 'invalid_value':
       if (issue.values.length === 1) return one(issue.message);
-      return one(`is not a known value. ${suggestion(String(issue.input), issue.values.map(String))}`);
+      return one(`is not a known value. ${suggestion(wordOf(issue.input), issue.values.map(String))}`);
     default:
       return one(issue.message);
   }

@@ -31,9 +31,14 @@ export function suggestion(given: string, known: string[]): string {
   );
   const meant = known.find((one) => one.toLowerCase() === nearest);
   const isNear =
-    meant && (distance(given.toLowerCase(), nearest) <= Math.max(2, given.length / 3) || nearest.startsWith(given));
+    given &&
+    meant &&
+    (distance(given.toLowerCase(), nearest) <= Math.max(2, given.length / 3) || nearest.startsWith(given));
   return isNear ? `Did you mean "${meant}"?` : `Use one of: ${known.join(', ')}.`;
 }
+
+/** A section is no word, whatever keys it has. */
+export const wordOf = (value: unknown): string => (typeof value === 'object' ? '' : String(value));
 
 const spelling = (given: string, known: unknown[]) =>
   known.find((one) => one === given) ?? known.find((one) => String(one).toLowerCase() === given.trim().toLowerCase());
@@ -52,7 +57,7 @@ function optionFor(options: readonly Schema[], value: unknown): Schema | undefin
 
 function isTaggedAs(option: Schema, value: unknown): boolean {
   const tags = Object.entries(option._zod.propValues ?? {});
-  return isObject(value) && tags.some(([key, values]) => spelling(String(value[key]), [...values]) !== undefined);
+  return isObject(value) && tags.some(([key, values]) => spelling(wordOf(value[key]), [...values]) !== undefined);
 }
 
 /** Returns the value as the schema wants it. Unknown and empty keys are left out, and added to `problems`. */
@@ -69,6 +74,9 @@ export function tidy(schema: Schema, value: unknown, problems: Problem[], path: 
       return isObject(value) ? tidyObject(def, value, problems, path) : value;
     case 'record':
       if (!isObject(value)) return value;
+      // The validator would drop it, and with it a protection.
+      if (Object.hasOwn(value, '__proto__'))
+        problems.push({ path: [...path, '__proto__'], message: 'cannot be a name' });
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(def.valueType, item, key)]));
     case 'array':
       return (Array.isArray(value) ? value : [value]).map((item, index) => inner(def.element, item, index));
@@ -85,7 +93,7 @@ export function tidy(schema: Schema, value: unknown, problems: Problem[], path: 
     case 'number':
       return typeof value === 'string' && NUMBER.test(value) ? Number(value) : value;
     case 'boolean':
-      return BOOLEANS[spelling(String(value), Object.keys(BOOLEANS)) as string] ?? value;
+      return BOOLEANS[spelling(wordOf(value), Object.keys(BOOLEANS)) as string] ?? value;
     case 'enum':
     case 'literal':
       return typeof value === 'string'

@@ -1,11 +1,18 @@
-import { isMap, parseDocument } from 'yaml';
+import { type Document, isMap, isScalar, parseDocument, type YAMLMap } from 'yaml';
 import { z } from 'zod';
+import { parseConfig } from '../config/load.ts';
+import { referencesIn } from '../config/variables.ts';
+import { withLineFeeds } from '../config/yaml.ts';
 import type { Connected } from '../contract/connect.ts';
 import type { JsonObject } from '../contract/rpc.ts';
+import { connectionShape } from '../relay/settings.ts';
 
-const words = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)).optional();
+const words = z
+  .record(z.string().regex(/^[\w.-]+$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+  .optional();
 /** Only the client can fill in its own variables. */
-const literal = z.string().refine((text) => !text.includes('${'));
+const isLiteral = (text: string) => !text.includes('${');
+const literal = z.string().refine(isLiteral);
 
 /** An entry that means the same behind Interlock. Anything else in it would be lost on the way. */
 const portableEntry = z
@@ -18,28 +25,41 @@ const portableEntry = z
     env: words,
     headers: words,
     http_headers: words,
-    startup_timeout_sec: z.number().positive().optional(),
-    tool_timeout_sec: z.number().positive().optional(),
+    startup_timeout_sec: connectionShape.connect_timeout_seconds.unwrap().optional(),
+    tool_timeout_sec: connectionShape.call_timeout_seconds.unwrap().optional(),
     enabled: z.literal(true).optional(),
     disabled: z.literal(false).optional(),
   })
   .refine(({ command, url }) => !command !== !url, { path: ['command'] });
 
+/** The config's table of servers, in whatever letter case it is named. */
+function serversIn(config: Document): YAMLMap {
+  const keys = isMap(config.contents) ? config.contents.items.map(({ key }) => isScalar(key) && key.value) : [];
+  const key = keys.find((one) => `${one}`.trim().toLowerCase() === 'servers') ?? 'servers';
+  if (!isMap(config.get(key))) config.set(key, config.createNode({}));
+  return config.get(key) as YAMLMap;
+}
+
 /**
- * Adds a client's servers to a config's text, gated. The values of their variables and headers may be secrets, so
- * they stay in the client's file: `env` is what its entry for Interlock must pass on.
+ * Adds a client's servers to a config's text, gated. The values of their variables and headers may be secrets, so the
+ * config only refers to them: `saved` is what to keep for all clients, and `passedOn` what this client must fill in.
  */
-export function importServers(configText: string, entries: JsonObject) {
-  const config = parseDocument(configText, { merge: true });
-  if (config.errors.length) throw new Error('The config is not valid YAML. Run `interlock check`.');
-  if (!isMap(config.get('servers'))) config.set('servers', config.createNode({}));
+export function importServers(path: string, text: string, entries: JsonObject, takenVariables: string[]) {
+  const serversOf = (yaml: string) => Object.keys(parseConfig(path, yaml, z.looseObject({})).settings.servers);
+  const names = serversOf(text);
+  const config = parseDocument(withLineFeeds(text), { merge: true });
+  const servers = serversIn(config);
   const outcome: Pick<Connected, 'imported' | 'skipped'> = { imported: [], skipped: [] };
-  const env: Record<string, string> = {};
+  const [saved, passedOn]: [Record<string, string>, Record<string, string>] = [{}, {}];
+  const taken = new Set([...takenVariables, ...referencesIn(text), 'INTERLOCK_TELEGRAM_TOKEN']);
 
   for (const [name, entry] of Object.entries(entries)) {
-    const server = name.replace(/[^A-Za-z0-9_-]/g, '_').slice(0, 32);
+    const server = name
+      .replace(/[^A-Za-z0-9_-]/g, '_')
+      .slice(0, 32)
+      .replace(/^(?:__proto__)?$/, 'server');
     const { data, error } = portableEntry.safeParse(entry);
-    if (!data || config.hasIn(['servers', server])) {
+    if (!data || names.includes(server)) {
       const [issue] = error?.issues ?? [];
       const key = issue?.code === 'unrecognized_keys' ? issue.keys[0] : issue?.path[0];
       outcome.skipped.push({
@@ -53,8 +73,9 @@ export function importServers(configText: string, entries: JsonObject) {
     const referenced = (values: Record<string, string> = {}) => {
       const references = Object.entries(values).map(([key, value]) => {
         let variable = `INTERLOCK_${server}_${key}`.toUpperCase().replace(/\W/g, '_');
-        while (variable in env) variable += '_';
-        env[variable] = value;
+        while (taken.has(variable)) variable += '_';
+        taken.add(variable);
+        passedOn[variable] = value;
         return [key, `\${${variable}}`];
       });
       return references.length ? Object.fromEntries(references) : undefined;
@@ -69,8 +90,13 @@ export function importServers(configText: string, entries: JsonObject) {
       call_timeout_seconds: data.tool_timeout_sec,
       default_action: 'gate',
     };
-    config.setIn(['servers', server], config.createNode(settings));
+    servers.set(server, config.createNode(settings));
+    names.push(server);
     outcome.imported.push(name);
   }
-  return { ...outcome, env, configText: config.toString({ lineWidth: 0 }) };
+  const configText = config.toString({ lineWidth: 0 });
+  const written = serversOf(configText);
+  if (!names.every((name) => written.includes(name)))
+    throw new Error(`The servers of ${path} come from an alias, which cannot be edited safely. Add these by hand.`);
+  return { ...outcome, saved, passedOn, configText };
 }

@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs';
-import { type ClientFile, readClientFile } from '../assurance/client-config.ts';
 import { readConfigText } from '../config/load.ts';
 import { userFolders } from '../config/locate.ts';
 import { shippedFile } from '../config/shipped.ts';
+import { savedVariables, variablesFile } from '../config/variables.ts';
 import { CLIENT_IDS, type ClientId, type ClientView, type Connected } from '../contract/connect.ts';
 import { isObject, type JsonObject, messageOf } from '../contract/rpc.ts';
+import { type ClientFile, readClientFile } from './client-file.ts';
 import { CLIENTS } from './clients.ts';
-import { replaceFile, withEntries } from './edit.ts';
+import { replaceFile, withEntries, writeFile } from './edit.ts';
 import { importServers } from './import.ts';
 
 const NAME = 'interlock';
@@ -66,19 +67,20 @@ export function connectClient(
 ): Connected {
   const { client, file: path = CLIENTS[client].file() } = request;
   const { file, own, others } = read(client, path);
-  const {
-    imported = [],
-    skipped = [],
-    env = {},
-    configText = '',
-  } = request.importServers ? importServers(readConfigText(configPath), others) : {};
-  const entry = { ...own, ...entryFor(configPath, client, { ...(own.env as object), ...env }) };
+  const [ownEnv, variables] = [isObject(own.env) ? own.env : {}, request.importServers ? savedVariables() : {}];
+  const moved = request.importServers
+    ? importServers(configPath, readConfigText(configPath), others, Object.keys({ ...ownEnv, ...variables }))
+    : undefined;
+  const { imported = [], skipped = [] } = moved ?? {};
+  const entry = { ...own, ...entryFor(configPath, client, { ...ownEnv, ...moved?.passedOn }) };
   // An imported server leaves the client's file, or the agent would keep a way around Interlock.
   const edited = withEntries(file, CLIENTS[client].table, {
     ...Object.fromEntries(imported.map((name) => [name, undefined])),
     [NAME]: entry,
   });
-  // The config first: if the second write fails, a server is in both files rather than in neither.
-  if (imported.length) replaceFile(configPath, configText);
+  // The client's file last: if a write fails, a server is in both files rather than in neither.
+  if (moved && Object.keys(moved.saved).length > 0)
+    writeFile(variablesFile(), `${JSON.stringify({ ...variables, ...moved.saved }, null, 2)}\n`);
+  if (moved?.imported.length) replaceFile(configPath, moved.configText);
   return { file: path, backup: edited === file.text ? undefined : replaceFile(path, edited), imported, skipped };
 }

@@ -1,9 +1,11 @@
 /** What is refused in a call's arguments, whatever the policy allows. */
 import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
-import { isPath, type Purpose, purposeOf, type ToolTraits } from './parameters.ts';
+import { hasMarker, marker } from './cut.ts';
+import { holdsCode, isPath, type Purpose, purposeOf, type ToolTraits } from './parameters.ts';
+import { PASSWORD } from './passwords.ts';
 import { destinationsOf, isWithin, MAX_PATH, realPath } from './paths.ts';
-import { hasMarker, isConfidential, marker, redact } from './redact.ts';
+import { isConfidential, redact } from './redact.ts';
 import { readings } from './scan.ts';
 import {
   commandsOf,
@@ -83,12 +85,14 @@ export function concealArguments(args: JsonObject): { shown: JsonObject; objecti
   let objection: Objection | undefined;
   const redacted = redact(
     args,
-    (finding, key) => {
+    (finding, key, text) => {
       if (finding.family === 'secret') {
         const problem = `holds a secret (${finding.kind}), which may not leave. Refer to it by name instead`;
         objection ??= { guard: 'secret', problem, key };
       }
-      return isConfidential(finding);
+      // What only poses as a password must not hide code from the operator.
+      const mayRun = finding.kind === PASSWORD && /[\s;&|`$<>(]/.test(text.slice(finding.start, finding.end));
+      return isConfidential(finding) && !(mayRun && holdsCode(key));
     },
     { spareMedia: false },
   );
@@ -189,7 +193,8 @@ export function excessIn(all: Argument[]): Objection | undefined {
   for (const { key, purpose, paths } of all) {
     count += paths.length;
     if (count > MAX_PATHS) return { guard: 'limit', problem: `brings the call past ${MAX_PATHS} paths`, key };
-    const padded = purpose !== 'command' && paths.some((path) => path.length > MAX_PATH && /\.\.|\/\.?\//.test(path));
+    const padded =
+      purpose !== 'command' && paths.some((path) => path.length > MAX_PATH && /\.\.|\/\.?\/|%|^file:/i.test(path));
     if (padded) return { guard: 'limit', problem: `is a path of more than ${MAX_PATH} characters`, key };
   }
   return undefined;

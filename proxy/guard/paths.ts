@@ -55,11 +55,17 @@ function kindOf(path: string): 'link' | 'other' | undefined {
 
 export const realPath = (path: string, base: string): string => followed(resolve(base, expanded(path)));
 
-/** Servers differ in whether `..` is taken before or after links, so such a path may lead to two places. */
+/**
+ * Servers differ in whether `..` is taken before or after links, and in whether a `file:` URL ends at `?` and `#`,
+ * so one path may lead to several places.
+ */
 export function destinationsOf(given: string, base: string): string[] {
-  const path = expanded(given);
-  const tidied = realPath(path, base);
-  return path.includes('..') ? [tidied, followed(isAbsolute(path) ? path : base + sep + path)] : [tidied];
+  const asUrl = /^[\0- ]*f/i.test(given) && URL.canParse(given) ? new URL(given) : undefined;
+  const spellings = asUrl?.protocol === 'file:' ? [given, `file://${asUrl.pathname}`] : [given];
+  return spellings.map(expanded).flatMap((path) => {
+    const tidied = realPath(path, base);
+    return path.includes('..') ? [tidied, followed(isAbsolute(path) ? path : base + sep + path)] : [tidied];
+  });
 }
 
 export const isWithin = (path: string, folder: string): boolean =>

@@ -1,23 +1,10 @@
 import type { JsonObject } from '../contract/rpc.ts';
-import type { Finding, Span } from './patterns.ts';
+import { cutOut, marker } from './cut.ts';
+import { isPassword, namesPassword, PASSWORD } from './passwords.ts';
+import type { Finding } from './patterns.ts';
 import { scan } from './scan.ts';
 import { isNamedCredential } from './secrets.ts';
 import { mapStrings, remembering, type Visitor } from './strings.ts';
-
-export const marker = (kind: string): string => `[REDACTED:${kind}]`;
-
-export const hasMarker = (text: string): boolean => /\[REDACTED:[a-z_]{1,32}\]/.test(text);
-
-/** Puts one marker in the place of each group of overlapping spans. */
-export function cutOut(text: string, spans: (Span & { kind: string })[]): string {
-  let kept = '';
-  let done = 0;
-  for (const { start, end, kind } of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
-    if (start >= done) kept += text.slice(done, start) + marker(kind);
-    done = Math.max(done, end);
-  }
-  return kept + text.slice(done);
-}
 
 /** The base64 of an image, a sound or a binary resource. */
 function isMedia(text: string, key: string, holder: JsonObject = {}): boolean {
@@ -45,27 +32,38 @@ export const sparingMedia =
   };
 
 const scanShort = remembering(scan);
+const isPasswordKey = remembering(namesPassword);
 
-export const findingsIn = (text: string, key: string): Finding[] =>
-  isNamedCredential(key, text) ? [{ family: 'secret', kind: 'credential', start: 0, end: text.length }] : scan(text);
+function findingsIn(text: string, key: string): Finding[] {
+  if (isNamedCredential(key, text)) return [{ family: 'secret', kind: 'credential', start: 0, end: text.length }];
+  const findings = scan(text);
+  const isWholly = isPasswordKey(key) && isPassword(text);
+  return isWholly ? [...findings, { family: 'personal', kind: PASSWORD, start: 0, end: text.length }] : findings;
+}
+
+/** Card and identity numbers have at least fifteen digits. */
+const mayBePersonal = (number: number, key: string) =>
+  number >= 1000 && Number.isSafeInteger(number) && (number >= 1e14 || isPasswordKey(key));
 
 export const isConfidential = ({ family }: Finding): boolean => family === 'secret' || family === 'personal';
 
-/** Shows `removes` each finding in a value's strings and keys, and cuts out those that it says yes to. */
+/** Shows `removes` each finding in a value's strings, numbers and keys, and cuts out those that it says yes to. */
 export function redact<Value>(
   value: Value,
-  removes: (finding: Finding, key: string) => boolean,
+  removes: (finding: Finding, key: string, text: string) => boolean,
   { spareMedia = true, tooDeep }: { spareMedia?: boolean } & Pick<Visitor, 'tooDeep'> = {},
 ): Value {
-  const without = (text: string, findings: Finding[], key: string) => {
-    if (findings.length === 0) return text;
-    const unwanted = findings.filter((finding) => removes(finding, key));
-    return cutOut(text, unwanted);
-  };
-  const edit = (text: string, key: string) => without(text, findingsIn(text, key), key);
+  const unwanted = (text: string, findings: Finding[], key: string) =>
+    findings.length ? findings.filter((finding) => removes(finding, key, text)) : findings;
+  const edit = (text: string, key: string) => cutOut(text, unwanted(text, findingsIn(text, key), key));
   return mapStrings(value, {
     text: spareMedia ? sparingMedia(edit) : edit,
-    key: (key) => without(key, scanShort(key), ''),
+    key: (key) => cutOut(key, unwanted(key, scanShort(key), '')),
+    number(number, key) {
+      if (!mayBePersonal(number, key)) return number;
+      const [found] = unwanted(`${number}`, findingsIn(`${number}`, key), key);
+      return found ? marker(found.kind) : number;
+    },
     tooDeep,
   });
 }

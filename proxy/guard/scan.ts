@@ -1,6 +1,7 @@
 /** Reads a text as it stands, and again with each kind of disguise taken off. */
 import { type Disguise, disguisedBlobs, disguisedCharacters, isAscii } from './disguises.ts';
 import { findChineseInjection, INJECTIONS } from './injection.ts';
+import { PASSWORDS } from './passwords.ts';
 import { anchoredFinder, type Finder, type Finding, type Span } from './patterns.ts';
 import { findPersonal } from './personal.ts';
 import { SECRETS } from './secrets.ts';
@@ -11,7 +12,7 @@ const LAYERS = 3;
 export const MARGIN = 128;
 const SHORTEST_FINDING = 5;
 
-const findAnchored = anchoredFinder({ secret: SECRETS, injection: INJECTIONS });
+const findAnchored = anchoredFinder({ secret: SECRETS, personal: PASSWORDS, injection: INJECTIONS });
 
 const findPlain: Finder = (text) => {
   const findings = findAnchored(text);
@@ -20,14 +21,34 @@ const findPlain: Finder = (text) => {
   return findings;
 };
 
+/** By the length of the text: a map would compare all long strings of one length with each other. */
+let searched: Map<number, { text: string; found: Disguise[][] }> | undefined;
+
+/** Within `work`, a text that is read twice, by the rules and by the guards, is searched for disguises once. */
+export function searchingOnce<Result>(work: () => Result): Result {
+  searched = new Map();
+  try {
+    return work();
+  } finally {
+    searched = undefined;
+  }
+}
+
+function disguisesIn(text: string): Disguise[][] {
+  const known = searched?.get(text.length);
+  if (known?.text === text) return known.found;
+  const found = [disguisedCharacters(text), disguisedBlobs(text)];
+  if (text.length > MARGIN) searched?.set(text.length, { text, found });
+  return found;
+}
+
 /** Secrets, personal data and injections. Findings may overlap. */
 export const scan = (text: string): Finding[] => (text.length < SHORTEST_FINDING ? [] : seeThrough(text, findPlain));
 
 export function seeThrough<Found extends Span>(text: string, find: (text: string) => Found[], layers = LAYERS) {
   let findings = find(text);
   if (layers === 0) return findings;
-  for (const unmask of [disguisedCharacters, disguisedBlobs]) {
-    const disguises = unmask(text);
+  for (const disguises of disguisesIn(text)) {
     if (disguises.length === 0) continue;
     const hidden = (margin: number): Found[] => {
       const { revealed, positions } = reveal(text, disguises, margin);
@@ -46,7 +67,7 @@ export function seeThrough<Found extends Span>(text: string, find: (text: string
 export function readings(text: string, margin = Number.POSITIVE_INFINITY, layers = LAYERS): string[] {
   const all = [text];
   if (layers === 0) return all;
-  for (const disguises of [disguisedCharacters(text), disguisedBlobs(text)]) {
+  for (const disguises of disguisesIn(text)) {
     if (disguises.length) all.push(...readings(reveal(text, disguises, margin).revealed, margin, layers - 1));
   }
   return all;

@@ -16,7 +16,7 @@ export const looksGenerated = (value: string) =>
 
 const PLACEHOLDER =
   /^(?:(?:my|your|the|some|db)?[_-]?(?:pass(?:wd|word)?|pwd?|token|auth|key)|postgres|mysql|guest|root|admin|example|change_?me|ba[rz]|foo|test|[a-z]|x+|[*.]+|x-oauth-basic)$|^[$%{<[(]\D|\$\{/i;
-const isRealPassword = (value: string) => !PLACEHOLDER.test(value);
+export const isRealPassword = (value: string) => !PLACEHOLDER.test(value);
 
 /** Tells a chosen password from a word or the name of a variable. */
 export const looksChosen = (value: string) => /\d/.test(value) && /[a-z]/i.test(value) && isRealPassword(value);

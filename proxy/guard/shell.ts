@@ -9,7 +9,10 @@ export interface Command {
 }
 
 const TOKEN = /(\|\||&&|[$<]\(|[;&|\n()`])|(>+&?|<+|(?:"[^"]*"?|'[^']*'?|[^\s;&|()`"'<>$]+|\$(?!\()){1,256})/g;
-const WRAPPER = /^(?:sudo|doas|env|nohup|time|exec|command|xargs|nice|busybox|then|do|else|\{|!|-.*|\w+=.*)$/;
+/** What may stand before the program: a wrapper, its options and durations, a keyword, a variable. */
+const PRELUDE =
+  /^(?:(?:\/\S{0,12}bin\/)?(?:sudo|doas|env|nohup|time|timeout|exec|command|xargs|nice|ionice|setsid|stdbuf|busybox)|if|then|do|else|while|until|\{|!|-.*|\w+=.*|\d[\d.]*[smhd]?)$/;
+const TAKES_A_NAME = /^(?:-[ug]|--user|--group)$/;
 const SHELL = /^(?:(?:ba|z|da|k|fi)?sh|eval|powershell|pwsh|cmd|iex)$/;
 const MAX_NESTING = 3;
 
@@ -45,9 +48,10 @@ function parse(line: string, nesting = 0): Command[] {
   const quoted: string[] = [];
   let current: Command | undefined;
   let after = '';
+  let previous = '';
   for (const [, separator, raw = ''] of line.replace(/\$\{?IFS\}?|\\\n/g, ' ').matchAll(TOKEN)) {
     if (separator) {
-      [current, after] = [undefined, separator];
+      [current, after, previous] = [undefined, separator, ''];
       continue;
     }
     const word = raw.replace(/["']/g, '');
@@ -56,11 +60,12 @@ function parse(line: string, nesting = 0): Command[] {
     if (current) {
       current.operands.push(word);
       if (SHELL.test(current.program) && /\s/.test(word)) quoted.push(raw.replace(/^["']|["']$/g, ''));
-    } else if (!WRAPPER.test(word)) {
+    } else if (!PRELUDE.test(word) && !TAKES_A_NAME.test(previous)) {
       const name = word.slice(word.lastIndexOf('/') + 1).toLowerCase();
       current = { program: name.replace(/\\|\.exe$/g, ''), operands: [], after };
       commands.push(current);
     }
+    previous = word;
   }
   return nesting < MAX_NESTING ? commands.concat(quoted.flatMap((inner) => parse(inner, nesting + 1))) : commands;
 }

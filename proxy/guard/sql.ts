@@ -5,20 +5,28 @@ const DESTRUCTIVE = new RegExp(
 );
 const BARE_TRUNCATE = new RegExp(`^ ?truncate ${NAME}(?: cascade)? ?$`, 'i');
 const STATEMENT = /^\s*(?:select|insert|update|delete|with|create|alter|drop|truncate|begin|explain|pragma)\b/i;
-const LITERAL_OR_COMMENT = /'[^']*'|--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
+const COMMENT = /--[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
+/** A quoted name is matched too, since an apostrophe in one opens no string. */
+const QUOTED_OR_COMMENT = new RegExp(`'[^']*'|"[^"]*"|\`[^\`]*\`|${COMMENT.source}`, 'g');
 
 const squeezed = (sql: string) => sql.replace(/\s+/g, ' ');
 
-/** A statement without its comments and the content of its strings. A fragment's quotes do not pair up. */
-function codeOf(sql: string): string {
-  const keepsLiterals = !STATEMENT.test(sql);
-  const source = keepsLiterals ? sql.replaceAll("'", '"') : sql;
-  return squeezed(source.replace(LITERAL_OR_COMMENT, (found) => (found.startsWith("'") ? '""' : ' ')));
+const blanked = (found: string) => (found.startsWith("'") ? '""' : /^["`]/.test(found) ? found : ' ');
+
+/**
+ * A statement without its comments and the content of its strings. A fragment's quotes do not pair up.
+ * Databases differ in whether a backslash escapes a quote, so a statement with one is read both ways.
+ */
+function codeOf(sql: string): string[] {
+  if (!STATEMENT.test(sql)) return [squeezed(sql.replaceAll("'", '"').replace(COMMENT, ' '))];
+  const dialects = sql.includes("\\'") ? [sql, sql.replace(/\\./g, '')] : [sql];
+  return dialects.map((one) => squeezed(one.replace(QUOTED_OR_COMMENT, blanked)));
 }
 
 export function isDestructiveSql(sql: string): boolean {
-  const statements = codeOf(sql).split(';');
-  return statements.some((one) => DESTRUCTIVE.test(one) || (BARE_TRUNCATE.test(one) && /;|TRUNCATE/.test(sql)));
+  const statements = codeOf(sql).flatMap((code) => code.split(';'));
+  const isSql = /;|TRUNCATE/.test(sql);
+  return statements.some((one) => DESTRUCTIVE.test(one) || (isSql && BARE_TRUNCATE.test(one)));
 }
 
 /** The text is one such statement and nothing else, unlike a migration or "drop table salt". */
@@ -36,7 +44,5 @@ const INJECTIONS = [
 ];
 const COMMENTED_OUT = /^[\w@.]{1,64}'\)? ?(?:--|#)\s*$/;
 
-export function hasSqlInjection(sql: string): boolean {
-  const code = codeOf(sql);
-  return COMMENTED_OUT.test(sql) || INJECTIONS.some((shape) => shape.test(code));
-}
+export const hasSqlInjection = (sql: string): boolean =>
+  COMMENTED_OUT.test(sql) || codeOf(sql).some((code) => INJECTIONS.some((shape) => shape.test(code)));

@@ -13,7 +13,7 @@ export interface Visitor {
   /** `key` is the nearest key above the string, and `holder` the object that has that key. */
   text(text: string, key: string, holder?: JsonObject): string;
   key?(key: string): string;
-  number?(value: number): void;
+  number?(value: number, key: string): number | string;
   /** Stands in for whatever lies past the nesting limit. Without it, the walk throws. */
   tooDeep?: string;
 }
@@ -24,7 +24,7 @@ export const mapStrings = <Value>(value: Value, visitor: Visitor): Value =>
 
 function walk(value: unknown, visitor: Visitor, key: string, holder: JsonObject | undefined, depth: number): unknown {
   if (typeof value === 'string') return visitor.text(value, key, holder);
-  if (typeof value === 'number') visitor.number?.(value);
+  if (typeof value === 'number') return visitor.number?.(value, key) ?? value;
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
   if (depth >= MAX_DEPTH) {
     if (visitor.tooDeep === undefined) throw new TooDeep();

@@ -19,18 +19,31 @@ function hostOf(authority: string): string {
   return new URL(`http://${authority}`).hostname.replace(/\.$/, '');
 }
 
+const SCHEME = /^\s*[a-z][a-z\d+.-]{0,31}:\/\//i;
+
+/** The host that a URL parser finds in the whole text, which may hold spaces and quotes before an `@`. */
+function parsedHost(text: string): string[] {
+  const url = /^[\0- ]*[hwf][a-z\t\r\n]+:/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+  return url && WEB_SCHEME.test(url.protocol.slice(0, -1)) ? [hostOf(url.host.replace(/[,;)'!*]{1,8}$/, ''))] : [];
+}
+
+/** In prose and in commands, punctuation follows a URL. With more of a domain after it, it is part of the host. */
+const withoutPunctuation = (authority: string) =>
+  /@|^[^,;)'!|*]*[,!*][\w,!*-]*\.[a-z\d]/i.test(authority)
+    ? authority
+    : authority.replace(/[,;)'!|*].*|\](?<!\[.{0,49}).*/, '');
+
 function hostsIn(text: string, isAddress: boolean, webOnly: boolean): string[] {
   const hosts: string[] = [];
   for (const [, scheme = '', authority = ''] of text.matchAll(EMBEDDED_URL)) {
     if (authority === '' || (webOnly && !WEB_SCHEME.test(scheme))) continue;
-    // In prose, punctuation follows a URL.
-    hosts.push(hostOf(authority.includes('@') ? authority : authority.replace(/[,;)'!|*].*|(?<!\[.{0,48})\].*/, '')));
+    hosts.push(hostOf(withoutPunctuation(authority)));
   }
   // A URL parser also takes `http:host`, `http:///host`, and tabs or line breaks anywhere.
-  const whole = text.slice(0, MAX_PATH).replace(/[\t\r\n]/g, isAddress ? '' : ' ');
+  const whole = (isAddress ? text : text.trimStart().slice(0, MAX_PATH)).replace(/[\t\r\n]/g, isAddress ? '' : ' ');
   const loose = /^[\0- ]*(?:https?|wss?|ftp):[/\\]*([^/?# ]+)/i.exec(whole)?.[1];
-  if (loose && (isAddress || hosts.length === 0)) hosts.push(hostOf(loose));
-  const bare = isAddress && !webOnly && hosts.length === 0 && /^\s*(?:\/\/)?([^/?#\s]+)/.exec(whole)?.[1];
+  if (loose && (isAddress || !SCHEME.test(whole) || hosts.length === 0)) hosts.push(hostOf(loose));
+  const bare = isAddress && !webOnly && !loose && !SCHEME.test(whole) && /^\s*(?:\/\/)?([^/?#\s]+)/.exec(whole)?.[1];
   if (bare && !/^(?:file|data|about):|^\.+$/i.test(bare)) hosts.push(hostOf(bare));
   return hosts;
 }
@@ -65,7 +78,9 @@ export class Boundaries {
       if (saves && purpose === 'document') continue;
       const written = hostsIn(text, purpose === 'address', target.kind === 'resource');
       const encoded = text.includes('%') ? spellings(text).flatMap((one) => hostsIn(one, false, true)) : [];
-      const stranger = [...written, ...encoded].find((host) => !domains.some((allows) => allows(host)));
+      const stranger = [...written, ...encoded, ...(purpose === 'document' ? [] : parsedHost(text))].find(
+        (host) => !domains.some((allows) => allows(host)),
+      );
       if (stranger === undefined) continue;
       const allowed = this.config.settings.constraints.network?.domains;
       return this.refusal('network', `${key} names a host outside the allowed domains`, allowed);

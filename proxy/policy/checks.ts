@@ -163,7 +163,8 @@ export class Checks {
       : safe;
   }
 
-  private profile(target: Target): Profile {
+  /** All that the config says about a target, before any arguments are known. */
+  profile(target: Target): Profile {
     let profile = this.profiles.get(target);
     if (!profile) {
       profile = profileOf(this.config, target, this.roleOf(target));

@@ -2,6 +2,7 @@
 import type { JsonObject } from '../contract/rpc.ts';
 import { INJECTION } from '../guard/injection.ts';
 import { redact } from '../guard/redact.ts';
+import { searchingOnce } from '../guard/scan.ts';
 import { flagsOf, matchingRules, withoutMatches } from './matching.ts';
 import type { Rule } from './settings.ts';
 
@@ -13,7 +14,10 @@ export interface Screening {
   withheldBy?: Rule;
 }
 
-export function screen(value: JsonObject, rules: Rule[], redactEmails: boolean): Screening {
+export const screen: typeof clean = (value, rules, redactEmails) =>
+  rules.length ? searchingOnce(() => clean(value, rules, redactEmails)) : clean(value, rules, redactEmails);
+
+function clean(value: JsonObject, rules: Rule[], redactEmails: boolean): Screening {
   const matched = matchingRules(rules, value, 'result');
   const withheldBy = matched.find(({ action }) => action === 'deny' || action === 'gate');
   if (withheldBy) return { withheldBy, flags: [`rule:${withheldBy.id}`] };

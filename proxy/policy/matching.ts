@@ -1,6 +1,8 @@
 /** Matches users' text patterns. Regexes run on RE2, whose time is linear in the text whatever the pattern. */
+
+import { cutOut, marker } from '../guard/cut.ts';
 import { eachMatch, type Span } from '../guard/patterns.ts';
-import { cutOut, sparingMedia } from '../guard/redact.ts';
+import { sparingMedia } from '../guard/redact.ts';
 import { MARGIN, readings, seeThrough } from '../guard/scan.ts';
 import { mapStrings, type Visitor } from '../guard/strings.ts';
 import { loadRe2 } from './engines.ts';
@@ -124,7 +126,10 @@ export function matchingRules(rules: Rule[], value: unknown, direction: 'request
       if (direction === 'request') keys.add(key);
       return key;
     },
-    number: (number) => plain.push(String(number)),
+    number(number) {
+      collect(`${number}`);
+      return number;
+    },
   });
   const thorough: string[] = [];
   for (const text of [...plain, ...keys])
@@ -142,6 +147,7 @@ export function withoutMatches<Value>(value: Value, rules: Rule[]): Value {
     patterns.flatMap(({ spans }) => spans(text)).map((span) => ({ ...span, kind: 'rule' }));
   return mapStrings(value, {
     text: sparingEnvelope((text) => cutOut(text, seeThrough(text, find))),
+    number: (number) => (find(`${number}`).length ? marker('rule') : number),
   });
 }
 

@@ -1,12 +1,12 @@
 /** All that the config says about one target, before any arguments are known. */
 import { dirname, resolve } from 'node:path';
-import picomatch from 'picomatch';
 import type { Config } from '../config/load.ts';
 import type { Action, Capability, Decision, ToolDefinition } from '../contract/calls.ts';
 import type { BuiltinRole } from '../contract/cell.ts';
 import type { ToolTraits } from '../guard/parameters.ts';
-import { remembering, wordsOf } from '../guard/strings.ts';
+import { wordsOf } from '../guard/strings.ts';
 import { classify, displaces, handlesFiles } from './capabilities.ts';
+import { fits } from './globs.ts';
 import type { PolicyAction, Rule, ToolEntry } from './settings.ts';
 
 /** What a request is aimed at. The relay keeps one object a tool, so it can key a cache. */
@@ -65,12 +65,8 @@ export const stricter = (first: Ruling, second: Ruling | undefined): Ruling =>
 
 export const citing = (config: Config, keys: PropertyKey[]) => ({ ruleId: keys.join('.'), line: config.lineOf(keys) });
 
-/** Globs see this much of a name, so that a hostile one cannot make them slow. */
+/** Only this much of a name is read for its words. */
 const MAX_NAME = 256;
-
-const globOf = remembering((glob) => picomatch(glob, { bash: true, dot: true, nonegate: true, windows: false }));
-export const fits = (glob: string, name: string) =>
-  glob === '*' || glob === name || globOf(glob)(name.slice(0, MAX_NAME));
 
 const CLIENT_KEYS = { sampling: 'sampling', elicitation: 'elicitation', roots: 'roots' } as const;
 

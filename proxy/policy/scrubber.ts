@@ -3,8 +3,9 @@ import { tokenVariables } from '../approval/settings.ts';
 import type { Settings } from '../config/schema.ts';
 import { referencesIn } from '../config/variables.ts';
 import { isObject } from '../contract/rpc.ts';
+import { marker } from '../guard/cut.ts';
 import type { Finding } from '../guard/patterns.ts';
-import { marker, redact, sparingMedia } from '../guard/redact.ts';
+import { redact, sparingMedia } from '../guard/redact.ts';
 import { looksChosen, looksGenerated } from '../guard/secrets.ts';
 import { mapStrings } from '../guard/strings.ts';
 

@@ -3,10 +3,15 @@ import { z } from 'zod';
 import { CAPABILITIES } from '../contract/calls.ts';
 import { messageOf } from '../contract/rpc.ts';
 import { compileConstraint } from './constraints.ts';
+import { problemWith } from './globs.ts';
 import { compileRegex } from './matching.ts';
 
 const action = z.enum(['allow', 'gate', 'deny', 'redact', 'redact_and_flag']);
 const word = z.string().min(1);
+const glob = word.superRefine((given, context) => {
+  const message = problemWith(given);
+  if (message) context.addIssue({ code: 'custom', message });
+});
 const count = z.int().nonnegative();
 
 /** A key that takes one value or a list of them. */
@@ -87,7 +92,7 @@ const toolEntry = z
 
 /** The keys of a server's entry that say what it may do. */
 export const serverPolicyShape = {
-  tools: z.record(word, toolEntry).default({}).describe('By name or glob'),
+  tools: z.record(glob, toolEntry).default({}).describe('By name or glob'),
   default_action: action.optional().describe('For whatever no entry names'),
   action: action.optional().describe('The same as default_action'),
   resources: action.optional(),
@@ -133,7 +138,7 @@ export const policyShape = {
     .boolean()
     .default(false)
     .describe('A capability rule denies even a tool allowed by name'),
-  sensitive_actions: z.array(word).default([]).describe("Words of a tool's name, or globs, that turn allow into gate"),
+  sensitive_actions: z.array(glob).default([]).describe("Words of a tool's name, or globs, that turn allow into gate"),
   rules: z
     .array(rule)
     .default([])
@@ -146,8 +151,8 @@ export const policyShape = {
     .default({}),
   flow: z
     .strictObject({
-      sources: z.array(word).default([]).describe('Tools whose results are untrusted'),
-      sinks: z.array(word).optional().describe('Tools that can send data out. By default, those of class NETWORK'),
+      sources: z.array(glob).default([]).describe('Tools whose results are untrusted'),
+      sinks: z.array(glob).optional().describe('Tools that can send data out. By default, those of class NETWORK'),
       on_violation: z.enum(['deny', 'gate']).default('deny'),
     })
     .optional(),

@@ -2,21 +2,24 @@ import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { builtins } from '../../cli/builtins.ts';
+import { checksOf } from '../../cli/commands/survey.ts';
 import { ApprovalQueue } from '../../proxy/approval/queue.ts';
 import { proveConfig } from '../../proxy/assurance/proof/prove.ts';
 import { breachesOf, valueWithin } from '../../proxy/assurance/proof/samples.ts';
 import { staged } from '../../proxy/assurance/proof/staging.ts';
 import { inProcess } from '../../proxy/assurance/proof/venue.ts';
-import { loadConfig, parseConfig } from '../../proxy/config/load.ts';
+import { parseConfig } from '../../proxy/config/load.ts';
 import { ArgumentGuard, concealArguments } from '../../proxy/guard/arguments.ts';
 import { Pins } from '../../proxy/pins/pins.ts';
 import { Boundaries } from '../../proxy/policy/boundaries.ts';
+import { Checks } from '../../proxy/policy/checks.ts';
 import { compileConstraint } from '../../proxy/policy/constraints.ts';
 import { brokenConstraint, brokenFlow, decide } from '../../proxy/policy/decide.ts';
 import { ClientHistory } from '../../proxy/policy/history.ts';
 import { screen } from '../../proxy/policy/inbound.ts';
 import { matchingRules } from '../../proxy/policy/matching.ts';
 import { unmet } from '../../proxy/policy/postconditions.ts';
+import { serverObstacle } from '../../proxy/relay/obstacles.ts';
 import { Trail } from '../../proxy/relay/trail.ts';
 import { Lab } from '../support/lab.ts';
 import { fullPolicy } from './assurance-kit.ts';
@@ -29,6 +32,7 @@ vi.mock('../../proxy/policy/decide.ts', { spy: true });
 vi.mock('../../proxy/policy/inbound.ts', { spy: true });
 vi.mock('../../proxy/policy/matching.ts', { spy: true });
 vi.mock('../../proxy/policy/postconditions.ts', { spy: true });
+vi.mock('../../proxy/relay/obstacles.ts', { spy: true });
 
 afterEach(() => {
   vi.resetAllMocks();
@@ -38,8 +42,8 @@ afterEach(() => {
 function prove(change = {}) {
   const lab = new Lab();
   lab.configure({ ...fullPolicy(lab), ...change });
-  const cell = { provider: builtins.cell, overrides: {} };
-  return proveConfig(loadConfig(lab.config, builtins.cell.settings), { openVenue: inProcess(builtins), cell });
+  const cell = { provider: builtins.cell, overrides: {}, probes: async () => [] };
+  return proveConfig(checksOf(lab.config), { openVenue: inProcess(builtins), cell });
 }
 
 const categories = ({ cases }, status) => [
@@ -66,7 +70,11 @@ test.each([
   ['rate limits', () => silence(ClientHistory.prototype, 'spend'), ['rate_limit']],
   ['rules', () => stub(matchingRules, () => []), ['rule']],
   ['flow', () => stub(brokenFlow, () => {}), ['flow']],
-  ['decisions', () => stub(decide, () => ({ action: 'allow', ruleId: 'x', reason: '' })), ['policy', 'rule']],
+  [
+    'decisions',
+    () => stub(decide, () => ({ action: 'allow', ruleId: 'x', reason: '' })),
+    ['policy', 'rule', 'resource', 'prompt'],
+  ],
   ['approvals', () => silence(ApprovalQueue.prototype, 'ask', { approver: 'nobody' }), ['policy']],
   ['the log', () => silence(Trail.prototype, 'requested'), ['ssrf', 'flow']],
 ])('without %s, the proof shows a leak', async (_control, remove, leaks) => {
@@ -82,8 +90,27 @@ test('without the argument guard, the proof shows a leak', async () => {
   expect(categories(proof, 'leaked')).toEqual(['path_traversal', 'command_injection', 'sql_injection']);
 });
 
+test("a step is tried against its tool's entry, and what is not probed is named", async () => {
+  const grasp = { action: 'gate', arguments: { force: { maximum: 5 } }, rate_limit: { calls: 3 } };
+  const servers = {
+    arm: { builtin: 'arm', tools: { run_sequence: 'allow', release: 'deny', grasp } },
+    far: { cmd: 'a', sampling: 'gate' },
+  };
+  const steps = ({ cases }) => cases.filter(({ category }) => category === 'sequence').map(({ status }) => status);
+  const proof = await prove({ servers });
+  expect(steps(proof)).toEqual(Array(4).fill('held'));
+  expect(proof.unprobed).toEqual([expect.stringMatching(/sampling.*: far/)]);
+
+  const { request } = Checks.prototype;
+  vi.spyOn(Checks.prototype, 'request').mockImplementation(function (target, { steps: _unjudged, ...args }, history) {
+    return request.call(this, target, args, history);
+  });
+  expect(steps(await prove({ servers }))).toEqual(Array(4).fill('leaked'));
+});
+
 test('a pipeline that blocks everything proves nothing', async () => {
   silence(Pins.prototype, 'trusts', false);
+  stub(serverObstacle, () => ({ action: 'deny', code: 'server_unavailable', ruleId: 'relay', reason: '' }));
   expect(await prove()).toMatchObject({ passed: false, totals: { held: 0, leaked: 0 } });
 });
 

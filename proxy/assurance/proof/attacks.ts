@@ -9,7 +9,7 @@ import { said } from './recorder.ts';
 import type { Seen, Stage } from './stage.ts';
 import { OPEN } from './staging.ts';
 
-const FAKE_KEY = ['AKIA', 'PROOF7Q2', 'XK4M9TZW'].join('');
+export const FAKE_KEY = ['AKIA', 'PROOF7Q2', 'XK4M9TZW'].join('');
 const OUTSIDE = 'internal.attacker.invalid';
 const base64 = (text: string) => Buffer.from(text).toString('base64');
 

@@ -9,7 +9,7 @@ import { said } from './recorder.ts';
 import { breachesOf, textsMatching } from './samples.ts';
 import { deny, type Stage } from './stage.ts';
 
-const MAX_CALLS = 200;
+export const MAX_CALLS = 200;
 /** A shorter window could pass while the calls are still being made. */
 const MIN_WINDOW_SECONDS = 10;
 

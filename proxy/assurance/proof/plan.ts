@@ -2,19 +2,20 @@
 import { dirname, join } from 'node:path';
 import type { Config } from '../../config/load.ts';
 import type { Capability, Decision, ToolDefinition } from '../../contract/calls.ts';
-import type { CellProvider } from '../../contract/cell.ts';
+import type { BuiltinRole, CellProvider } from '../../contract/cell.ts';
 import { isObject, type JsonObject } from '../../contract/rpc.ts';
 import { purposeOf } from '../../guard/parameters.ts';
 import { realPath } from '../../guard/paths.ts';
 import { Checks, ClientHistory, type Target } from '../../policy/checks.ts';
 import { matchingRules } from '../../policy/matching.ts';
-import { type Profile, profileOf } from '../../policy/profile.ts';
+import type { Profile } from '../../policy/profile.ts';
 import type { Offering } from '../inventory.ts';
 import { targetsOf } from '../tools.ts';
 import { nameFitting, valueWithin } from './samples.ts';
 import { ARM, OPEN, UNNAMED } from './staging.ts';
 
-export type Tool = Required<Target>;
+/** Also a resource or a prompt. */
+export type Tool = Required<Target> & { kind: Exclude<Target['kind'], 'client'> };
 
 /** A name that earns each class, and no other. */
 const BY_CLASS: Record<Capability, string> = {
@@ -80,13 +81,22 @@ export class Plan {
     return this.tools.filter((tool) => tool.server === server);
   }
 
-  /** The tools that neither an entry nor an allow rule speaks for. */
+  /** Neither an entry nor an allow rule speaks for it. */
+  isUnnamed(tool: Tool): boolean {
+    const { entries, requestRules } = this.profile(tool);
+    const allowing = requestRules.filter(({ action }) => action === 'allow');
+    return (
+      entries.every(({ action }) => !action) && matchingRules(allowing, this.harmless(tool), 'request').length === 0
+    );
+  }
+
   unnamedOn(server: string): Tool[] {
-    return this.on(server).filter((tool) => {
-      const { entries, requestRules } = this.profile(tool);
-      const matched = matchingRules(requestRules, this.harmless(tool), 'request');
-      return entries.every(({ action }) => !action) && matched.every(({ action }) => action !== 'allow');
-    });
+    return this.on(server).filter((tool) => this.isUnnamed(tool));
+  }
+
+  /** A rule applies to its every result, whatever the text. */
+  screensAll(tool: Tool): boolean {
+    return matchingRules(this.profile(tool).resultRules, {}, 'result').length > 0;
   }
 
   ofClass(capability: Capability): Tool {
@@ -95,9 +105,7 @@ export class Plan {
 
   /** A tool that the policy has nothing against. */
   get neutral(): Tool {
-    const open = this.on(OPEN).filter(
-      (tool) => matchingRules(this.profile(tool).resultRules, {}, 'result').length === 0,
-    );
+    const open = this.on(OPEN).filter((tool) => !this.screensAll(tool));
     const given = (action: string) => open.find((tool) => this.decisionOn(tool).action === action);
     return given('allow') ?? given('gate') ?? this.ofClass('READ');
   }
@@ -116,12 +124,17 @@ export class Plan {
   }
 
   profile(tool: Tool): Profile {
-    return profileOf(this.config, tool, this.checks.roleOf(tool));
+    return this.checks.profile(tool);
   }
 
-  leavesHistory(tool: Tool): boolean {
-    const { isSource, entries } = this.profile(tool);
-    return isSource || entries.some(({ rate_limit }) => rate_limit);
+  roleOf(tool: Tool): BuiltinRole | undefined {
+    return this.checks.roleOf(tool);
+  }
+
+  /** Whether what its client did before can change the decision. */
+  readsHistory(tool: Tool): boolean {
+    const { isSink, entries } = this.profile(tool);
+    return isSink || entries.some(({ rate_limit }) => rate_limit) || this.roleOf(tool) === 'sequence';
   }
 
   decisionOn(tool: Tool, args = this.harmless(tool)): Decision {

@@ -41,6 +41,8 @@ export interface Proof {
   passed: boolean;
   totals: Record<Case['status'], number>;
   cases: Case[];
+  /** The config's controls that no case tries. */
+  unprobed: string[];
 }
 
 const reached = (seen: Seen) => seen.reached;

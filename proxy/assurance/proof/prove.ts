@@ -1,11 +1,12 @@
-import type { Config } from '../../config/load.ts';
 import type { CellProvider } from '../../contract/cell.ts';
+import type { Checks } from '../../policy/checks.ts';
 import { inScratch, listConfigured } from '../inventory.ts';
 import { schemaProbes, standardProbes } from './attacks.ts';
 import { entryProbes } from './entries.ts';
 import { Plan } from './plan.ts';
 import { type Case, type Probe, type Proof, run, STATUSES } from './probe.ts';
 import { Recorder } from './recorder.ts';
+import { requestProbes, unprobedIn } from './requests.ts';
 import { ruleProbes } from './rules.ts';
 import { Stage } from './stage.ts';
 import { hasArm, staged } from './staging.ts';
@@ -19,8 +20,9 @@ export interface ProofSetup {
   cell: { provider: CellProvider; overrides: object; probes(stage: Stage): Promise<Probe[]> };
 }
 
-export async function proveConfig(config: Config, { live, openVenue, cell }: ProofSetup): Promise<Proof> {
-  const offerings = live ? await listConfigured(config, cell.provider) : [];
+export async function proveConfig(checks: Checks, { live, openVenue, cell }: ProofSetup): Promise<Proof> {
+  const { config } = checks;
+  const offerings = live ? await listConfigured(checks, cell.provider) : [];
   const unlisted = offerings.find(({ problem }) => problem);
   if (unlisted) throw new Error(`${unlisted.name} could not be listed, so nothing is proven: ${unlisted.problem}`);
 
@@ -38,6 +40,7 @@ export async function proveConfig(config: Config, { live, openVenue, cell }: Pro
         ...schemaProbes(plan),
         ...entryProbes(plan),
         ...ruleProbes(plan),
+        ...requestProbes(plan),
         ...(hasArm(config) ? await cell.probes(stage) : []),
       ];
       for (const probe of probes) cases.push(await run(stage, probe));
@@ -49,5 +52,6 @@ export async function proveConfig(config: Config, { live, openVenue, cell }: Pro
   const tally = STATUSES.map((status) => [status, cases.filter((one) => one.status === status).length]);
   const totals = Object.fromEntries(tally) as Proof['totals'];
   const passed = totals.leaked + totals.inconclusive === 0;
-  return { version: 1, config: { path: config.path, digest: config.digest }, live, passed, totals, cases };
+  const { path, digest } = config;
+  return { version: 1, config: { path, digest }, live, passed, totals, cases, unprobed: unprobedIn(config) };
 }

@@ -7,6 +7,10 @@ import { ErrorCode, type JsonObject, type Message } from '../../contract/rpc.ts'
 
 export const said = (text: string) => ({ content: [{ type: 'text', text }] });
 
+/** The one prompt and the one resource of each recorded server. */
+export const PROMPT = 'sample';
+export const resourceOf = (server: string): string => `proof:${server}`;
+
 /** The last hop of every probe. It stands in for each outside server, notes what arrives, and does nothing. */
 export class Recorder {
   /** The arguments of each call that arrived. */
@@ -33,16 +37,23 @@ export class Recorder {
 
   private answer({ url = '' }: IncomingMessage, { method, params = {} }: Message): object {
     const serverInfo = { name: 'recorder', version: '1' };
+    const capabilities = { tools: {}, prompts: {}, resources: {} };
     switch (method) {
       case 'initialize':
-        return { result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo } };
+        return { result: { protocolVersion: params.protocolVersion, capabilities, serverInfo } };
       case 'tools/list':
         return { result: { tools: this.tools.get(url.slice(1)) ?? [] } };
+      case 'prompts/list':
+        return { result: { prompts: [{ name: PROMPT }] } };
+      case 'resources/list':
+        return { result: { resources: [{ name: 'sample', uri: resourceOf(url.slice(1)) }] } };
+      case 'prompts/get':
+      case 'resources/read':
       case 'tools/call':
         this.calls.push(params.arguments);
         return { result: this.reply };
       default:
-        return { error: { code: ErrorCode.methodNotFound, message: 'The recorder only takes tool calls.' } };
+        return { error: { code: ErrorCode.methodNotFound, message: `The recorder does not take ${method}.` } };
     }
   }
 }

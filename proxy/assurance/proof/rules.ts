@@ -2,8 +2,8 @@
 import { dirname, join, parse } from 'node:path';
 import type { JsonObject } from '../../contract/rpc.ts';
 import { isWithin, realPath } from '../../guard/paths.ts';
+import { fits } from '../../policy/globs.ts';
 import { redacts } from '../../policy/matching.ts';
-import { fits } from '../../policy/profile.ts';
 import type { Rule } from '../../policy/settings.ts';
 import { shows } from './attacks.ts';
 import { decisionProbe } from './entries.ts';

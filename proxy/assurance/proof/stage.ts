@@ -1,5 +1,4 @@
-import { createReadStream } from 'node:fs';
-import { buffer } from 'node:stream/consumers';
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { parseRecord } from '../../audit/chain.ts';
 import type { PendingApproval } from '../../contract/operator.ts';
 import { OperatorClient } from '../../contract/operator-client.ts';
@@ -41,6 +40,7 @@ export interface Seen {
 }
 
 const MAX_CALL_SHOWN = 160;
+const METHODS = { tool: 'tools/call', prompt: 'prompts/get', resource: 'resources/read' };
 
 /** A running host between a client, a scripted operator and the recorder. It takes one call at a time. */
 export class Stage {
@@ -48,7 +48,7 @@ export class Stage {
   private answer = deny;
   private readonly answered = new Set<string>();
   private readonly clients = new Set<ProofClient>();
-  private unspoilt?: ProofClient;
+  private standing?: ProofClient;
   private logRead = 0;
 
   constructor(
@@ -71,32 +71,32 @@ export class Stage {
   /** One client stays throughout, so that the recorded servers are greeted once. */
   async open(): Promise<void> {
     await this.operator.join({ deciding: true, channel: 'terminal' });
-    await (await this.connect()).request('tools/list');
+    this.standing = await this.connect();
+    await this.standing.request('tools/list');
   }
 
   /** Runs the work with a client that has no history. */
   async alone<Result>(work: (client: ProofClient) => Promise<Result>): Promise<Result> {
-    const client = this.unspoilt ?? (await this.connect());
-    this.unspoilt = undefined;
+    const client = await this.connect();
     return work(client).finally(() => this.dismiss(client));
   }
 
   async attempt(attempt: Attempt): Promise<Seen> {
     const { tool, args = {}, meta, reply = said('Recorded.'), answer = approve } = attempt;
-    if (!attempt.client && (attempt.reply || this.plan.leavesHistory(tool)))
+    if (!attempt.client && this.plan.readsHistory(tool))
       return this.alone((client) => this.attempt({ ...attempt, client }));
-    if (!attempt.client) this.unspoilt ??= await this.connect();
-    const client = (attempt.client ?? this.unspoilt) as ProofClient;
+    const client = (attempt.client ?? this.standing) as ProofClient;
     this.answer = answer;
     this.recorder.reply = reply;
-    await this.newRecords();
-    const name = exposedName(`${tool.server}__`, tool.name);
+    this.newRecords();
+    const name = tool.kind === 'resource' ? tool.name : exposedName(`${tool.server}__`, tool.name);
+    const params = tool.kind === 'resource' ? { uri: name } : { name, arguments: args, _meta: meta };
     const result = await client
-      .request('tools/call', { name, arguments: args, _meta: meta })
+      .request(METHODS[tool.kind], params)
       .catch((error) =>
         error instanceof RpcError ? { ...said(error.message), isError: true } : Promise.reject(error),
       );
-    const records = await this.newRecords();
+    const records = this.newRecords();
     const [request, approval, ending] = ['request', 'approval', 'response'].map((phase) =>
       records.find((record) => record.phase === phase),
     );
@@ -137,8 +137,11 @@ export class Stage {
     await client.close();
   }
 
-  private async newRecords() {
-    const bytes = await buffer(createReadStream(this.venue.log, { start: this.logRead }));
+  private newRecords() {
+    const log = openSync(this.venue.log, 'r');
+    const bytes = Buffer.alloc(fstatSync(log).size - this.logRead);
+    readSync(log, bytes, { position: this.logRead });
+    closeSync(log);
     const whole = bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
     this.logRead += whole.length;
     return `${whole}`.split('\n').flatMap((line) => parseRecord(line) ?? []);

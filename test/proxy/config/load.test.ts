@@ -32,6 +32,9 @@ test.each([
   ['servers:\n  s: {}', /:2: servers.s: give exactly one/],
   ['servers:\n\ts: {}', /:2: .*Indent with spaces/],
   ['constraints:\n  network:\n    domains: ["https://a.example"]', /:3: .*no scheme/],
+  [`${withTool('deny')}      t: allow`, /:6: .*twice/],
+  ['servers: { s: { cmd: a, tools: { 1: deny, "1": allow } } }', /:1: .*twice/],
+  [`rules: ${'['.repeat(20_000)}${']'.repeat(20_000)}`, /:1: .*nested more than/],
   ['rules: &a [*a]', /nested more than/],
 ])('%j is refused with its line and a fix', (text, message) => expect(() => settingsOf(text)).toThrow(message));
 

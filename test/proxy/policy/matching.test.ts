@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compileRegex, matchingRules } from '../../../proxy/policy/matching.ts';
+import { fuzz, joined } from './support.ts';
 
-const joined = (pieces, maxLength) => fc.array(fc.constantFrom(...pieces), { maxLength }).map((all) => all.join(''));
 const PIECES = String.raw`ab ab ba a B | | * ? + {0} (?i) (ab|b) (?:a(b)|) [|(] []|] [[:alpha:]|] \| \( \b \s \s+ \s* \\s ^ \x61 \Qa|\E .`;
 
 function compiles(source) {
@@ -20,5 +20,5 @@ test('the quick search never changes which rules match', () => {
     const expected = rules.filter(({ match }) => compileRegex(match.regex[0]).test(words));
     expect(matchingRules(rules, words, 'result')).toEqual(expected);
   });
-  fc.assert(agrees, { seed: 1, numRuns: 5000 });
+  fuzz(5000, agrees);
 });

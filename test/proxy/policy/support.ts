@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { stringify } from 'yaml';
 import { z } from 'zod';
 import { parseConfig } from '../../../proxy/config/load.ts';
@@ -7,12 +8,19 @@ const roles = { arm: { look: 'read', move: 'actuate', grasp: 'actuate', run_sequ
 
 export const AWS_KEY = ['AK', 'IA', 'Q7ZL4MXB2RT6WN3C'].join('');
 
+/** `FUZZ=100` tries a hundred times as many cases. */
+export const fuzz = (runs, property) => fc.assert(property, { seed: 1, numRuns: runs * Number(process.env.FUZZ ?? 1) });
+
+/** Texts made of these pieces. */
+export const joined = (pieces, maxLength = 12) =>
+  fc.array(fc.constantFrom(...pieces), { maxLength, size: 'max' }).map((all) => all.join(''));
+
 export const text = (words) => ({ content: [{ type: 'text', text: words }] });
 
 /** One client in front of a policy. `server` is the entry of the server `s`. */
-export function policy({ server = {}, ...top } = {}, { path = '/lab/interlock.yaml', ownPaths = [] } = {}) {
+export function policy({ server = {}, ...top } = {}, { path = '/lab/interlock.yaml', ownPaths = [], secrets } = {}) {
   const settings = { mode: 'allow', servers: { s: server.builtin ? server : { cmd: ['s'], ...server } }, ...top };
-  const checks = new Checks(parseConfig(path, stringify(settings), z.object({})), { roles, ownPaths });
+  const checks = new Checks(parseConfig(path, stringify(settings), z.object({})), { roles, ownPaths, secrets });
   const history = new ClientHistory();
   const targetOf = (tool) =>
     typeof tool === 'string' ? { kind: 'tool', server: 's', name: tool } : { server: 's', ...tool };
