@@ -39,7 +39,8 @@ export async function timePath(chain: Chain, path: number[][], pace: Pace, breat
     const trajectory = { step, points };
     const { speeding, jolting, peakSpeed, bounds } = assess(chain, trajectory, pace);
     if (speeding <= 1 && jolting <= 1) return { trajectory, peakSpeed, bounds };
-    if (speeding > 1) total = (total - ramp) * speeding * 1.002 + ramp;
+    // A limit so small that it rounds to zero gives NaN, which ends the loop too.
+    if (!(speeding <= 1)) total = (total - ramp) * speeding * 1.002 + ramp;
     else [ramp, total] = [ramp * Math.sqrt(jolting) * 1.02, total * Math.sqrt(jolting) * 1.02];
   }
   throw new Refusal('limit_exceeded', `That would take over ${MAX_SECONDS} s. Give a higher speed, or a shorter move.`);

@@ -236,6 +236,11 @@ test("a zone holds for every moving link, and for the tool's point where no shap
   }
 });
 
+test('a limit that rounds to zero refuses every move', async () => {
+  const { act } = await rig({ limits: { max_joint_speed: 1e-323 } });
+  expect(await act('move_to_joint_pose', SLOW_TURN)).toMatch(/^limit_exceeded: That would take over 300 s/);
+});
+
 test('long plans that nobody approves do not pile up', async () => {
   const { cell } = await rig();
   const short = await cell.plan([{ kind: 'joints', ...SLOW_TURN }]);
