@@ -2,9 +2,10 @@
 import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { hasMarker, marker } from './cut.ts';
-import { holdsCode, isPath, type Purpose, purposeOf, type ToolTraits } from './parameters.ts';
-import { PASSWORD } from './passwords.ts';
+import { isPath, type Purpose, purposeOf, type ToolTraits } from './parameters.ts';
+import { namesPassword, PASSWORD } from './passwords.ts';
 import { destinationsOf, isWithin, MAX_PATH, realPath } from './paths.ts';
+import type { Span } from './patterns.ts';
 import { isConfidential, redact } from './redact.ts';
 import { readings } from './scan.ts';
 import {
@@ -80,6 +81,14 @@ function commandLineOf(holder: JsonObject, key: string): string {
   return [typeof program === 'string' ? program : '', ...(Array.isArray(list) ? list.map(quoted) : [list])].join(' ');
 }
 
+/** What only poses as a password must not hide a command, an operand, a path or a host from the operator. */
+function mayAct({ start, end }: Span, key: string, text: string): boolean {
+  if (namesPassword(key)) return false;
+  const purpose = purposeOf(key);
+  const isOwnWord = purpose === 'command' && /\s/.test(text.slice(start - 2, start));
+  return isOwnWord || (purpose === 'document' ? /[;&|`$<>(]/ : /[\s;&|`$<>(./\\@]/).test(text.slice(start, end));
+}
+
 /** The arguments as the log and the card may show them, and an objection if they carry a secret. */
 export function concealArguments(args: JsonObject): { shown: JsonObject; objection?: Objection } {
   let objection: Objection | undefined;
@@ -90,9 +99,7 @@ export function concealArguments(args: JsonObject): { shown: JsonObject; objecti
         const problem = `holds a secret (${finding.kind}), which may not leave. Refer to it by name instead`;
         objection ??= { guard: 'secret', problem, key };
       }
-      // What only poses as a password must not hide code from the operator.
-      const mayRun = finding.kind === PASSWORD && /[\s;&|`$<>(]/.test(text.slice(finding.start, finding.end));
-      return isConfidential(finding) && !(mayRun && holdsCode(key));
+      return isConfidential(finding) && !(finding.kind === PASSWORD && mayAct(finding, key, text));
     },
     { spareMedia: false },
   );

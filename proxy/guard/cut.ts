@@ -47,25 +47,25 @@ function parses(text: string): boolean {
 /** One document, or one a line. */
 const isJson = (text: string) => parses(text) || text.trim().split('\n').every(parses);
 
-const VALUE = /"[^"\\]*(?:\\.[^"\\]*)*"|[\w.+-]+/g;
-const ESCAPE = /\\(?:u.{4}|.)/g;
+const VALUE = /"[^"]*"|[\w.+-]+/g;
+/** Stands for all of an escape but its backslash. JSON text never holds it. */
+const ESCAPED = '\0';
 
 /** Spares the punctuation between values. A bare value is cut whole and becomes a string. */
 function withinValues(json: string, cuts: Cut[]): Placed[] {
   const placed: Placed[] = [];
   let first = 0;
-  eachMatch(VALUE, json, (value, span) => {
+  const masked = json.replace(/\\u.{4}|\\./g, ({ length }) => '\\'.padEnd(length, ESCAPED));
+  eachMatch(VALUE, masked, (value, span) => {
     while ((cuts[first]?.end ?? Number.POSITIVE_INFINITY) <= span.start) first++;
     const touching: Cut[] = [];
     for (let at = first; (cuts[at]?.start ?? span.end) < span.end; at++) touching.push(cuts[at] as Cut);
     if (!touching[0]) return;
     if (!value.startsWith('"')) return void placed.push({ ...span, kind: touching[0].kind, quote: '"' });
-    const splitsEscape = new Uint8Array(value.length);
-    eachMatch(ESCAPE, value, (_escape, { start, end }) => splitsEscape.fill(1, start + 1, end));
     for (const { kind, ...cut } of touching) {
       let [start, end] = [Math.max(cut.start, span.start + 1), Math.min(cut.end, span.end - 1)];
-      while (splitsEscape[start - span.start]) start--;
-      while (splitsEscape[end - span.start]) end++;
+      while (masked[start] === ESCAPED) start--;
+      while (masked[end] === ESCAPED) end++;
       if (start < end) placed.push({ kind, start, end });
     }
   });

@@ -33,9 +33,6 @@ export const purposeOf = remembering((key): Purpose => {
   return (isForm ? before : last) ?? 'other';
 });
 
-export const holdsCode = (key: string): boolean =>
-  ['command', 'operands', 'query'].includes(purposeOf(key)) || /(?:code|expression)$/i.test(key);
-
 /** What the guards need to know about the tool that is called. */
 export interface ToolTraits {
   /** Runs programs, so that `args` is part of a command. */

@@ -1,6 +1,6 @@
 /** People's passwords. They have no shape, so only the name that they stand under gives them away. */
 import type { Pattern } from './patterns.ts';
-import { isRealPassword, looksChosen } from './secrets.ts';
+import { SAMPLE_PASSWORD } from './secrets.ts';
 
 export const PASSWORD = 'password';
 
@@ -11,16 +11,19 @@ export const namesPassword = (key: string): boolean => passwordKey.test(key);
 
 /** What else stands under such a name. */
 const OTHER_THINGS = [
+  SAMPLE_PASSWORD,
+  // A variable, or a gap to fill in.
+  /\$[{(]|^\$(?:[A-Z_][A-Z\d_]*|[a-z][\w:]*[a-z](?<!\d.*))$|^%\(?\w+[%)]|^[{<[].*[}>\]]$|^\([a-z ]+\)$/,
   /\bpass ?(?:word|phrase|code)s?\b|^[a-z_.-]*(?:password|secret)[a-z_.-]*$|^(.)\1+$|^\s|\[REDACTED:/i,
-  /^(?:true|false|none|null|nil|undefined|string|number|boolean|bool|bytes|text|required|optional|hidden|redacted)$/i,
+  /^(?:true|false|none|null|nil|undefined|string|number|boolean|bool|bytes|text|required|optional|hidden|redacted|\w+\d+Array)$/i,
   // A tool such as `get_secret` has an action in a config, and the diff of an edit must show it.
   /^(?:allow|gate|deny|redact|redact_and_flag)$/i,
   // A path, or a package's version.
-  /^(?:~|\.{0,2}|[a-z]:)[/\\][\w .\\/-]*$|^[~^>=]*\d+\.\d+\.[\dx]/i,
+  /^(?:~|\.{0,2}|[a-z]:)[/\\](?:[a-z._-]*|[\w .-]+[/\\].*)$|^[~^>=]*\d+\.\d+\.[\dx]/i,
 ];
 
 export const isPassword = (value: string): boolean =>
-  value.length >= 4 && value.length <= 256 && isRealPassword(value) && !OTHER_THINGS.some((one) => one.test(value));
+  value.length >= 4 && value.length <= 256 && !OTHER_THINGS.some((one) => one.test(value));
 
 /** Without quotes, a value may also be code or the start of a sentence. */
 const CODE = /[,;({[]$|: | [|=?+] |^[&*!|>=]\w*$|^[a-z_$][\w$]*(?:\(.*\)$|\[.*\]$|(?:\??\.[a-z_$]+)+(?:$|[ ([]))/i;
@@ -49,9 +52,10 @@ export const PASSWORDS: Pattern[] = [
     String.raw`${NAME}${FIRST_IN_LINE}[ \t]{0,40}[:=][ \t]{0,40}([^\s"'\x60\\](?:[^"\\\r\n]|\\[^"rn]){3,128}?)${END_OF_LINE}`,
     (value) => isPassword(value) && !CODE.test(value) && !PROSE.test(value),
   ),
-  // In a connection string, a query or a command's option.
+  pattern(String.raw`${NAME}>([^<>\n]{4,256})</`),
+  // Amid other text, such as a connection string or a line of a log, it must have both letters and digits.
   pattern(
-    String.raw`${NAME}=([^\s"'\x60\\;&,()<>]{4,128})(?![^\s"'\\;&])`,
-    (value) => isPassword(value) && looksChosen(value) && !CODE.test(value),
+    String.raw`${NAME}(?:=|: )([^\s"'\x60\\;&,(){}<>]{4,128})(?![^\s"'\\;&,}])`,
+    (value) => isPassword(value) && /\d/.test(value) && /[a-z]/i.test(value) && !CODE.test(value),
   ),
 ];

@@ -14,9 +14,9 @@ const token = (kind: string, anchors: string, shape: RegExp, accept?: Pattern['a
 export const looksGenerated = (value: string) =>
   /\d/.test(value) && /[a-z]/i.test(value) && /[A-Za-z\d]{12}/.test(value) && !/^your|example|^[a-z]+\d$/i.test(value);
 
-const PLACEHOLDER =
-  /^(?:(?:my|your|the|some|db)?[_-]?(?:pass(?:wd|word)?|pwd?|token|auth|key)|postgres|mysql|guest|root|admin|example|change_?me|ba[rz]|foo|test|[a-z]|x+|[*.]+|x-oauth-basic)$|^[$%{<[(]\D|\$\{/i;
-export const isRealPassword = (value: string) => !PLACEHOLDER.test(value);
+export const SAMPLE_PASSWORD =
+  /^(?:(?:my|your|the|some|db)?[_-]?(?:pass(?:wd|word)?|pwd?|token|auth|key)|postgres|mysql|guest|root|admin|example|change_?me|ba[rz]|foo|test|[a-z]|x+|[*.]+|x-oauth-basic)$/i;
+const isRealPassword = (value: string) => !SAMPLE_PASSWORD.test(value) && !/^[$%{<[(]\D|\$\{/.test(value);
 
 /** Tells a chosen password from a word or the name of a variable. */
 export const looksChosen = (value: string) => /\d/.test(value) && /[a-z]/i.test(value) && isRealPassword(value);

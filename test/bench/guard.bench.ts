@@ -53,12 +53,7 @@ const FAST = 'target: 100';
 speed('The sampled files', contents, FAST);
 speed('1 MB of prose', [filled('The arm moves to the table, then picks up the red cup at 0.25 m/s.\n', 1e6)], FAST);
 const rules = policy({ rules: [{ match: { direction: 'result', regex: '(?i)internal\\s+use\\s+\\w+-\\d+' } }] });
-speed(
-  "A third of the files, with a user's regex",
-  contents.filter((_, index) => index % 3 === 0),
-  FAST,
-  rules.checks.config.settings.rules,
-);
+speed("The sampled files, with a user's regex", contents, FAST, rules.checks.config.settings.rules);
 for (const unit of ['1.1.1.', 'a', 'eyJ-', 'sk-', '111 ', '%41 ', 'a\u200b', '://a:', 'a@', 'ignore all ']) {
   const [small, large] = [5e4, 5e5]
     .map((size) => filled(unit, size))

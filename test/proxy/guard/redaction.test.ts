@@ -36,8 +36,13 @@ describe.each(['password', 'passwd', 'passphrase', 'client_secret', 'dbPassword'
   });
 });
 
-test('a password leaves a connection string', () => {
-  expect(read(`Server=db;Password=${PASSWORDS[0]};Port=1`)).toBe(`Server=db;Password=${GONE};Port=1`);
+test.each([
+  (value) => `Server=db;Password=${value};Port=1`,
+  (value) => `db: {user: ann, password: ${value}}`,
+  (value) => `login ann password: ${value} ok`,
+  (value) => `<password>${value}</password>`,
+])('a password leaves a line of form %#', (form) => {
+  for (const password of [PASSWORDS[0], '$unflow3r', '/x9kL2']) expect(read(form(password))).toBe(form(GONE));
 });
 
 test.each([
@@ -55,8 +60,15 @@ test('a password may be sent, is not shown, and hides no code from the operator'
     arguments: { content: `password: ${PASSWORDS[0]}` },
     shown: { content: `password: ${GONE}` },
   });
-  for (const command of ['password=a1;reboot', 'echo "password="x; reboot; echo " "'])
-    expect(request('run', { command }).shown).toEqual({ command });
+  for (const args of [
+    { command: 'password="a1;reboot"' },
+    { command: 'rm -r password: data1' },
+    { content: 'echo "password="x; reboot; echo " "' },
+    { path: '/data/password=a1/../plans' },
+    { url: 'https://password=a1.out.invalid' },
+  ])
+    expect(request('run', args).shown).toEqual(args);
+  expect(request('run', { command: `db --password=${PASSWORDS[0]}` }).shown.command).toBe(`db --password=${GONE}`);
 });
 
 test("what a person types for a server reaches it whole, and the log without the person's secrets", () => {
@@ -74,6 +86,13 @@ describe('JSON text stays JSON', () => {
     (card) => JSON.stringify({ body: `{"card":${card}}` }),
   ])('when a bare card number goes from form %#', (form) => {
     expect(read(form(CARD))).toBe(form('"[REDACTED:card_number]"'));
+  });
+
+  test('however many escapes a string has', () => {
+    const json = JSON.stringify(['\n'.repeat(8e6), 1]);
+    expect(cutOut(json, [{ start: json.length - 2, end: json.length, kind: 'rule' }]).slice(-19)).toBe(
+      ',"[REDACTED:rule]"]',
+    );
   });
 
   test('whatever is cut', () => {
