@@ -25,7 +25,7 @@ const listen = (path: string, serve: (link: Link) => void) =>
 process.once('message', async ({ path, text, staging, decoy }: ProofHostOrder) => {
   const paths = statePaths(decoy);
   const host = new Host(staged(parseConfig(path, text, builtins.cell.settings), staging), paths, {}, builtins);
-  const reception = new Reception(host, () => []);
+  const reception = new Reception(host);
   process.on('disconnect', () => host.close().finally(() => process.exit()));
   await listen(paths.agentSocket, (link) => reception.greet(link));
   await listen(paths.operatorSocket, (link) => serveOperator(host, link));

@@ -60,6 +60,8 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export class Caller {
   cancelled = false;
   oncancel?: () => void;
+  /** Whoever the request was passed on to. */
+  handedTo?: object;
 
   constructor(readonly id: RequestId) {}
 
@@ -120,6 +122,11 @@ export class Peer {
 
   notify(method: string, params?: object, during?: RequestId): void {
     if (!this.closed) this.link.send({ jsonrpc: '2.0', method, params: params as JsonObject }, during);
+  }
+
+  /** The newest open request that `worker` was handed, which its own messages travel with. */
+  requestAt(worker: object): RequestId | undefined {
+    return [...this.incoming.values()].findLast(({ handedTo }) => handedTo === worker)?.id;
   }
 
   close(): void {

@@ -10,7 +10,7 @@ import type { Cell, CellProvider } from '../contract/cell.ts';
 import type { CommandParams } from '../contract/operator.ts';
 import type { Link } from '../contract/rpc.ts';
 import { Pins } from '../pins/pins.ts';
-import { Checks, ClientHistory } from '../policy/checks.ts';
+import { Checks, ClientHistory, KnownSecrets } from '../policy/checks.ts';
 import { ServerPool } from '../relay/pool.ts';
 import type { Relay } from '../relay/relay.ts';
 import { Session } from '../relay/session.ts';
@@ -18,6 +18,7 @@ import { type Agent, AgentRunner } from './agent-runner.ts';
 import { ConfigWatch } from './config-watch.ts';
 import { Feed } from './feed.ts';
 import type { HostFlags } from './flags.ts';
+import { Outlets } from './outlets.ts';
 import { toolViews } from './tool-views.ts';
 
 /** What the proxy may not import, and is handed instead. */
@@ -48,6 +49,7 @@ export class Host implements Relay {
   );
   readonly audit: AuditService;
   readonly configWatch: ConfigWatch;
+  readonly outlets: Outlets;
   readonly feed: Feed = new Feed({
     config: () => this.configWatch.view(),
     hasCell: () => this.cell !== undefined,
@@ -63,6 +65,8 @@ export class Host implements Relay {
     agent: () => this.agent.run,
   });
 
+  /** They outlast an edit of the config, as the servers that were given them do. */
+  private readonly secrets = new KnownSecrets();
   private readonly sessions = new Set<Session>();
   private clientCount = 0;
   private cellsOpened = 0;
@@ -85,6 +89,7 @@ export class Host implements Relay {
     this.configWatch = new ConfigWatch(config, builtins.cell.settings, this.audit.state, () =>
       this.feed.changed('config'),
     );
+    this.outlets = new Outlets(this);
     this.log.append({ phase: 'system', event: 'host_started', policy_digest: config.digest, detail: config.path });
     this.openCell();
   }
@@ -114,7 +119,7 @@ export class Host implements Relay {
 
   /** What whoever joins should be told, such as a broken chain. */
   notices(): string[] {
-    return this.audit.notices();
+    return [...this.audit.notices(), ...this.outlets.notices()];
   }
 
   requireCell(): Cell {
@@ -159,6 +164,7 @@ export class Host implements Relay {
     for (const session of this.sessions) session.connectServers();
     this.feed.changed('pins');
     this.feed.changed('servers');
+    await this.outlets.follow();
   }
 
   async close(): Promise<void> {
@@ -167,6 +173,7 @@ export class Host implements Relay {
     for (const session of this.sessions) session.peer.close();
     await this.cell?.close();
     await this.audit.close();
+    await this.outlets.close();
   }
 
   private compile(config: Config): Checks {
@@ -178,7 +185,7 @@ export class Host implements Relay {
       sealState ?? this.audit.rememberedKey,
       anchor,
     ].filter((path) => path !== undefined);
-    return new Checks(config, { roles: this.builtins.cell.roles, ownPaths });
+    return new Checks(config, { roles: this.builtins.cell.roles, ownPaths, secrets: this.secrets });
   }
 
   private openCell(): void {

@@ -11,12 +11,12 @@ interface Outlet {
 /** All that a host sends off the machine. Each part is loaded only if the config in force asks for it. */
 export class Outlets {
   private open: Outlet[] = [];
+  private following = Promise.resolve();
   private telegramProblem?: string;
 
   constructor(private readonly host: Host) {
     host.log.onappend = (entry) => {
       for (const outlet of this.open) outlet.observe?.(entry);
-      if (entry.event === 'policy_loaded') void this.follow();
     };
   }
 
@@ -24,24 +24,33 @@ export class Outlets {
     return this.telegramProblem ? [`Telegram approvals are not working: ${this.telegramProblem}`] : [];
   }
 
-  async follow(): Promise<void> {
-    await this.close();
-    const { approval, telemetry } = this.host.checks.config.settings;
-    this.telegramProblem = undefined;
-    if (telemetry) this.open.push((await import('../gateway/telemetry.ts')).exportTelemetry(telemetry));
-    if (approval.channel === 'telegram') await this.openTelegram(approval);
+  /** Brings them in line with the config in force. Edits take turns, so that no bot has two readers. */
+  follow(): Promise<void> {
+    const reopen = () => this.reopen();
+    this.following = this.following.then(reopen, reopen);
+    return this.following;
   }
 
   async close(): Promise<void> {
     await Promise.all(this.open.splice(0).map((outlet) => outlet.close()));
   }
 
+  private async reopen(): Promise<void> {
+    await this.close();
+    const { approval, telemetry } = this.host.checks.config.settings;
+    this.telegramProblem = undefined;
+    this.host.feed.changed('notices');
+    if (telemetry) this.open.push((await import('../gateway/telemetry.ts')).exportTelemetry(telemetry));
+    if (approval.channel === 'telegram') await this.openTelegram(approval);
+  }
+
   private async openTelegram(settings: ApprovalSettings): Promise<void> {
-    const { approvals, log } = this.host;
+    const { approvals, log, feed } = this.host;
     const report = (problem: string | undefined) => {
-      if (problem !== this.telegramProblem)
-        log.append({ phase: 'system', event: problem ? 'telegram_failed' : 'telegram_recovered', detail: problem });
+      if (problem === this.telegramProblem) return;
       this.telegramProblem = problem;
+      log.append({ phase: 'system', event: problem ? 'telegram_failed' : 'telegram_recovered', detail: problem });
+      feed.changed('notices');
     };
     const token = tokenVariables(settings)
       .map((name) => process.env[name])

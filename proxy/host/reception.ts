@@ -9,10 +9,7 @@ export class Reception {
   /** A subject's open connections share one history, so that a second connection does not shed its taint. */
   private bySubject: { subject: string; session: Session }[] = [];
 
-  constructor(
-    private readonly host: Host,
-    private readonly notices: () => string[],
-  ) {}
+  constructor(private readonly host: Host) {}
 
   greet(link: Link): void {
     link.onmessage = (message) => {
@@ -48,6 +45,6 @@ export class Reception {
     const stopTools = Object.entries(host.checks.config.settings.servers)
       .filter(([server]) => host.checks.roleOf({ kind: 'tool', server, name: 'stop' }) === 'stop')
       .map(([server, { prefix }]) => (prefix ? `${server}__stop` : 'stop'));
-    return { stopTools, notices: [...(edit ? [differs] : []), ...this.notices()] };
+    return { stopTools, notices: [...(edit ? [differs] : []), ...host.notices()] };
   }
 }

@@ -8,7 +8,6 @@ import type { HostFlags } from './flags.ts';
 import { type Builtins, Host } from './host.ts';
 import { listenAt } from './listen.ts';
 import { serveOperator } from './operator.ts';
-import { Outlets } from './outlets.ts';
 import { Reception } from './reception.ts';
 
 export interface RunningHost {
@@ -40,9 +39,8 @@ export async function startHost({ configPath, flags, builtins, onconnections }: 
     throw error;
   }
 
-  const outlets = new Outlets(host);
-  await outlets.follow();
-  const reception = new Reception(host, () => [...host.notices(), ...outlets.notices()]);
+  await host.outlets.follow();
+  const reception = new Reception(host);
   const sockets = new Set<Socket>();
   const listen = (path: string, serve: (link: Link) => void) =>
     listenAt(path, (socket) => {
@@ -66,7 +64,6 @@ export async function startHost({ configPath, flags, builtins, onconnections }: 
     async close() {
       for (const server of servers) server.close();
       await host.close();
-      await outlets.close();
       release();
       for (const socket of sockets) socket.destroy();
     },

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { JsonObject } from '../contract/rpc.ts';
-import { exposedName } from './names.ts';
+import { exposedName, mayBeAdjusted } from './names.ts';
 import type { ListMethod } from './protocol.ts';
 import type { Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
@@ -42,8 +42,10 @@ export class Directory {
     if (owner) return owner;
     const bare = this.servers.filter(({ prefix }) => !prefix);
     if (bare.length <= 1) return bare[0];
+    const { pins } = this.relay;
     const pinned = (server: Upstream) =>
-      this.relay.pins.pinnedTools(server.name).some((tool) => exposedName('', tool) === name);
+      pins.pinnedDefinition(server.name, name) ??
+      (mayBeAdjusted(name) && pins.pinnedTools(server.name).some((tool) => exposedName('', tool) === name));
     return bare.find(pinned) ?? bare.find(({ tools }) => tools.has(name));
   }
 

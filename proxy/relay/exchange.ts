@@ -58,25 +58,23 @@ export class Exchange {
     return () => clearInterval(timer);
   }
 
-  async forward(server: Upstream, method: string, checked: JsonObject, preview?: Preview): Promise<JsonObject> {
-    let meta = preview ? { ...this.meta, [`${OURS}digest`]: preview.digest } : this.meta;
+  forward(server: Upstream, method: string, checked: JsonObject, preview?: Preview): Promise<JsonObject> {
+    const params: JsonObject = {};
+    for (const key in this.params) if (!NOT_RELAYED.has(key)) params[key] = this.params[key];
+    const meta = preview ? { ...this.meta, [`${OURS}digest`]: preview.digest } : this.meta;
+    Object.assign(params, checked, meta && { _meta: meta });
+    if (meta?.progressToken === undefined) return this.request(server, method, params);
     // Two clients of a shared server may pick the same token.
-    const token = meta?.progressToken === undefined ? undefined : ++lastToken;
-    if (token) {
-      meta = { ...meta, progressToken: token };
-      server.progress.set(token, (params) => this.relayProgress(params));
-    }
-    try {
-      const params: JsonObject = {};
-      for (const key in this.params) if (!NOT_RELAYED.has(key)) params[key] = this.params[key];
-      return await this.request(server, method, Object.assign(params, checked, meta && { _meta: meta }));
-    } finally {
-      server.progress.delete(token);
-    }
+    const progressToken = ++lastToken;
+    params._meta = { ...meta, progressToken };
+    server.progress.set(progressToken, (update) => this.relayProgress(update));
+    return this.request(server, method, params).finally(() => server.progress.delete(progressToken));
   }
 
-  private async request({ channel, settings }: Upstream, method: string, params: JsonObject): Promise<JsonObject> {
+  private async request(server: Upstream, method: string, params: JsonObject): Promise<JsonObject> {
+    const { channel, settings } = server;
     if (!channel) throw new NoAnswer('the server is not running');
+    this.caller.handedTo = server;
     const result = await channel.request(method, params, {
       caller: this.caller,
       timeoutMs: settings.call_timeout_seconds * 1000,

@@ -10,3 +10,5 @@ export function exposedName(prefix: string, name: string): string {
   const suffix = `_${hash('sha256', name).slice(0, 8)}`;
   return whole.replace(/[^A-Za-z0-9_-]/g, '_').slice(0, MAX_LENGTH - suffix.length) + suffix;
 }
+
+export const mayBeAdjusted = (exposed: string): boolean => /_[\da-f]{8}$/.test(exposed);

@@ -92,7 +92,11 @@ export class ServerPool {
       open: async () =>
         settings.builtin && owner.cell
           ? portLink(owner.cell.connect(settings.builtin, settings.shared ? undefined : key))
-          : openLink(settings, { configDir: dirname(owner.checks.config.path), env }, output),
+          : openLink(
+              settings,
+              { configDir: dirname(owner.checks.config.path), env: owner.checks.environmentFor(name, env) },
+              output,
+            ),
       listed: (tools) =>
         owner.pins.observe({
           server: name,

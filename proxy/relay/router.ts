@@ -1,9 +1,10 @@
-import { ErrorCode, isObject, type JsonObject, type RequestId, RpcError } from '../contract/rpc.ts';
+import { ErrorCode, isObject, type JsonObject, RpcError } from '../contract/rpc.ts';
 import type { Target } from '../policy/checks.ts';
+import type { Call } from './call.ts';
 import { Directory } from './directory.ts';
 import type { Exchange } from './exchange.ts';
 import { noSuch, serverObstacle, toolObstacle } from './obstacles.ts';
-import { type Call, pass, passStop } from './pipeline.ts';
+import { pass, passStop } from './pipeline.ts';
 import type { Client, Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
 
@@ -11,7 +12,6 @@ import type { Upstream } from './upstream.ts';
 export class Router {
   directory: Directory;
   readonly subscriptions = new Map<string, Upstream>();
-  private readonly open = new Map<RequestId, Upstream>();
 
   constructor(
     private readonly relay: Relay,
@@ -47,14 +47,8 @@ export class Router {
           ? (checked) => exchange.preview(server, target.name, checked)
           : undefined,
       hold: () => exchange.hold(),
-      forward: async (checked, preview) => {
-        if (isStop) await server.starting;
-        return this.during(
-          server,
-          exchange,
-          exchange.forward(server, 'tools/call', { name: target.name, arguments: checked }, preview),
-        );
-      },
+      forward: (checked, preview) =>
+        exchange.forward(server, 'tools/call', { name: target.name, arguments: checked }, preview),
     });
   }
 
@@ -108,11 +102,6 @@ export class Router {
     );
   }
 
-  /** The newest request that a server is working on, which its own messages travel with. */
-  requestAt(server: Upstream): RequestId | undefined {
-    return [...this.open].findLast(([, working]) => working === server)?.[0];
-  }
-
   private passTo(server: Upstream, target: Target, args: JsonObject, exchange: Exchange, forward: Call['forward']) {
     return pass(this.relay, {
       client: this.client,
@@ -121,7 +110,7 @@ export class Router {
       arguments: args,
       obstacle: () => serverObstacle(this.relay, server),
       hold: () => exchange.hold(),
-      forward: (checked) => this.during(server, exchange, forward(checked, undefined)),
+      forward,
     });
   }
 
@@ -135,15 +124,6 @@ export class Router {
       obstacle: () => noSuch(kind),
       forward: () => Promise.reject(new Error('There is no server to forward to.')),
     });
-  }
-
-  private async during(server: Upstream, { caller }: Exchange, answer: Promise<JsonObject>): Promise<JsonObject> {
-    this.open.set(caller.id, server);
-    try {
-      return await answer;
-    } finally {
-      this.open.delete(caller.id);
-    }
   }
 }
 

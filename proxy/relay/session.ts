@@ -98,7 +98,7 @@ export class Session implements Downstream {
   notified(server: Upstream, method: string, params: JsonObject): void {
     const notOurs = server.settings.shared && !this.router.subscriptions.has(String(params.uri));
     if (method === 'notifications/resources/updated' && notOurs) return;
-    const during = method === 'notifications/message' ? this.router.requestAt(server) : undefined;
+    const during = method === 'notifications/message' ? this.peer.requestAt(server) : undefined;
     this.peer.notify(method, this.relay.checks.scrub(params), during);
   }
 
@@ -110,11 +110,11 @@ export class Session implements Downstream {
       target: { kind: 'client', server: server.name, name: method },
       arguments: params,
       obstacle: () => undefined,
-      forward: (checked) => this.peer.request(method, checked, { caller, during: this.router.requestAt(server) }),
+      forward: (checked) => this.peer.request(method, checked, { caller, during: this.peer.requestAt(server) }),
     });
   }
 
-  private async answer(method: string, params: JsonObject, caller: Caller): Promise<unknown> {
+  private answer(method: string, params: JsonObject, caller: Caller): unknown {
     if (method === 'ping') return {};
     if (method === 'initialize') return this.greet(params);
     if (!this.greeting) throw new RpcError(ErrorCode.invalidRequest, 'Send initialize first.');
@@ -125,13 +125,13 @@ export class Session implements Downstream {
       case 'tools/call':
         return router.callTool(params, exchange);
       case 'tools/list':
-        return this.listing('tools', await directory.tools());
+        return this.listing('tools', directory.tools());
       case 'prompts/list':
-        return this.listing('prompts', await directory.prompts());
+        return this.listing('prompts', directory.prompts());
       case 'resources/list':
-        return this.listing('resources', await directory.resources(method));
+        return this.listing('resources', directory.resources(method));
       case 'resources/templates/list':
-        return this.listing('resourceTemplates', await directory.resources(method));
+        return this.listing('resourceTemplates', directory.resources(method));
       case 'prompts/get':
         return router.getPrompt(params, exchange);
       case 'resources/read':
@@ -180,7 +180,8 @@ export class Session implements Downstream {
     for (const { channel, settings } of this.router.directory.servers) if (!settings.shared) channel?.notify(method);
   }
 
-  private listing(key: string, items: JsonObject[]): JsonObject {
+  private async listing(key: string, gathering: Promise<JsonObject[]>): Promise<JsonObject> {
+    const items = await gathering;
     this.listed = true;
     return { [key]: items };
   }

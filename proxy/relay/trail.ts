@@ -3,9 +3,10 @@ import { cut } from '../audit/chain.ts';
 import type { AuditLog } from '../audit/log.ts';
 import type { Decision } from '../contract/calls.ts';
 import type { Grant } from '../contract/operator.ts';
-import type { Entry, Outcome } from '../contract/records.ts';
+import type { Entry } from '../contract/records.ts';
 import { serialiseResult } from '../links/serialised.ts';
 import type { Target } from '../policy/checks.ts';
+import type { Ending } from './endings.ts';
 
 /** Longer text is cut in the log. Its digest still covers all of it. */
 const MAX_ARGUMENTS = 64 * 1024;
@@ -69,8 +70,8 @@ export class Trail {
     this.append({ phase: 'approval', decision: 'approved', approver: by, reason: `Under grant ${id}: ${summary}` });
   }
 
-  ended(outcome: Outcome, result: object, flags: string[] = []): void {
-    const text = serialiseResult(result);
+  ended({ outcome, result, shown = result, flags = [] }: Ending): void {
+    const text = serialiseResult(shown);
     this.append({
       phase: 'response',
       outcome,

@@ -24,6 +24,8 @@ const HEALTHY_AFTER_MS = 10_000;
 
 export interface ListedTool extends Version {
   target: Target;
+  /** As it was listed. Comparing this is much cheaper than a new fingerprint. */
+  json: string;
 }
 
 /** A client's session, as a server sees it. */
@@ -191,10 +193,10 @@ export class Upstream {
     const tools = new Map<string, ListedTool>();
     for (const definition of listed.filter((tool): tool is ToolDefinition => typeof tool.name === 'string')) {
       const name = exposedName(this.prefix, definition.name);
-      const version = versionOf(definition);
+      const json = JSON.stringify(definition);
       const known = this.tools.get(name);
       const target: Target = { kind: 'tool', server: this.name, name: definition.name, definition };
-      tools.set(name, known?.fingerprint === version.fingerprint ? known : { ...version, target });
+      tools.set(name, known?.json === json ? known : { ...versionOf(definition), target, json });
     }
     this.tools = tools;
     this.listedAt = performance.now();

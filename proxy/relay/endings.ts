@@ -1,0 +1,44 @@
+import type { Decision, Refusal } from '../contract/calls.ts';
+import type { Outcome } from '../contract/records.ts';
+import { ErrorCode, type JsonObject, NoAnswer, RpcError, refusalResult } from '../contract/rpc.ts';
+import type { Call } from './call.ts';
+
+/** How a call ended. `result` is `{ error }` for a JSON-RPC error. */
+export interface Ending {
+  outcome: Outcome;
+  result: JsonObject;
+  /** What the log gets, if the result holds something that it must not. */
+  shown?: JsonObject;
+  flags?: string[];
+}
+
+export const textOf = ({ code, reason }: Refusal) => `${code}: ${reason}`;
+
+export function refuse({ target, caller }: Call, refusal: Refusal): Ending {
+  const text = textOf(refusal);
+  const result =
+    target.kind === 'tool' && refusal.code !== 'unknown_tool'
+      ? refusalResult(text)
+      : { error: { code: ErrorCode.invalidParams, message: text } };
+  return { outcome: caller.cancelled ? 'cancelled' : 'refused', result };
+}
+
+export function deny(call: Call, { code, reason, ruleId }: Decision): Ending {
+  if (code || ruleId === 'error') return refuse(call, { code: code ?? 'policy_denied', reason });
+  const advice = 'Do not try to get around this; ask the user if the task needs it.';
+  return refuse(call, { code: 'policy_denied', reason: `Rule ${ruleId} refuses this call: ${reason}. ${advice}` });
+}
+
+export function unknown(call: Call, error: unknown): Ending {
+  const cause = error instanceof NoAnswer ? error.message : 'it could not be sent';
+  const reason = `The call may or may not have run (${cause}). Check its effect before you repeat it.`;
+  return { ...refuse(call, { code: 'outcome_unknown', reason }), outcome: 'unknown' };
+}
+
+export const isRpcError = (result: JsonObject) => 'error' in result && Object.keys(result).length === 1;
+
+export function deliver({ result }: Ending): JsonObject {
+  if (!isRpcError(result)) return result;
+  const { code, message, data } = result.error as RpcError;
+  throw new RpcError(code, message, data);
+}
