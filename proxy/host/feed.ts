@@ -25,7 +25,9 @@ export class Feed {
 
   changed(part: Part): void {
     if (this.subscribers.size === 0) return;
-    if (this.dirty.size === 0) setTimeout(() => this.publish(), COALESCE_MS);
+    // A card goes at once.
+    if (part === 'approvals') setImmediate(() => this.publish());
+    else if (this.dirty.size === 0) setTimeout(() => this.publish(), COALESCE_MS);
     this.dirty.add(part);
   }
 
@@ -40,6 +42,7 @@ export class Feed {
   }
 
   private publish(): void {
+    if (this.dirty.size === 0) return;
     const event = { seq: ++this.seq, patch: this.read([...this.dirty]) };
     this.dirty.clear();
     for (const subscriber of this.subscribers) subscriber('changed', event);

@@ -1,10 +1,8 @@
-import { execFileSync } from 'node:child_process';
-import { existsSync, renameSync } from 'node:fs';
-import { open } from 'node:fs/promises';
-import { join } from 'node:path';
+import { existsSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Hosting } from '../../electron/hosting.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { button, openConsole } from '../support/console.ts';
@@ -40,29 +38,24 @@ const ROUTES = {
   },
 };
 
-/** Turns the config into a pipe, which holds the host's thread as it reads the edit. Returns how to let it go. */
-async function holdHostThread(lab) {
-  execFileSync('mkfifo', [`${lab.config}.pipe`]);
-  renameSync(`${lab.config}.pipe`, lab.config);
-  const pipe = await open(lab.config, 'w');
-  lab.configure(CELL);
-  lab.cleanups.push(() => pipe.close());
-  return () => pipe.close();
-}
-
 test.each(Object.keys(ROUTES))("Stop by %s does not wait for the host's thread", async (route) => {
   const lab = new Lab(CELL);
+  const hold = join(lab.dir, 'hold');
+  const env = { HOLD_HOST: hold, NODE_OPTIONS: `--require ${JSON.stringify(resolve('test/fixtures/hold-host.cjs'))}` };
+  Object.assign(lab.env, env);
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   const stop = await ROUTES[route](lab);
-  await lab.operator();
   await (await lab.client()).call('arm__get_current_pose');
   const stopRecord = () => lab.records().find(({ event }) => event === 'stop');
 
-  const release = await holdHostThread(lab);
+  lab.write('hold', '');
+  lab.cleanups.push(() => rmSync(hold, { force: true }));
+  await expect.poll(() => existsSync(`${hold}.held`)).toBe(true);
   const stopping = stop();
   await expect.poll(() => existsSync(join(lab.paths.dir, 'stopped'))).toBe(true);
   expect(stopRecord()).toBeUndefined();
 
-  await release();
+  rmSync(hold);
   await stopping;
   await expect.poll(() => stopRecord()?.approver).toBeTruthy();
 });
