@@ -2,6 +2,7 @@ import { MathUtils } from 'three';
 import { z } from 'zod';
 import { pictureOf } from '../camera/picture.ts';
 import { cellCommand } from '../contract/console.ts';
+import { positionOf } from '../contract/frames.ts';
 import type { Vec3 } from '../contract/model.ts';
 import { looksOf } from '../model/looks.ts';
 import { jointAt, jointProblem } from '../motion/joints.ts';
@@ -12,6 +13,19 @@ const DEMO_OBJECT = 'red cup';
 
 export { describeRecovery } from './recovery.ts';
 export { covers, describeScope } from './scope.ts';
+
+/** The first plans run several times slower than later ones, so a few are thrown away as a console opens. */
+async function rehearse(cell: Cell): Promise<void> {
+  const start = cell.measure();
+  const tool = positionOf(cell.planner.chain.forward(start.joints));
+  for (const y of [0.1, -0.1, 0.2]) {
+    const position = tool
+      .clone()
+      .setY(tool.y + y)
+      .toArray();
+    await cell.planner.plan(start, [{ kind: 'pose', position }], 'normal').catch(() => {});
+  }
+}
 
 /** What an operator may ask of the cell. */
 export function runCommand(cell: Cell, input: object, by: string): unknown {
@@ -36,6 +50,7 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
   if (error) throw new Error(z.prettifyError(error));
   switch (command.command) {
     case 'model':
+      void rehearse(cell);
       return looksOf(model);
     case 'limits':
       return { speed: cell.limits.max_speed };
