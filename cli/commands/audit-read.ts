@@ -9,18 +9,21 @@ import { decoded, lineAt, type Place, placeOf, recordOn } from '../../proxy/audi
 import { linesOf, readChunks, readSegment, segmentsFrom } from '../../proxy/audit/segments.ts';
 import { Verifier } from '../../proxy/audit/verify.ts';
 import type { AuditRecord } from '../../proxy/contract/records.ts';
+import { visible } from '../../proxy/contract/visible.ts';
 import { ExitCode, say, warn } from '../output.ts';
 import { existingLog, type LogOptions } from './audit.ts';
 
 const MAX_SHOWN = 160;
 
-export function show(options: LogOptions & Filters & { limit: number }): void {
+export async function show(options: LogOptions & Filters & { limit: number }): Promise<void> {
   const log = existingLog(options);
   const places = newest(log, lineFilter(options), Math.floor(options.limit));
-  for (const place of places) {
-    const line = lineAt(log, place);
-    say(options.json ? decoded(line) : summaryOf(recordOn(line)));
-  }
+  await pour(function* () {
+    for (const place of places) {
+      const line = lineAt(log, place);
+      yield `${visible(options.json ? decoded(line) : summaryOf(recordOn(line)))}\n`;
+    }
+  });
   if (places.length === 0 && !options.json) say('No record matches.');
   warnIfBroken(log);
 }
@@ -61,11 +64,17 @@ export async function exportLog(options: LogOptions & Filters & { format?: strin
       if (lines.length > 0) yield csv ? csvOf(lines.map(recordOn)) : Buffer.from(`${lines.join('\n')}\n`, 'latin1');
     }
   }
-  await pipeline(pieces, out ? createWriteStream(out, { flags: 'wx', mode: 0o600 }) : process.stdout).catch((error) => {
+  await pour(pieces, out);
+  warnIfBroken(log);
+}
+
+/** Writes no faster than the reader reads, to a new file or else to standard output. */
+async function pour(pieces: () => Iterable<string | Buffer>, out?: string): Promise<void> {
+  const stream = out ? createWriteStream(out, { flags: 'wx', mode: 0o600 }) : process.stdout;
+  await pipeline(pieces, stream, { end: out !== undefined }).catch((error) => {
     // A reader such as `head` has seen enough.
     if (error.code !== 'EPIPE') throw error;
   });
-  warnIfBroken(log);
 }
 
 function warnIfBroken(log: string): void {

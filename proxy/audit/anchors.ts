@@ -6,7 +6,8 @@ import type { Head } from './chain.ts';
 import { hex256, parseJson, requireFile } from './json-file.ts';
 import { NEWLINE } from './segments.ts';
 
-const anchor = z.object({ v: z.literal(1), seq: z.int().min(1), hash: hex256 });
+/** Strict, or a log would pass as its own anchor file. */
+const anchor = z.strictObject({ v: z.literal(1), seq: z.int().min(1), hash: hex256 });
 
 export interface Witness extends Head {
   /** Who vouches for this head, as a message names it. */

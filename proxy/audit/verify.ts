@@ -126,10 +126,10 @@ export class Verifier {
 
   private checkRespelled(line: string): boolean {
     const record = respelled(line);
-    if (!record)
-      return this.fail(
-        parseRecord(line) ? 'its content does not match its hash: it was edited' : 'the line is not a record',
-      );
+    if (!record) {
+      if (parseRecord(line)) return this.fail('its content does not match its hash: it was edited');
+      return this.fail(`the line is not a record${line.trim() ? '' : ': it is blank'}`);
+    }
     const { seq, prev_hash } = record;
     if (seq > this.records + 1)
       return this.fail(`record ${seq} stands in its place: records were deleted or reordered`);

@@ -9,6 +9,8 @@ export type Units = Record<string, unknown> | undefined;
 const LINE = 40;
 /** A value of more lines than this may run out of sight. */
 const FEW_LINES = 4;
+/** More arguments than this are shown as one object, which is laid out only as it comes into view. */
+const MOST_ROWS = 200;
 /** Text that would be taken for nothing, for less than it is, or for a value of another type. */
 const MISREAD = /^$|^\s|\s$|^["[{]|^(?:true|false|null)$|^-?\d[-+\d.e, ]*$/;
 
@@ -19,7 +21,10 @@ const PLAIN_NAME = /^[^\s"]+$/;
 
 /** Every argument, whole, fenced off from what Interlock says. The bulky ones come last, where they hide no other. */
 export const Arguments = memo(function Arguments({ values, units }: { values: object; units: Units }) {
-  const entries = Object.entries(values).map(([name, value]) => measured(name, value));
+  const given = Object.entries(values);
+  const entries = (given.length > MOST_ROWS ? [['arguments', values] as const] : given).map(([name, value]) =>
+    measured(name, value),
+  );
   if (entries.length === 0) return null;
   return (
     <dl className="arguments fenced">

@@ -68,6 +68,7 @@ await withHost(async (time) => {
     'nowhere 1',
     'part-4217 c',
     'ada refu',
+    'refused comp',
   ]) {
     await time(`Search for "${text}"`, 100, 'timeline', { text });
   }

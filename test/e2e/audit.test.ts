@@ -4,6 +4,7 @@ import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync,
 import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { certify } from '../../proxy/audit/evidence.ts';
+import { AuditLog } from '../../proxy/audit/log.ts';
 import { summariseLog } from '../../proxy/audit/summary.ts';
 import { floodAndEnd, tally } from '../bench/crash-run.ts';
 import { firstBreak, linesIn, recordsIn, writeCalls, writeLines } from '../proxy/audit-kit.ts';
@@ -45,7 +46,8 @@ test('once keys exist the log is sealed with no flag, and a copy verifies alone'
   writeLines(copy, linesIn(copy).slice(0, -3));
   expect(await verifyCopy()).toMatchObject(says(0, /unsealed the last \d+ records/));
   expect(await verifyCopy('--anchor', 'anchor')).toMatchObject(says(2, /^broken.*cut/));
-  expect(await verifyCopy('--anchor', 'seed')).toMatchObject(says(1, /^unverifiable.*not an anchor/));
+  for (const file of ['seed', copy])
+    expect(await verifyCopy('--anchor', file)).toMatchObject(says(1, /^unverifiable.*not an anchor/));
 });
 
 test('keys that are made for a resting log seal it at once', async () => {
@@ -229,4 +231,14 @@ test('show reads back through segments, and a copy that an editor has saved read
       .join('\r\n')}`,
   );
   expect(await lab.cli('audit', 'show', '--log', 'copy')).toEqual(await lab.cli('audit', 'show'));
+});
+
+test('show prints more than its memory would hold', async () => {
+  const lab = new Lab();
+  const log = new AuditLog(join(lab.dir, 'wide'));
+  for (let n = 0; n < 60; n++) log.append({ phase: 'system', event: 'note', detail: 'x'.repeat(1e6) });
+  log.close();
+  lab.env.NODE_OPTIONS = '--max-old-space-size=40';
+  const { code, stdout } = await lab.cli('audit', 'show', '--log', 'wide', '--json', '-n', '100000');
+  expect([code, stdout.length]).toEqual([0, statSync(log.path).size]);
 });
