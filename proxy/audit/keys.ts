@@ -6,8 +6,6 @@ import { z } from 'zod';
 import type { Head } from './chain.ts';
 import { hex256, readJson } from './json-file.ts';
 
-export { readJson };
-
 /** A writer that has keys seals at least this often. */
 export const SEAL_EVERY_RECORDS = 1000;
 
