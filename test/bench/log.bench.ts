@@ -25,7 +25,8 @@ const [user, system] = Object.values(process.cpuUsage(before)).map((micros) => (
 console.log(`Logging a small call, sealed: ${user} µs of CPU, and ${system} in the system`);
 const large = { content: [{ type: 'text', text: 'A line of a file, with "quotes".\n'.repeat(32_000) }] };
 const twenty = await timed(() => {
-  for (let n = 0; n < 20; n++) new Trail(ledger, 'agent', 'files', 'read_file').ended('completed', large);
+  for (let n = 0; n < 20; n++)
+    new Trail(ledger, 'agent', 'files', 'read_file').ended({ outcome: 'completed', result: large });
 });
 console.log(`Logging a 1 MB result: ${(twenty / 20).toFixed(1)} ms`);
 await ledger.finish();

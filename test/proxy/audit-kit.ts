@@ -66,7 +66,10 @@ export function logCall(log, n) {
   const trail = new Trail(log, `agent ${n % 3}`, 'files', action === 'allow' ? TOOLS[n % 4] : 'write_file');
   trail.requested({ action, ruleId: 'mode', reason: 'the mode allows it' }, { path: `/data/part-${n}` }, [], BOUND);
   if (action === 'gate') trail.answered('ada via browser', undefined);
-  trail.ended(action === 'deny' ? 'refused' : 'completed', { content: [{ type: 'text', text: `${n * 7} bytes` }] });
+  trail.ended({
+    outcome: action === 'deny' ? 'refused' : 'completed',
+    result: { content: [{ type: 'text', text: `${n * 7} bytes` }] },
+  });
 }
 
 export async function writeCalls(path, calls, segmentBytes?) {
