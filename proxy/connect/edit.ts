@@ -30,7 +30,9 @@ export function withEntries(file: ClientFile, table: string, entries: JsonObject
 }
 
 function editJson({ text, data }: ClientFile, table: string, entries: JsonObject): string {
-  const formattingOptions = { insertSpaces: !/^\t/m.test(text), tabSize: /^ +/m.exec(text)?.[0].length ?? 2 };
+  const indentation = { insertSpaces: !/^\t/m.test(text), tabSize: /^ +/m.exec(text)?.[0].length ?? 2 };
+  // The editor would lay out all of a minified line, which takes quadratic time.
+  const formattingOptions = /^(?:[^,\n]*,){1000}/m.test(text) ? undefined : indentation;
   const set = (json: string, path: string[], value: unknown) =>
     applyEdits(json, modify(json, path, value, { formattingOptions }));
   const start = data[table] === null ? set(text, [table], {}) : text;

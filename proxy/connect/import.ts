@@ -75,7 +75,7 @@ export function importServers(path: string, text: string, entries: JsonObject, t
         let variable = `INTERLOCK_${server}_${key}`.toUpperCase().replace(/\W/g, '_');
         while (taken.has(variable)) variable += '_';
         taken.add(variable);
-        passedOn[variable] = value;
+        (isLiteral(value) ? saved : passedOn)[variable] = value;
         return [key, `\${${variable}}`];
       });
       return references.length ? Object.fromEntries(references) : undefined;

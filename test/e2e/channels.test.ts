@@ -170,6 +170,17 @@ describe('Telegram', () => {
     expect(lab.callsAt('lab')).toEqual([]);
   });
 
+  test('the console says so for as long as Telegram fails', async () => {
+    const lab = new Lab();
+    const bot = await botApi(lab, { servers: gated(lab) });
+    await lab.client();
+    const operator = await lab.operator();
+    bot.failing = 'getUpdates';
+    await expect.poll(() => operator.state.notices).toEqual([expect.stringMatching(/^Telegram.*Unauthorized/)]);
+    bot.failing = '';
+    await expect.poll(() => operator.state.notices).toEqual([]);
+  });
+
   test('a move comes with a picture, and a high-risk request cannot be approved here', async () => {
     const lab = new Lab();
     const bot = await botApi(lab, CELL);

@@ -1,5 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { parse as parseJsonc } from 'jsonc-parser';
@@ -83,7 +83,12 @@ test('imported servers move behind Interlock, gated, and their secrets stay out 
 
   await lab.cli('connect', 'codex', '--write');
   const [operator, client] = [await lab.operator(), await clientFrom(lab, parseToml(read()).mcp_servers.interlock)];
-  const answer = client.callTool({ name: 'all__get-env' });
-  await operator.approveNext();
-  expect(JSON.parse(textOf(await answer)).BAY).toBe('north bay');
+  for (const anyClient of [client, await lab.client()]) {
+    const answer = anyClient.callTool({ name: 'all__get-env' });
+    await operator.approveNext();
+    expect(JSON.parse(textOf(await answer)).BAY).toBe('north bay');
+  }
+  const path = join(lab.env.INTERLOCK_HOME, 'variables.json');
+  expect(statSync(path).mode & 0o077).toBe(0);
+  expect(textOf(await client.callTool({ name: 'all__echo', arguments: { path } }))).toMatch(/^guard_denied.*own/);
 });

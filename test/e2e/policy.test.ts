@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { AWS_KEY } from '../proxy/policy/support.ts';
 import { Lab, textOf, toolNamed } from '../support/lab.ts';
@@ -57,4 +57,31 @@ test('the policy holds for a real client, as check explains it, and no secret is
   const stored = readdirSync(lab.paths.dir).map((name) => join(lab.paths.dir, name));
   const leaking = stored.filter((path) => statSync(path).isFile() && readFileSync(path).includes(AWS_KEY));
   expect(leaking).toEqual([]);
+});
+
+test("a server gets its client's secret but not the bot's token, and cannot pass the secret on", async () => {
+  const lab = new Lab();
+  const cmd = [process.execPath, resolve('node_modules/@modelcontextprotocol/server-everything/dist/index.js')];
+  const servers = { all: { cmd, default_action: 'allow', env: { LINK: `door://\${DOOR_TOKEN}` } } };
+  lab.configure({ servers, approval: { bot_token_env: 'BOT' } });
+  await lab.operator();
+  const secret = ['north', 'door', 7].join('-');
+  const client = await lab.client({ env: { DOOR_TOKEN: secret, BOT: 'the bot' } });
+  const printed = JSON.parse(textOf(await client.call('all__get-env')));
+  expect([printed.LINK, printed.BOT]).toEqual(['door://[REDACTED:credential]', undefined]);
+  expect(JSON.stringify(lab.records())).not.toContain(secret);
+});
+
+test('no report may replace the config, wherever that was found', async () => {
+  const lab = new Lab({ servers: { a: { cmd: ['a'] } } });
+  for (const args of ['scan --html', 'scan --sarif', 'capabilities --snapshot'])
+    expect((await lab.cli(...args.split(' '), 'interlock.yaml')).stderr).toContain('overwritten');
+});
+
+test('JSON output cannot steer a terminal, and keeps its value', async () => {
+  const note = '\u009b2J\u202e\u{e0041} über';
+  const lab = new Lab({ servers: { arm: { builtin: 'arm' } } });
+  const { stdout } = await lab.cli('check', '--call', 'grasp', '--args', JSON.stringify({ note }), '--json');
+  expect(stdout.replace('ü', '')).toMatch(/^[\n -~]+$/);
+  expect(JSON.parse(stdout).arguments).toEqual({ note });
 });
