@@ -29,9 +29,8 @@ async function cards() {
       await page.getByText('Nothing is waiting').waitFor();
     }
     console.log(
-      `A move's card on screen, planning included (${name}): median ${median(took)} ms, worst ${percentile(took, 1)} ms (target 100)`,
+      `A move's card on screen, planning included (${name}): median ${median(took)} ms, worst ${percentile(took, 1)} ms, first ${took[0]} ms (target 100)`,
     );
-    if (process.env.EACH) console.log(took.join(' '));
     await rig.close();
   }
 }
@@ -92,9 +91,7 @@ async function viewsAt(scale, records) {
   await time('A card with 100 KB or 1 MB of text', '.card', () => void clients[0].ask('lab0__read_0', { text }));
   await operator.send('deny', { id: state.approvals[0].id });
 
-  for (const { id } of state.clients) {
-    for (const minutes of [30, 60]) await operator.send('grant', { client: id, minutes, scope: SCOPE });
-  }
+  for (const { id } of state.clients) await operator.send('grant', { client: id, minutes: 60, scope: SCOPE });
   for (const client of clients) {
     await client.call(POSE, {});
     for (let n = 0; n < 7; n++) void client.ask(MOVE, targetOf(n));
@@ -120,7 +117,7 @@ async function views() {
   const records = Number(process.env.RECORDS ?? 1_000_000);
   const [usual, tenfold] = [await viewsAt(1, records / 10), await viewsAt(10, records)];
   console.log(
-    `Painted, at the usual size and with 50 servers, 1,000 tools, 500 rules, 20 grants and ${records} records:`,
+    `Painted, at the usual size and with 50 servers, 1,000 tools, 500 rules, 10 grants, 71 requests and ${records} records:`,
   );
   for (const name in usual) console.log(`  ${name}: ${usual[name]} ms, ${tenfold[name]} ms`);
 }

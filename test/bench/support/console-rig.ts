@@ -8,6 +8,7 @@ import { statePaths } from '../../../proxy/config/locate.ts';
 import { OperatorClient } from '../../../proxy/contract/operator-client.ts';
 import { joinHost } from '../../../proxy/host/join.ts';
 import { streamLink } from '../../../proxy/links/stream-link.ts';
+import { lock } from '../../../proxy/store/lock.ts';
 import { browserPath } from '../../../scripts/browser.mjs';
 import { at } from './big-log.ts';
 import { CLI, rawClient } from './rig.ts';
@@ -46,7 +47,10 @@ export async function consoleRig(settings, { drawing = SOFTWARE, prepare } = {})
   const configure = (more) => writeFileSync(config, stringify({ ...settings, ...more }));
   configure();
   prepare?.(statePaths(config));
-  const host = spawn(process.execPath, [CLI, 'console', '--browser', '--no-open', '--config', config]);
+  const host = spawn(process.execPath, [CLI, 'console', '--browser', '--no-open', '--config', config], {
+    // The Connect view reads the clients' files in the home folder.
+    env: { ...process.env, HOME: at('home') },
+  });
   const [address] = /http\S+/.exec(await once(host.stdout, 'data'));
   const browser = await chromium.launch({ executablePath: await browserPath(), args: drawing });
   const page = await browser.newPage({ viewport: { width: 1100, height: 700 }, colorScheme: 'dark' });
@@ -81,9 +85,19 @@ export async function consoleRig(settings, { drawing = SOFTWARE, prepare } = {})
       await browser.close();
       for (const party of [operator, ...clients]) party.close();
       host.kill();
-      await once(host, 'exit');
+      await until(() => isFree(statePaths(config).lock));
     },
   };
+}
+
+/** The host that the console started leaves a few seconds after it. */
+function isFree(path) {
+  try {
+    lock(path)();
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export async function until(holds) {
