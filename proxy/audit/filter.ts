@@ -1,5 +1,5 @@
-import picomatch from 'picomatch';
 import type { AuditRecord } from '../contract/records.ts';
+import { fits, problemWith } from '../policy/globs.ts';
 import { recordOn, wordsOf } from './rows.ts';
 
 const EXACT = ['client', 'server', 'phase', 'decision', 'outcome'] as const;
@@ -33,8 +33,9 @@ function testsFor({ call, since, until, tool: glob, search, ...exact }: Filters)
   if (until !== undefined) tests.push(({ ts }) => Date.parse(ts) <= until);
   if (search) tests.push((record) => wordsOf([record]).toLowerCase().includes(search.toLowerCase()));
   if (glob) {
-    const named = picomatch(glob, { bash: true, dot: true });
-    tests.push(({ server, tool }) => !!tool && (named(tool) || named(`${server}__${tool}`)));
+    const problem = problemWith(glob);
+    if (problem) throw new Error(`--tool ${glob}: ${problem}`);
+    tests.push(({ server, tool }) => !!tool && (fits(glob, tool) || fits(glob, `${server}__${tool}`)));
   }
   return tests;
 }
