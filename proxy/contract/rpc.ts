@@ -16,7 +16,8 @@ export interface Link {
   /** `during` names the incoming request that a message belongs to, for links with a stream per request. */
   send(message: Message, during?: RequestId): void;
   close(): void;
-  onmessage?: (message: Message) => void;
+  /** `bytes` is its size, on a link that knows it. */
+  onmessage?: (message: Message, bytes?: number) => void;
   onclose?: () => void;
 }
 
@@ -48,6 +49,8 @@ export class NoAnswer extends Error {}
 
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
+
+export const isRequestId = (id: unknown): id is RequestId => typeof id === 'string' || typeof id === 'number';
 
 export const refusalResult = (text: string) => ({ content: [{ type: 'text', text }], isError: true });
 
@@ -85,6 +88,7 @@ export interface RequestOptions {
 }
 
 const MAX_OPEN_REQUESTS = 4096;
+const MAX_OPEN_MEGABYTES = 128;
 
 interface Outgoing {
   resolve(result: unknown): void;
@@ -95,6 +99,7 @@ interface Outgoing {
 export class Peer {
   closed = false;
   private nextId = 1;
+  private openBytes = 0;
   private readonly outgoing = new Map<RequestId, Outgoing>();
   private readonly incoming = new Map<RequestId, Caller>();
 
@@ -102,7 +107,7 @@ export class Peer {
     private readonly link: Link,
     private readonly handlers: Handlers = {},
   ) {
-    link.onmessage = (message) => this.receive(message);
+    link.onmessage = (message, bytes = 0) => this.receive(message, bytes);
     link.onclose = () => this.end();
   }
 
@@ -134,12 +139,12 @@ export class Peer {
     this.end();
   }
 
-  private receive(message: Message): void {
+  private receive(message: Message, bytes: number): void {
     if (this.closed || !isObject(message)) return;
     const { id, method } = message;
     const params = isObject(message.params) ? message.params : {};
     if (typeof method !== 'string') this.settle(message);
-    else if (typeof id === 'string' || typeof id === 'number') void this.answer(id, method, params);
+    else if (isRequestId(id)) void this.answer(id, method, params, bytes);
     else if (id !== undefined) this.decline(null, 'A request id must be a string or a number.');
     else if (method === 'notifications/cancelled') this.incoming.get(params.requestId as RequestId)?.cancel();
     else this.hear(method, params);
@@ -171,12 +176,15 @@ export class Peer {
     else request?.resolve(result);
   }
 
-  private async answer(id: RequestId, method: string, params: JsonObject): Promise<void> {
+  private async answer(id: RequestId, method: string, params: JsonObject, bytes: number): Promise<void> {
     // Two requests under one id could not both be cancelled.
     if (this.incoming.has(id)) return this.decline(id, 'This request id is still in use.');
     if (this.incoming.size >= MAX_OPEN_REQUESTS)
       return this.decline(id, `busy: ${MAX_OPEN_REQUESTS} requests are open already.`);
+    if (this.openBytes + bytes > MAX_OPEN_MEGABYTES * 2 ** 20)
+      return this.decline(id, `busy: open requests may hold ${MAX_OPEN_MEGABYTES} MiB together. Wait for one to end.`);
     const caller = new Caller(id);
+    this.openBytes += bytes;
     this.incoming.set(id, caller);
     try {
       if (!this.handlers.request) throw unknownMethod(method);
@@ -187,6 +195,7 @@ export class Peer {
       if (!caller.cancelled) this.link.send({ jsonrpc: '2.0', id, error: { code, message: messageOf(error), data } });
     } finally {
       this.incoming.delete(id);
+      this.openBytes -= bytes;
     }
   }
 

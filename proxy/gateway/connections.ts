@@ -85,7 +85,7 @@ const STATUS_OF: Record<number, number> = { [ErrorCode.methodNotFound]: 404, [St
 /** All the requests of one client of the stateless revision. Closing a request's stream cancels it. */
 export class StatelessConnection extends StatelessClient implements Connection {
   post(message: Message, response: ServerResponse): void {
-    if (message.id === undefined) {
+    if (message.id === undefined || message.method === undefined) {
       response.writeHead(202).end();
       return;
     }

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import readBody from 'raw-body';
-import { ErrorCode, isObject, type Message } from '../contract/rpc.ts';
+import { ErrorCode, isObject, isRequestId, type Message } from '../contract/rpc.ts';
 import { MAX_MESSAGE_BYTES } from '../links/lines.ts';
 import { decodedHeader } from '../links/mirrored-headers.ts';
 import { REVISIONS } from '../relay/protocol.ts';
@@ -138,9 +138,15 @@ async function messageIn(request: IncomingMessage): Promise<Message> {
   } catch {
     throw new HttpError(400, 'The body is not JSON.', {}, ErrorCode.parse);
   }
-  if (!isObject(message) || message.jsonrpc !== '2.0') throw new HttpError(400, 'Send one JSON-RPC 2.0 message.');
-  return message as unknown as Message;
+  if (!isMessage(message)) throw new HttpError(400, 'Send one JSON-RPC 2.0 message.');
+  return message;
 }
+
+const isMessage = (value: unknown): value is Message =>
+  isObject(value) &&
+  value.jsonrpc === '2.0' &&
+  (value.method === undefined || typeof value.method === 'string') &&
+  (value.id === undefined || isRequestId(value.id) || (value.id === null && value.method === undefined));
 
 /** We decide from the body. Whatever stands in front of us may go by the headers, so they must agree. */
 function headerMismatch({ headers }: IncomingMessage, { method = '', params }: Message): string | undefined {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { statePaths } from '../config/locate.ts';
-import { ErrorCode, type Message, messageOf, refusalResult } from '../contract/rpc.ts';
+import { ErrorCode, isRequestId, type Message, messageOf, refusalResult } from '../contract/rpc.ts';
 import { type LineWriter, lineWriter, oversizedFailure, readLines } from '../links/lines.ts';
 import { type BridgeHello, WARNING, type Welcome } from './flags.ts';
 import { joinHost } from './join.ts';
@@ -13,10 +13,9 @@ export interface BridgeClient {
   warn(text: string): void;
 }
 
-/** The host writes every answer with its id here, so the rest need not be parsed. */
+/** The host writes an answer's id first, so the rest need not be parsed unless the id is very long. */
 const ANSWER = /^\{"jsonrpc":"2\.0","id":(-?[\d.e+]+|"(?:[^"\\]|\\.)*"),"(?:result|error)"/;
 const ANSWER_HEAD_BYTES = 256;
-const WARNING_HEAD = `{"jsonrpc":"2.0","method":"${WARNING}"`;
 const REPLAY_ID = 'interlock/replay/';
 /** What a new host must be told again. A listing makes it announce changes. */
 const SETS_UP = /^(initialize|logging\/setLevel|tools\/list|resources\/(un)?subscribe)$/;
@@ -78,10 +77,11 @@ export class Bridge {
   receive(line: Buffer, { id, method, params } = parsed(line)): void {
     if (method === 'tools/call' && this.stopTools.includes(params?.name)) haltAhead(this.stopSocket);
     if (method === 'notifications/cancelled') this.settled(JSON.stringify(params?.requestId));
-    if (typeof method === 'string' && id !== undefined && id !== null) {
+    if (typeof method === 'string' && isRequestId(id)) {
       this.open.set(JSON.stringify(id), method);
       if (!this.host && !this.backlog) this.rejoin();
-      if (SETS_UP.test(method)) this.setup.set(`${params?.uri ?? method}`, { jsonrpc: '2.0', method, params });
+      if (SETS_UP.test(method))
+        this.setup.set(JSON.stringify(params?.uri ?? method), { jsonrpc: '2.0', method, params });
     }
     this.toHost(line);
   }
@@ -123,9 +123,10 @@ export class Bridge {
   }
 
   private fromHost(line: Buffer): void {
-    const head = line.toString('utf8', 0, ANSWER_HEAD_BYTES);
-    const id = ANSWER.exec(head)?.[1];
-    if (head.startsWith(WARNING_HEAD)) this.client.warn(String(parsed(line).params?.text));
+    const leadingId = ANSWER.exec(line.toString('utf8', 0, ANSWER_HEAD_BYTES))?.[1];
+    const message = leadingId ? undefined : parsed(line);
+    const id = leadingId ?? (message?.method ? undefined : JSON.stringify(message?.id));
+    if (message?.method === WARNING) this.client.warn(String(message.params?.text));
     else if (!id?.startsWith(`"${REPLAY_ID}`)) this.client.send(line, id);
     if (id) this.settled(id);
   }

@@ -1,11 +1,12 @@
 import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { ErrorCode, isObject, type Link, type Message, messageOf } from '../contract/rpc.ts';
 import { isStateless, STATELESS_REVISION } from '../revisions/stateless.ts';
+import { boundedFetch } from './bounded-fetch.ts';
 import { MirroredHeaders } from './mirrored-headers.ts';
 
 /** A Streamable HTTP server. A request whose stream breaks is reported as lost, and never sent again. */
 export async function httpLink(url: string, headers: Record<string, string>, output: (text: string) => void) {
-  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch: boundedFetch });
   const mirrored = new MirroredHeaders();
   /** A stateless request is cancelled by closing its stream. */
   const open = new Map<unknown, AbortController | undefined>();

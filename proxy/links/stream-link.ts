@@ -1,5 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Link, Message } from '../contract/rpc.ts';
+import { BULKY_BYTES, holdBulk, pauseWhileCrowded } from './bulk.ts';
 import { MAX_MESSAGE_BYTES, oversizedFailure, readLines } from './lines.ts';
 import { serialise } from './serialised.ts';
 
@@ -11,7 +12,8 @@ export function streamLink(input: Readable, output: Writable, onstray?: (line: s
   let queued = '';
   const flush = () => {
     if (output.writableLength > MAX_BACKLOG_BYTES) input.destroy();
-    else if (queued && output.writable) output.write(queued);
+    else if (queued && output.writable)
+      output.write(queued, queued.length > BULKY_BYTES ? holdBulk(queued.length) : undefined);
     queued = '';
   };
   const link: Link = {
@@ -34,7 +36,8 @@ export function streamLink(input: Readable, output: Writable, onstray?: (line: s
       } catch {
         return text.trim() ? onstray?.(text) : undefined;
       }
-      link.onmessage?.(message);
+      link.onmessage?.(message, bytes.length);
+      if (bytes.length > BULKY_BYTES && message?.result) setImmediate(pauseWhileCrowded, input);
     },
     oversized(start, end) {
       const { failure, isAnswer } = oversizedFailure(start, end);

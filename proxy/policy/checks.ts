@@ -15,7 +15,7 @@ import { type Screening, screen } from './inbound.ts';
 import { flagsOf, matchingRules, readsText, withoutMatches } from './matching.ts';
 import { subjectOf, unmet } from './postconditions.ts';
 import { type Profile, profileOf, type Ruling, stricter, type Target } from './profile.ts';
-import { isLarge, screenOffThread } from './screen-thread.ts';
+import { screenWhereItFits } from './screen-thread.ts';
 import { KnownSecrets, type Scrub } from './scrubber.ts';
 
 export { ClientHistory, KnownSecrets, type Target };
@@ -131,7 +131,6 @@ export class Checks {
   result(target: Target, result: JsonObject, history: ClientHistory): ResultVerdict | Promise<ResultVerdict> {
     if (target.kind === 'client') return this.towardsServer(result);
     const profile = this.profile(target);
-    const job = [result, profile.resultRules, this.config.settings.guards.redact_emails] as const;
     const conclude = (screening: Screening): ResultVerdict => {
       const { cleaned = result, flags, withheldBy } = screening;
       if (withheldBy) {
@@ -144,9 +143,8 @@ export class Checks {
       if (safe !== cleaned && !flags.includes('redacted:credential')) flags.push('redacted:credential');
       return { result: safe, refusal: failedPostcondition(profile, result), flags };
     };
-    return isLarge(result, profile.resultRules.length > 0)
-      ? screenOffThread(...job).then(conclude)
-      : conclude(screen(...job));
+    const screening = screenWhereItFits(result, profile.resultRules, this.config.settings.guards.redact_emails);
+    return screening instanceof Promise ? screening.then(conclude) : conclude(screening);
   }
 
   /** Why a definition must wait for an operator even at first sight. */

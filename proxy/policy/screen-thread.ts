@@ -1,4 +1,4 @@
-/** Screens large results away from the host's thread, so that Stop never waits for one. */
+/** Screens large results away from the host's thread, so that other calls do not wait for one. */
 
 import { Worker } from 'node:worker_threads';
 import { wrap } from 'comlink';
@@ -6,7 +6,8 @@ import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import { shippedFile } from '../config/shipped.ts';
 import { passesUnread } from '../guard/redact.ts';
 import { mapStrings } from '../guard/strings.ts';
-import type { Screening, screen } from './inbound.ts';
+import { holdBulk } from '../links/bulk.ts';
+import { type Screening, screen } from './inbound.ts';
 
 const LARGE = 128 * 1024;
 /** RE2 is much slower than the guards, so results that it must read leave the thread sooner. */
@@ -14,7 +15,7 @@ const LARGE_FOR_RULES = 8 * 1024;
 const COST_OF_A_STRING = 32;
 const IDLE_MS = 30_000;
 
-export function isLarge(value: unknown, hasRules: boolean): boolean {
+function sizeToRead(value: unknown): number {
   let size = 0;
   mapStrings(value, {
     text(text, key, holder) {
@@ -26,7 +27,7 @@ export function isLarge(value: unknown, hasRules: boolean): boolean {
       return key;
     },
   });
-  return size > (hasRules ? LARGE_FOR_RULES : LARGE);
+  return size;
 }
 
 class ScreenThread {
@@ -62,7 +63,10 @@ class ScreenThread {
 
 let thread: ScreenThread | undefined;
 
-export function screenOffThread(...job: Parameters<typeof screen>): Promise<Screening> {
+export function screenWhereItFits(...job: Parameters<typeof screen>): Screening | Promise<Screening> {
+  const [value, rules] = job;
+  const size = sizeToRead(value);
+  if (size <= (rules.length ? LARGE_FOR_RULES : LARGE)) return screen(...job);
   thread ??= new ScreenThread();
-  return thread.screen(...job);
+  return thread.screen(...job).finally(holdBulk(size));
 }

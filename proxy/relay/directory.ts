@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { JsonObject } from '../contract/rpc.ts';
 import { exposedName, mayBeAdjusted } from './names.ts';
-import type { ListMethod } from './protocol.ts';
+import { LISTINGS, type ListMethod } from './protocol.ts';
 import type { Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
 
@@ -69,7 +69,7 @@ export class Directory {
 
   async resources(method: 'resources/list' | 'resources/templates/list'): Promise<JsonObject[]> {
     const listed = await this.gather(method, this.servers);
-    const unique = firstByKey(listed, ({ item }) => String(item.uri ?? item.uriTemplate));
+    const unique = firstByKey(listed, ({ item }) => String(item[LISTINGS[method].id]));
     return this.relay.checks.scrub([...unique.values()].map(({ item }) => item));
   }
 

@@ -50,26 +50,28 @@ export async function greetServer(
   );
 }
 
-/** Each listing method, with the key that holds its items and the capability that offers it. */
+/** Each listing method, with the key that holds its items, the field that names one, and the capability that offers it. */
 export const LISTINGS = {
-  'tools/list': { key: 'tools', capability: 'tools' },
-  'prompts/list': { key: 'prompts', capability: 'prompts' },
-  'resources/list': { key: 'resources', capability: 'resources' },
-  'resources/templates/list': { key: 'resourceTemplates', capability: 'resources' },
+  'tools/list': { key: 'tools', id: 'name', capability: 'tools' },
+  'prompts/list': { key: 'prompts', id: 'name', capability: 'prompts' },
+  'resources/list': { key: 'resources', id: 'uri', capability: 'resources' },
+  'resources/templates/list': { key: 'resourceTemplates', id: 'uriTemplate', capability: 'resources' },
 } as const;
 export type ListMethod = keyof typeof LISTINGS;
 
 const MAX_PAGES = 1000;
 const MAX_ITEMS = 100_000;
 
-/** Every page of a listing. An item that is not an object is left out, and does not fail the rest. */
+/** Every page of a listing. An item without a name is left out, and does not fail the rest. */
 export async function listAll(channel: Channel, method: ListMethod, timeoutMs: number): Promise<JsonObject[]> {
+  const { key, id } = LISTINGS[method];
   let items: JsonObject[] = [];
   let cursor: unknown;
   for (let page = 0; page < MAX_PAGES && items.length <= MAX_ITEMS; page++) {
     const result = await channel.request(method, cursor ? { cursor } : {}, { timeoutMs });
-    const listed = result[LISTINGS[method].key];
-    if (Array.isArray(listed)) items = items.concat(listed.filter(isObject));
+    const listed = result[key];
+    if (Array.isArray(listed))
+      items = items.concat(listed.filter((item) => isObject(item) && typeof item[id] === 'string'));
     cursor = result.nextCursor;
     if (!cursor) return items;
   }

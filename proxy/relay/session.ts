@@ -158,7 +158,9 @@ export class Session implements Downstream {
     const clientInfo = isObject(params.clientInfo) ? params.clientInfo : IMPLEMENTATION;
     const { tasks: _notRelayed, ...capabilities } = isObject(params.capabilities) ? params.capabilities : {};
     const protocolVersion = REVISIONS.find((revision) => revision === params.protocolVersion) ?? REVISIONS[0];
-    const name = checks.scrub(String(clientInfo.name)).slice(0, MAX_CLIENT_NAME);
+    const name = checks
+      .scrub(typeof clientInfo.name === 'string' ? clientInfo.name : 'unnamed client')
+      .slice(0, MAX_CLIENT_NAME);
     this.client.name = this.options.subject ? `${this.options.subject} (${name})` : name;
     this.greeting = { protocolVersion, capabilities, clientInfo };
     this.options.onchange();

@@ -191,7 +191,7 @@ export class Upstream {
       if (this.greeting.capabilities?.tools) listed = await listAll(channel, 'tools/list', this.connectTimeoutMs);
     }
     const tools = new Map<string, ListedTool>();
-    for (const definition of listed.filter((tool): tool is ToolDefinition => typeof tool.name === 'string')) {
+    for (const definition of listed as ToolDefinition[]) {
       const name = exposedName(this.prefix, definition.name);
       const json = JSON.stringify(definition);
       const known = this.tools.get(name);

@@ -17,7 +17,7 @@ import { LIST_CHANGES, Meta, metaOf, STATELESS_REVISION, StatelessError, without
 const PARKED_MS = 10 * 60_000;
 const MAY_ASK = new Set(['tools/call', 'prompts/get', 'resources/read']);
 const CACHEABLE = /\/(list|read|discover)$/;
-const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
+const LEVELS: unknown[] = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 
 /** One request to the session. It outlives the client's own requests while the server waits for input. */
 interface Turn {
@@ -94,7 +94,7 @@ export class StatelessClient {
 
   private async relay(method: string, given: JsonObject, caller: Caller, peer: Peer): Promise<JsonObject> {
     const { requestState, inputResponses, ...params } = withoutEnvelope(given);
-    const subject = `${method} ${params.name ?? params.uri}`;
+    const subject = JSON.stringify([method, params.name ?? params.uri]);
     const responses = isObject(inputResponses) ? inputResponses : {};
     if (requestState === undefined) this.reply(this.loose, responses);
     if (requestState === undefined && !inputResponses && MAY_ASK.has(method) && this.loose.questions.size)
@@ -106,7 +106,7 @@ export class StatelessClient {
       if (method === 'notifications/progress') {
         if (meta.progressToken !== undefined)
           peer.notify(method, { ...params, progressToken: meta.progressToken }, caller.id);
-      } else if (meta[Meta.logLevel] && LEVELS.indexOf(`${params.level}`) >= LEVELS.indexOf(`${meta[Meta.logLevel]}`)) {
+      } else if (meta[Meta.logLevel] && LEVELS.indexOf(params.level) >= LEVELS.indexOf(meta[Meta.logLevel])) {
         peer.notify(method, params, caller.id);
       }
     };

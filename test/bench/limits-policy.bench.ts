@@ -5,18 +5,17 @@ import { join, resolve } from 'node:path';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { joinHost } from '../../proxy/host/join.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
-import { CLI, Rig, rawClient } from './support/rig.ts';
+import { MB, tryLimits } from './support/limits.ts';
+import { CLI, many, Rig, rawClient } from './support/rig.ts';
 
 process.env.NODE_OPTIONS = '--max-old-space-size=256';
 const SECONDS = 30;
-const MB = 2 ** 20;
 
 const rig = new Rig();
 const file = (name, text) => {
   writeFileSync(join(rig.dir, name), text);
   return join(rig.dir, name);
 };
-const many = (length, make) => Array.from({ length }, (_, n) => make(n));
 const nested = (depth) => JSON.parse(`${'{"a":'.repeat(depth)}1${'}'.repeat(depth)}`);
 
 function cli(...args) {
@@ -149,18 +148,7 @@ const LIMITS = [
 ];
 
 try {
-  for (const [name, limit, attempt, ...expected] of LIMITS) {
-    const outcomes = [];
-    for (const [past, pattern] of expected.entries()) {
-      const began = performance.now();
-      const said = await attempt(limit + past);
-      const found = pattern.exec(said)?.[0].replace(/ +/g, ' ').slice(0, 40);
-      if (!found) process.exitCode = 1;
-      const seconds = ((performance.now() - began) / 1000).toFixed(1);
-      outcomes.push(`${limit + past}: ${found ? `"${found}"` : `FAILED (${said.slice(0, 200)})`} in ${seconds} s`);
-    }
-    console.log(`${name.padEnd(38)}${outcomes.join('; ')}`);
-  }
+  await tryLimits(LIMITS);
 } finally {
   await rig.close();
 }

@@ -121,3 +121,5 @@ export const smallPayload = (n) => ({
 
 export const residentMegabytes = (pid) =>
   Math.round(Number(spawnSync('ps', ['-o', 'rss=', '-p', `${pid}`]).stdout) / 1024);
+
+export const many = (length, make) => Array.from({ length }, (_, n) => make(n));
