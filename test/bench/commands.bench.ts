@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { CLI, median, Rig, rawClient } from './support/rig.ts';
+import { CLI, many, median, Rig, rawClient } from './support/rig.ts';
 
 const SIZES = [
   { servers: 5, rules: 50 },
@@ -28,8 +28,6 @@ const COMMANDS = [
   'prove',
   'prove --live',
 ].filter((line) => line.startsWith(process.argv[2] ?? ''));
-
-const many = (length, make) => Array.from({ length }, (_, n) => make(n));
 
 const RULES = [
   (n) => ({ match: { arg_regex: `(?i)erase\\s+bank${n}\\b` }, action: 'deny' }),

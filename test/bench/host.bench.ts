@@ -11,7 +11,17 @@ import { operatorLink } from '../../proxy/host/operator-link.ts';
 import { stopCell } from '../../proxy/host/stop.ts';
 import { announced } from '../support/announced.ts';
 import { floodFrom } from './support/flood.ts';
-import { CLI, median, percentile, Rig, rawClient, residentMegabytes, smallPayload, timed } from './support/rig.ts';
+import {
+  CLI,
+  many,
+  median,
+  percentile,
+  Rig,
+  rawClient,
+  residentMegabytes,
+  smallPayload,
+  timed,
+} from './support/rig.ts';
 
 const IDLE_SECONDS = 10;
 const CELL = { arm: { builtin: 'arm' }, camera: { builtin: 'camera' } };
@@ -40,7 +50,6 @@ await withHost({}, async (client) => {
   console.log(`Idle without the cell: ${residentMegabytes(rig.hostPid())} MB (target: at most 100)`);
 });
 
-const many = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 const large = {
   servers: Object.fromEntries(many(49, (n) => [`s${n}`, { cmd: [...rig.echo, '19'], default_action: 'allow' }])),
   rules: many(500, (n) => ({
