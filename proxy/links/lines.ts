@@ -12,7 +12,7 @@ export interface LineReader {
 }
 
 /** Splits a stream into lines in linear time. The libraries for this end the stream at a long line. */
-export function readLines(input: Readable, reader: LineReader): void {
+export function readLines(input: Readable, reader: LineReader, linesATurn = Number.POSITIVE_INFINITY): void {
   let pieces: Buffer[] = [];
   let size = 0;
   let start: string | undefined;
@@ -27,7 +27,12 @@ export function readLines(input: Readable, reader: LineReader): void {
 
   input.on('data', (chunk: Buffer) => {
     let from = 0;
+    let count = 0;
     for (let to = chunk.indexOf(NEWLINE); to >= 0; to = chunk.indexOf(NEWLINE, from)) {
+      if (count++ === linesATurn) {
+        input.pause().unshift(chunk.subarray(from));
+        return void setImmediate(() => input.resume());
+      }
       keep(chunk.subarray(from, to));
       const line = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
       const droppedStart = start;

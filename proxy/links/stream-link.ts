@@ -1,11 +1,13 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Link, Message } from '../contract/rpc.ts';
 import { BULKY_BYTES, holdBulk, pauseWhileCrowded } from './bulk.ts';
-import { MAX_MESSAGE_BYTES, oversizedFailure, readLines } from './lines.ts';
+import { type LineReader, MAX_MESSAGE_BYTES, oversizedFailure, readLines } from './lines.ts';
 import { serialise } from './serialised.ts';
 
 /** A reader that lets this much pile up is treated as gone. */
 const MAX_BACKLOG_BYTES = 4 * MAX_MESSAGE_BYTES;
+/** A burst is taken in parts, so that other clients get a turn, and the next process works on one part while we do the next. */
+const LINES_A_TURN = 16;
 
 /** Newline-delimited JSON. What is sent in one turn of the event loop leaves in one write. */
 export function streamLink(input: Readable, output: Writable, onstray?: (line: string) => void): Link {
@@ -27,7 +29,7 @@ export function streamLink(input: Readable, output: Writable, onstray?: (line: s
     },
   };
 
-  readLines(input, {
+  const reader: LineReader = {
     line(bytes) {
       const text = bytes.toString();
       let message: Message;
@@ -44,7 +46,8 @@ export function streamLink(input: Readable, output: Writable, onstray?: (line: s
       if (isAnswer) link.onmessage?.(failure);
       else link.send(failure);
     },
-  });
+  };
+  readLines(input, reader, LINES_A_TURN);
   // Either kind of failure is followed by `close`.
   input.on('error', () => {});
   output.on('error', () => input.destroy());

@@ -2,7 +2,6 @@
 
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
@@ -13,6 +12,7 @@ import { announced } from '../support/announced.ts';
 import { floodFrom } from './support/flood.ts';
 import {
   CLI,
+  cpuSeconds,
   many,
   median,
   percentile,
@@ -26,12 +26,6 @@ import {
 const IDLE_SECONDS = 10;
 const CELL = { arm: { builtin: 'arm' }, camera: { builtin: 'camera' } };
 const rig = new Rig();
-
-/** Linux counts in hundredths of a second. */
-function cpuSeconds(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
-  return (Number(fields[11]) + Number(fields[12])) / 100;
-}
 
 async function withHost(config, work) {
   rig.configure(config);

@@ -1,4 +1,5 @@
 import { PassThrough } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { setImmediate as turn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -13,15 +14,16 @@ test('lines are the same wherever the stream is cut', () =>
   fc.assert(
     fc.asyncProperty(
       fc.array(fc.string({ unit: 'grapheme' })),
-      fc.integer({ min: 1, max: 9 }),
-      async (lines, stride) => {
+      fc.integer({ min: 1, max: 99 }),
+      fc.integer({ min: 1, max: 4 }),
+      async (lines, stride, linesATurn) => {
         const input = new PassThrough();
         const read = [];
-        readLines(input, { line: (bytes) => read.push(bytes.toString()) });
+        readLines(input, { line: (bytes) => read.push(bytes.toString()) }, linesATurn);
         const bytes = Buffer.from(lines.map((line) => `${line}\n`).join(''));
         await turn();
         for (let at = 0; at < bytes.length; at += stride) input.write(bytes.subarray(at, at + stride));
-        await turn();
+        await finished(input.end());
         expect(read).toEqual(lines);
       },
     ),
@@ -51,7 +53,8 @@ test('a peer still answers after any input', () => {
         notification: (method, params) => peer.notify(method, params),
       });
       input.write(`${lines.join('\n')}\n{"id":"last","method":"ping"}\n`);
-      await turn();
+      do await turn();
+      while (input.isPaused());
       expect(String(output.read())).toContain('{"jsonrpc":"2.0","id":"last","result":{}}\n');
     }),
     SEEDED,

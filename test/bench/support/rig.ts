@@ -5,8 +5,8 @@ import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { statePaths } from '../../../proxy/config/locate.ts';
-import { Peer } from '../../../proxy/contract/rpc.ts';
-import { streamLink } from '../../../proxy/links/stream-link.ts';
+import { type Link, Peer } from '../../../proxy/contract/rpc.ts';
+import { lineWriter, readLines } from '../../../proxy/links/lines.ts';
 
 export const CLI = resolve('dist/interlock.cjs');
 export const INITIALIZE = {
@@ -27,7 +27,13 @@ export async function timed(work) {
 /** A raw JSON-RPC client on a process of its own. `call` throws at a refusal, so that none is timed as a call. */
 export async function rawClient(...argv) {
   const child = spawn(argv[0], argv.slice(1), { stdio: ['pipe', 'pipe', 'inherit'] });
-  const peer = new Peer(streamLink(child.stdout, child.stdin));
+  const output = lineWriter(child.stdin.on('error', () => {}));
+  const link: Link = { send: (message) => output.write(Buffer.from(JSON.stringify(message))), close: output.end };
+  readLines(
+    child.stdout.on('close', () => link.onclose()),
+    { line: (bytes) => link.onmessage(JSON.parse(bytes)) },
+  );
+  const peer = new Peer(link);
   await peer.request('initialize', INITIALIZE);
   peer.notify('notifications/initialized');
   const { tools } = await peer.request('tools/list');
@@ -123,3 +129,9 @@ export const residentMegabytes = (pid) =>
   Math.round(Number(spawnSync('ps', ['-o', 'rss=', '-p', `${pid}`]).stdout) / 1024);
 
 export const many = (length, make) => Array.from({ length }, (_, n) => make(n));
+
+/** Linux counts in hundredths of a second. */
+export function cpuSeconds(pid) {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return (Number(fields[11]) + Number(fields[12])) / 100;
+}
