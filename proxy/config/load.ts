@@ -46,7 +46,7 @@ export function parseConfig(path: string, text: string, cell: ZodType): Config {
   const { data, lineOf } = parseYaml(text, refusing(path));
   const schema = configSchema(cell);
   const problems: Problem[] = [];
-  const parsed = schema.safeParse(tidy(schema, data, problems), { reportInput: true });
+  const parsed = schema.safeParse(tidy(schema, data, problems), { reportInput: true, jitless: true });
   if (parsed.success && problems.length === 0) {
     return { path, text, digest: hash('sha256', text), settings: parsed.data, lineOf };
   }
