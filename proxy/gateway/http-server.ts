@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { ErrorCode } from '../contract/rpc.ts';
+import { remembering } from '../guard/strings.ts';
 import { type Accept, Endpoint } from './endpoint.ts';
 import { HttpError, sendJson } from './reply.ts';
 import { type AuthSettings, isLoopback } from './settings.ts';
@@ -16,7 +17,7 @@ export interface HttpOptions {
   healthy?(): boolean;
 }
 
-const hostnameOf = (url: string) => (URL.canParse(url) ? new URL(url).hostname : '');
+const hostnameOf = remembering((url) => (URL.canParse(url) ? new URL(url).hostname : ''));
 
 /** Serves MCP at `/mcp`. Each client reaches `accept` as a link that opens with `initialize`. */
 export async function serveMcpOverHttp({ host, port, tls, auth, healthy }: HttpOptions, accept: Accept) {

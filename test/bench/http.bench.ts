@@ -10,11 +10,14 @@ import { INITIALIZE, median, Rig, smallPayload, timed } from './support/rig.ts';
 
 const BARE = `require('http').createServer((request, response) => request.resume().on('end', () => response.end('{"content":[]}')))
   .listen(process.argv[1], '127.0.0.1')`;
+const floor = resolve('test/fixtures/floor-gateway.mjs');
 const rig = new Rig();
 const proxy = resolve('node_modules/.bin/mcp-proxy');
 const commands = {
   bare: (port) => [process.execPath, '-e', BARE, port],
   'mcp-proxy': (port) => [process.execPath, proxy, '--host', '127.0.0.1', '--port', port, '--', ...rig.echo],
+  'a front that only passes bytes on': (port) => [process.execPath, floor, port, ...rig.echo],
+  'that front and the least relay that logs': (port) => [process.execPath, floor, port, ...rig.floor],
   interlock: (port) => [...rig.run, '--http', '--port', port],
 };
 
@@ -52,11 +55,14 @@ async function connect(command) {
 }
 
 const fronts = await Promise.all(Object.values(commands).map(connect));
-for (let round = 0; round < 10; round++) {
+for (let round = 0; round < 20; round++) {
   for (const { call, times } of fronts) for (let n = 0; n < 500; n++) times.push(await timed(call));
 }
-const [bare, peer, ours] = fronts.map(({ times }) => Math.round(1000 * median(times.slice(1000))));
-console.log(`Small call over HTTP, median: bare ${bare} µs, mcp-proxy ${peer} µs, interlock ${ours} µs`);
-console.log(`Added delay: ${((ours - bare) / (peer - bare)).toFixed(2)}× mcp-proxy's (target: at most 0.5×)`);
+// The first half warms up.
+const medians = fronts.map(({ times }) => Math.round(1000 * median(times.slice(times.length / 2))));
+const [bare, peer] = medians;
+console.log("Small call over HTTP, and the delay added as a share of mcp-proxy's (target: at most 0.5×)");
+for (const [n, name] of Object.keys(commands).entries())
+  console.log(`  ${name}: median ${medians[n]} µs, ${((medians[n] - bare) / (peer - bare)).toFixed(2)}×`);
 for (const { close } of fronts) close();
 await rig.close();

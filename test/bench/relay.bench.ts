@@ -1,4 +1,4 @@
-// A direct connection, the SDK's least relay and Interlock with every control on, taking turns within each round.
+// A direct connection, the SDK's least relay, Interlock with every control on, and the floor for its two hops, taking turns within each round.
 import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
@@ -12,6 +12,7 @@ const commands = {
   direct: rig.echo,
   baseline: [process.execPath, resolve('test/fixtures/baseline-relay.mjs'), ...rig.echo],
   interlock: rig.run,
+  floor: [...rig.floor.slice(0, 2), 'pipe', ...rig.floor],
 };
 const names = Object.keys(commands);
 

@@ -54,6 +54,7 @@ export class Rig {
   dir = realpathSync(mkdtempSync(join(tmpdir(), 'rig-')));
   config = join(this.dir, 'interlock.yaml');
   echo = [process.execPath, resolve('test/fixtures/echo-server.mjs'), join(this.dir, 'document.txt')];
+  floor = [process.execPath, resolve('test/fixtures/floor-relay.mjs'), join(this.dir, 'floor.log'), ...this.echo];
   run = [process.execPath, CLI, 'run', '--config', this.config];
 
   constructor() {
