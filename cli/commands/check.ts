@@ -47,11 +47,11 @@ function warnOfFlow({ path, settings, lineOf }: Config): void {
         const prefixes = [...glob.matchAll(/(?=__)/g)].map((found) => glob.slice(0, found.index));
         const names = (server: string) => prefixes.some((prefix) => fits(prefix, server));
         // A bare name may be any server's.
-        return prefixes[0] && !servers.some(names) ? prefixes[0] : [];
+        return prefixes[0] && !servers.some(names) ? { glob, server: prefixes[0] } : [];
       });
       if (!stray) continue;
       const place = `${path}:${lineOf(['flow', key, index])}`;
-      warn(`${place}: flow.${key}: "${pattern}" names no configured server. ${suggestion(stray, servers)}`);
+      warn(`${place}: flow.${key}: "${stray.glob}" names no configured server. ${suggestion(stray.server, servers)}`);
     }
 }
 

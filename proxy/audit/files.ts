@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 
 /** The facts under which a config's state remembers its log and its sealing key. */
 export const LOG_FACT = 'log_path';
@@ -16,3 +17,11 @@ export function keyFileOf(paths: { dir: string } | undefined, named: string | un
   if (named) return { path: named, required: true };
   return paths && { path: defaultKeyPath(paths), required: false };
 }
+
+export function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path));
+}
+
+/** The same for every name of a log, so that it has one writer. */
+export const lockFileOf = (log: string): string => `${realPath(log)}.lock`;

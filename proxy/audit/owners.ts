@@ -1,6 +1,6 @@
 /** Which of this user's configs write which log, and how to append to one whether or not its host runs. */
-import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { everyConfig, type StatePaths } from '../config/locate.ts';
 import { OperatorClient } from '../contract/operator-client.ts';
@@ -10,7 +10,7 @@ import { Locked, lock } from '../store/lock.ts';
 import type { Database } from '../store/sqlite.ts';
 import { peekFact, readFact, recoverState } from '../store/state.ts';
 import type { Witness } from './anchors.ts';
-import { checkpointFact, KEY_FACT, keyFileOf, LOG_FACT } from './files.ts';
+import { checkpointFact, KEY_FACT, keyFileOf, LOG_FACT, lockFileOf, realPath } from './files.ts';
 import { Ledger } from './ledger.ts';
 import { refuseUnlessLog } from './recovery.ts';
 import { parseCheckpoint, storedWitness } from './stored-head.ts';
@@ -20,11 +20,6 @@ const RETRY_MS = 50;
 
 /** The log that a config's host writes, or last wrote. */
 export const logOf = (paths: StatePaths): string => peekFact(paths.state, LOG_FACT) ?? paths.log;
-
-function realPath(path: string): string {
-  if (existsSync(path)) return realpathSync.native(path);
-  return path === dirname(path) ? path : join(realPath(dirname(path)), basename(path));
-}
 
 /** The name that a log's config knows it by. Under another, it would have a second writer and no stored head. */
 export function knownName(log: string): string {
@@ -79,7 +74,7 @@ export async function withLog<Result>(log: string, ways: Ways<Result>): Promise<
 async function locked<Result>(log: string, owner: StatePaths | undefined, ways: Ways<Result>): Promise<Result> {
   // Before the lock, whose file would be left beside somebody's.
   if (!owner) refuseUnlessLog(log);
-  const release = lock(owner?.log === log ? owner.lock : `${log}.lock`);
+  const release = lock(owner?.log === log ? owner.lock : lockFileOf(log));
   let state: Database | undefined;
   try {
     state = owner && recoverState(owner).state;

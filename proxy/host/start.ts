@@ -1,4 +1,6 @@
 import type { Socket } from 'node:net';
+import { lockFileOf } from '../audit/files.ts';
+import { refuseFolder } from '../audit/segments.ts';
 import { loadConfig } from '../config/load.ts';
 import { statePaths } from '../config/locate.ts';
 import { ErrorCode, type Link } from '../contract/rpc.ts';
@@ -32,7 +34,7 @@ export async function startHost({ configPath, flags, builtins, onconnections }: 
   let host: Host;
   try {
     // Two configs can name one log.
-    if (flags.audit) releases.push(lockLog(flags.audit));
+    releases.push(lockLog(flags.audit ?? paths.log));
     host = new Host(config, paths, flags, builtins);
   } catch (error) {
     release();
@@ -71,8 +73,9 @@ export async function startHost({ configPath, flags, builtins, onconnections }: 
 }
 
 function lockLog(path: string): () => void {
+  refuseFolder(path);
   try {
-    return lock(`${path}.lock`);
+    return lock(lockFileOf(path));
   } catch (cause) {
     throw new Error(`Cannot write ${path}: its folder is missing, or the host of another config is writing it.`, {
       cause,

@@ -1,7 +1,7 @@
 import type { Decision, Preview } from '../contract/calls.ts';
 import type { Grant } from '../contract/operator.ts';
 import { type JsonObject, messageOf } from '../contract/rpc.ts';
-import type { Checks, RequestVerdict } from '../policy/checks.ts';
+import { type Checks, ClientHistory, type RequestVerdict } from '../policy/checks.ts';
 import { stricter } from '../policy/profile.ts';
 import type { Call } from './call.ts';
 
@@ -16,8 +16,9 @@ export interface Judgement extends RequestVerdict {
 
 export function judge(checks: Checks, call: Call): Judgement {
   try {
-    const verdict = checks.request(call.target, call.arguments, call.client.history);
     const obstacle = call.obstacle();
+    // A call that can go nowhere is not counted, or made-up names would fill the client's history.
+    const verdict = checks.request(call.target, call.arguments, obstacle ? new ClientHistory() : call.client.history);
     return obstacle ? { ...verdict, decision: obstacle } : verdict;
   } catch (error) {
     const decision = failedCheck(checks, 'The call could not be checked', error);

@@ -177,6 +177,8 @@ test('check warns of a flow pattern that names no server', async () => {
   expect([code, ...stderr.trim().split('\n')]).toEqual([
     0,
     expect.stringMatching(/yaml:\d+: flow.sources: "camra__\*" names no configured server. Did you mean "camera"/),
+    expect.stringContaining('flow.sources: "web__*" names no'),
+    expect.stringContaining('flow.sources: "a__b" names no'),
     expect.stringContaining('flow.sinks: "mail__send"'),
   ]);
 });

@@ -84,3 +84,17 @@ test.for([
   expect(lab.callsAt('lab')).toHaveLength(1);
   expect(lab.records().filter(({ event }) => event === 'pins_lost')).toHaveLength(1);
 });
+
+test('calls to a quarantined tool do not use up its rate limit', async () => {
+  const lab = new Lab();
+  const tools = { '*': { action: 'allow', rate_limit: { calls: 1, per_seconds: 600 } } };
+  lab.configure({ servers: { lab: { ...lab.scripted('lab', []), tools } } });
+  const [operator, client] = [await lab.operator(), await lab.client()];
+  await client.listTools();
+  lab.scripted('lab', [toolNamed('later')]);
+  await expect.poll(() => operator.state.pins).toHaveLength(1);
+  expect(textOf(await client.call('lab__later'))).toMatch(/^quarantined/);
+  await operator.send('approvePin', operator.state.pins[0]);
+  expect(textOf(await client.call('lab__later'))).toBe('{}');
+  expect(textOf(await client.call('lab__later'))).toMatch(/^rate_limited/);
+});
