@@ -16,6 +16,12 @@ const OTHER_THINGS = [
   /\$[{(]|^\$(?:[A-Z_][A-Z\d_]*|[a-z][\w:]*[a-z](?<!\d.*))$|^%\(?\w+[%)]|^[{<[].*[}>\]]$|^\([a-z ]+\)$/,
   /\bpass ?(?:word|phrase|code)s?\b|^[a-z_.-]*(?:password|secret)[a-z_.-]*$|^(.)\1+$|^\s|\[REDACTED:/i,
   /^(?:true|false|none|null|nil|undefined|string|number|boolean|bool|bytes|text|required|optional|hidden|redacted|\w+\d+Array)$/i,
+  // The word itself, in a file of translations. It is also read without its accents, and with Latin look-alikes.
+  /(?:^| )(?:mot de passe|passwort|kennwort|contrase[ñn]a|senha|palavra-passe|wachtwoord|l[öo]senord|passord|adgangskode|salasana|hasło|heslo|jelsz[óo]|parol[aă]|[şs]ifre|п[аa][рp][оo]ль|kata sandi|m[ậa]t kh[ẩa]u|كلمة المرور|パスワード|비밀번호)(?:$|[ .:?!])/i,
+  // What tests and manuals put in a password's place.
+  /^(?:test(?:ing)?|dummy|fake|sample|example|(?:test[_-]?)?pass(?:word)?)[_-]?(?:123\d{0,3})?$/i,
+  // A value that is kept encrypted, or elsewhere.
+  /^(?:ENC[[(]|!(?:vault|secret|Ref|Sub|env)\b|(?:op|vault):\/\/|arn:aws:|(?:npm|workspace):)/,
   // A tool such as `get_secret` has an action in a config, and the diff of an edit must show it.
   /^(?:allow|gate|deny|redact|redact_and_flag)$/i,
   // A path, or a package's version.
@@ -49,7 +55,7 @@ export const PASSWORDS: Pattern[] = [
   pattern(String.raw`${NAME}\\?": ?(\d{4,32})(?=\s{0,40}[,}]|\\n)`),
   // A line of YAML, INI or `.env`.
   pattern(
-    String.raw`${NAME}${FIRST_IN_LINE}[ \t]{0,40}[:=][ \t]{0,40}([^\s"'\x60\\](?:[^"\\\r\n]|\\[^"rn]){3,128}?)${END_OF_LINE}`,
+    String.raw`${NAME}${FIRST_IN_LINE}[ \t]{0,40}[:=](?![=>~]{1,2} )[ \t]{0,40}([^\s"'\x60\\](?:[^"\\\r\n]|\\[^"rn]){3,128}?)${END_OF_LINE}`,
     (value) => isPassword(value) && !CODE.test(value) && !PROSE.test(value),
   ),
   pattern(String.raw`${NAME}>([^<>\n]{4,256})</`),

@@ -34,16 +34,42 @@ const NUMBERS = [
   },
 ];
 
+const PERSONAL_NAME = /card|(?:^|[_-])(?:pan|cc)|payment|identity|resident|citizen|national|^number$/i;
+const OTHER_NAME = /(?:(?:^|[_ -])(?:ids?|ts|at|us|ns)|time|timestamp|seed|nonce|hash|cursor|inode|offset)$/i;
+const namesOther = (name: string) => OTHER_NAME.test(name.replace(/([a-z])([A-Z])/g, '$1_$2'));
+
+/**
+ * One random 16-digit number in fifty passes for a card's, so its name must agree. Card and identity numbers are
+ * kept as text, and a JSON number counts only where its name says that it is one.
+ */
+export const isOrdinary = (kind: string, name: string, isJsonNumber: boolean): boolean =>
+  (kind === 'card_number' && namesOther(name)) || (isJsonNumber && !PERSONAL_NAME.test(name));
+
+/** What stands before a value, or before a list's first item: a name, and the quotes around each. */
+const LEAD = /(?:(\w{1,64})(\\*")?'?[ \t]?[:=][ \t]?\[?|^\[)\s*(\\*["'])?$/;
+const BETWEEN_ITEMS = /^\\*"?,(?:\s|\\n){0,40}\\*"?$/;
+
+function isOrdinaryAt(text: string, start: number, kind: string): boolean {
+  const lead = LEAD.exec(text.slice(Math.max(start - 128, 0), start));
+  if (!lead) return false;
+  const [, name = '', nameQuote, valueQuote] = lead;
+  return isOrdinary(kind, name, !valueQuote && (!name || nameQuote !== undefined));
+}
+
 const EMAIL = /(?<=([\w.+-]{1,64}))@(?:[A-Za-z\d-]{1,63}\.){1,8}[A-Za-z]{2,24}(?![\w-])/y;
 
 export function findPersonal(text: string, findings: Finding[]): void {
+  let [listStart, lastEnd] = [0, Number.NEGATIVE_INFINITY];
   eachMatch(DIGIT_RUN, text, (_run, run) => {
+    if (run.start - lastEnd > 64 || !BETWEEN_ITEMS.test(text.slice(lastEnd, run.start))) listStart = run.start;
+    lastEnd = run.end;
     for (let start = run.start; start < run.end; start++) {
       if (start > run.start && text[start - 1] !== ' ') continue;
       for (const { kind, regex, accept } of NUMBERS) {
         regex.lastIndex = start;
         const found = regex.exec(text)?.[0];
-        if (found && accept(found)) findings.push({ family: 'personal', kind, start, end: regex.lastIndex });
+        if (!found || !accept(found) || (!/[ -]/.test(found) && isOrdinaryAt(text, listStart, kind))) continue;
+        findings.push({ family: 'personal', kind, start, end: regex.lastIndex });
       }
     }
   });

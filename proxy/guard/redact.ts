@@ -2,6 +2,7 @@ import type { JsonObject } from '../contract/rpc.ts';
 import { cutOut, marker } from './cut.ts';
 import { isPassword, namesPassword, PASSWORD } from './passwords.ts';
 import type { Finding } from './patterns.ts';
+import { isOrdinary } from './personal.ts';
 import { scan } from './scan.ts';
 import { isNamedCredential } from './secrets.ts';
 import { mapStrings, remembering, type Visitor } from './strings.ts';
@@ -34,16 +35,17 @@ export const sparingMedia =
 const scanShort = remembering(scan);
 const isPasswordKey = remembering(namesPassword);
 
-function findingsIn(text: string, key: string): Finding[] {
+function findingsIn(text: string, key: string, isNumber = false): Finding[] {
   if (isNamedCredential(key, text)) return [{ family: 'secret', kind: 'credential', start: 0, end: text.length }];
-  const findings = scan(text);
+  let findings = scan(text);
+  if (findings.length && /^\d+$/.test(text)) findings = findings.filter(({ kind }) => !isOrdinary(kind, key, isNumber));
   const isWholly = isPasswordKey(key) && isPassword(text);
   return isWholly ? [...findings, { family: 'personal', kind: PASSWORD, start: 0, end: text.length }] : findings;
 }
 
 /** Card and identity numbers have at least fifteen digits. */
-const mayBePersonal = (number: number, key: string) =>
-  number >= 1000 && Number.isSafeInteger(number) && (number >= 1e14 || isPasswordKey(key));
+const mayBePersonal = (number: number | bigint, key: string) =>
+  number >= 1000 && Number.isInteger(Number(number)) && (number >= 1e14 || isPasswordKey(key));
 
 export const isConfidential = ({ family }: Finding): boolean => family === 'secret' || family === 'personal';
 
@@ -61,7 +63,7 @@ export function redact<Value>(
     key: (key) => cutOut(key, unwanted(key, scanShort(key), '')),
     number(number, key) {
       if (!mayBePersonal(number, key)) return number;
-      const [found] = unwanted(`${number}`, findingsIn(`${number}`, key), key);
+      const [found] = unwanted(`${number}`, findingsIn(`${number}`, key, true), key);
       return found ? marker(found.kind) : number;
     },
     tooDeep,

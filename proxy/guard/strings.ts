@@ -13,7 +13,7 @@ export interface Visitor {
   /** `key` is the nearest key above the string, and `holder` the object that has that key. */
   text(text: string, key: string, holder?: JsonObject): string;
   key?(key: string): string;
-  number?(value: number, key: string): number | string;
+  number?(value: number | bigint, key: string): number | bigint | string;
   /** Stands in for whatever lies past the nesting limit. Without it, the walk throws. */
   tooDeep?: string;
 }
@@ -22,9 +22,15 @@ export interface Visitor {
 export const mapStrings = <Value>(value: Value, visitor: Visitor): Value =>
   walk(value, visitor, '', undefined, 0) as Value;
 
+export const mapNumbers = <Value>(value: Value, number: Visitor['number']): Value =>
+  mapStrings(value, { text: (text) => text, number });
+
+/** With long integers as doubles, which is how a config's numbers and a schema's are read. */
+export const rounded = <Value>(value: Value): Value => mapNumbers(value, Number);
+
 function walk(value: unknown, visitor: Visitor, key: string, holder: JsonObject | undefined, depth: number): unknown {
   if (typeof value === 'string') return visitor.text(value, key, holder);
-  if (typeof value === 'number') return visitor.number?.(value, key) ?? value;
+  if (typeof value === 'number' || typeof value === 'bigint') return visitor.number?.(value, key) ?? value;
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
   if (depth >= MAX_DEPTH) {
     if (visitor.tooDeep === undefined) throw new TooDeep();

@@ -51,6 +51,10 @@ test.each([
   '{"password": "Enter your password", "hash-password": "^1.2.3", "has_password": "true"}',
   'password: the one that you chose',
   'PWD=/home/ann\npassword=$DB_PASSWORD\nbypass: everything',
+  "if (\n  url.password === '' &&\n  a\n)\n  password == other\n  password := stored",
+  '[{"password":"Mot de passe"},{"password":"Contraseña"},{"password":"Введите пароль"},{"password":"Passwort"}]',
+  'login({ password: "test1234" }); const password = "password123";',
+  'password: !vault |\npassword: ENC[AES256_GCM,data:abc]\npassword: op://team/db/login',
   'tools:\n  get_secret: allow\n  reset_password: deny',
 ])('%j holds no password', (words) => expect(read(words)).toBe(words));
 
@@ -78,10 +82,36 @@ test("what a person types for a server reaches it whole, and the log without the
   expect(verdict.shown.content).toEqual({ password: GONE, card: '[REDACTED:card_number]' });
 });
 
+describe('a number that passes for a card number', () => {
+  const id = Number(CARD);
+
+  test.each([
+    { id },
+    { total: id },
+    { orderId: CARD, card_id: id },
+    { values: Array(50).fill(id) },
+    { user_ids: Array(50).fill(CARD) },
+    [id, id],
+  ])('stays where its name does not say so, in form %#', (data) => {
+    const given = { ...text(JSON.stringify(data, null, 2)), structuredContent: data };
+    expect(result('read', given).result).toEqual(given);
+  });
+
+  test.each([`trace_id=${CARD}`, `- id: ${CARD}`])('stays in %s', (line) => expect(read(line)).toBe(line));
+
+  test.each([
+    `ann,${CARD},12/29`,
+    `Paid: ${CARD}`,
+    `{"note":"${CARD}"}`,
+    `{"id":1,"cardNumber":${CARD}}`,
+    `id: ${CARD.match(/..../g).join(' ')}`,
+  ])('goes from form %#', (line) => expect(read(line)).toContain('[REDACTED:card_number]'));
+});
+
 describe('JSON text stays JSON', () => {
   test.each([
-    (card) => `{"card": ${card}, "all": [1,${card}]}`,
-    (card) => `{"card":${card}}\n{"all":[${card}]}\n`,
+    (card) => `{"card": ${card}, "cards": [${card}, ${card}]}`,
+    (card) => `{"card":${card}}\n{"pan":[${card}]}\n`,
     (card) => `Found: {"card": ${card}}`,
     (card) => JSON.stringify({ body: `{"card":${card}}` }),
   ])('when a bare card number goes from form %#', (form) => {
@@ -116,7 +146,9 @@ describe('JSON text stays JSON', () => {
     expect(client.result('read', both({ badge: 90210, n: 7 })).result).toEqual(
       both({ badge: '[REDACTED:rule]', n: 7 }),
     );
-    expect(client.result('read', both([Number(CARD)])).result).toEqual(both(['[REDACTED:card_number]']));
+    expect(client.result('read', both({ card: Number(CARD) })).result).toEqual(
+      both({ card: '[REDACTED:card_number]' }),
+    );
   });
 });
 
