@@ -44,6 +44,16 @@ export class TelegramChannel {
     private readonly owner: TelegramOwner,
   ) {
     this.api = new Api(token, { apiRoot: settings.api_url.replace(/\/$/, ''), timeoutSeconds: LONG_POLL_SECONDS + 10 });
+    // A chat takes about one message a second, which a burst of requests exceeds. Telegram then says how long to wait.
+    this.api.config.use(async (send, ...call) => {
+      for (let waited = 0; ; ) {
+        const answer = await send(...call);
+        const seconds = answer.ok ? undefined : answer.parameters?.retry_after;
+        if (!seconds || waited + seconds > settings.timeout || this.closing.signal.aborted) return answer;
+        waited += seconds;
+        await delay(seconds * 1000, undefined, { ref: false });
+      }
+    });
     this.chat = settings.chat_id ?? '';
     // The host's first call may come before Telegram's first answer. If that is a failure, the call is denied.
     this.leave = owner.approvals.attend();
@@ -137,11 +147,13 @@ export class TelegramChannel {
       if (label === 'Approve' && !post.approvable) throw new Error('This can be approved only at the console.');
       const { approvals } = this.owner;
       const approver = `${from.username ?? from.first_name} (${from.id}) via telegram`;
+      // The answer closes the post at once.
+      post.outcome = `${answer} by ${from.first_name}.`;
       if (label === 'Approve')
         approvals.approve({ id: post.approval.id, digest: post.approval.digest, confirmed: false }, approver);
       else approvals.deny({ id: post.approval.id }, approver);
-      post.outcome = `${answer} by ${from.first_name}.`;
     } catch (error) {
+      if (post) post.outcome = undefined;
       answer = messageOf(error);
     }
     this.api.answerCallbackQuery(id, { text: answer }).catch(() => {});

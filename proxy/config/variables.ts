@@ -22,13 +22,30 @@ export function savedVariables(): Record<string, string> {
 /** The variables that a value refers to. */
 export const referencesIn = (text: string): string[] => text.match(/(?<=\$\{)\w+(?=\})/g) ?? [];
 
+type Table = Record<string, string> | undefined;
+
+const askedBy = (tables: Table[]) => tables.flatMap((table) => Object.values(table ?? {})).flatMap(referencesIn);
+
+/** `env`, with the saved values that these tables ask for and that it lacks. */
+export function withSaved(env: NodeJS.ProcessEnv, tables: Table[]): NodeJS.ProcessEnv {
+  const missing = askedBy(tables).filter((name) => env[name] === undefined);
+  const saved = missing.length ? Object.entries(savedVariables()).filter(([name]) => missing.includes(name)) : [];
+  return { ...env, ...Object.fromEntries(saved) };
+}
+
 /** The environment for a server: its client's, less the bot's token, and the saved values that its entry asks for. */
 export function serverEnvironment({ servers, approval }: Settings, server: string, client: NodeJS.ProcessEnv) {
-  const { env, headers } = servers[server] ?? {};
-  const asked = [env, headers].flatMap((table) => Object.values(table ?? {})).flatMap(referencesIn);
-  const missing = asked.filter((name) => client[name] === undefined);
-  const saved = missing.length ? Object.entries(savedVariables()).filter(([name]) => missing.includes(name)) : [];
-  const withheld = tokenVariables(approval).filter((name) => !asked.includes(name));
-  const inherited = Object.entries(client).filter(([name]) => !withheld.includes(name));
-  return Object.fromEntries([...inherited, ...saved]) as NodeJS.ProcessEnv;
+  const tables = [servers[server]?.env, servers[server]?.headers];
+  const env = withSaved(client, tables);
+  for (const name of tokenVariables(approval)) if (!askedBy(tables).includes(name)) delete env[name];
+  return env;
+}
+
+export function expand(values: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
+  const lookUp = (_match: string, name: string) => {
+    const value = env[name];
+    if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
+    return value;
+  };
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value.replace(/\$\{(\w+)\}/g, lookUp)]));
 }

@@ -1,6 +1,9 @@
 import { type ApprovalSettings, tokenVariables } from '../approval/settings.ts';
+import { expand, withSaved } from '../config/variables.ts';
 import type { PendingApproval } from '../contract/operator.ts';
 import type { Entry } from '../contract/records.ts';
+import { messageOf } from '../contract/rpc.ts';
+import type { TelemetrySettings } from '../gateway/settings.ts';
 import type { Host } from './host.ts';
 
 interface Outlet {
@@ -13,6 +16,7 @@ export class Outlets {
   private open: Outlet[] = [];
   private following = Promise.resolve();
   private telegramProblem?: string;
+  private telemetryProblem?: string;
 
   constructor(private readonly host: Host) {
     host.log.onappend = (entry) => {
@@ -21,7 +25,10 @@ export class Outlets {
   }
 
   notices(): string[] {
-    return this.telegramProblem ? [`Telegram approvals are not working: ${this.telegramProblem}`] : [];
+    return [
+      this.telegramProblem && `Telegram approvals are not working: ${this.telegramProblem}`,
+      this.telemetryProblem && `Telemetry is not exported: ${this.telemetryProblem}`,
+    ].flatMap((notice) => notice ?? []);
   }
 
   /** Brings them in line with the config in force. Edits take turns, so that no bot has two readers. */
@@ -39,9 +46,15 @@ export class Outlets {
     await this.close();
     const { approval, telemetry } = this.host.checks.config.settings;
     this.telegramProblem = undefined;
+    this.telemetryProblem = telemetry && (await this.openTelemetry(telemetry).then(() => undefined, messageOf));
     this.host.feed.changed('notices');
-    if (telemetry) this.open.push((await import('../gateway/telemetry.ts')).exportTelemetry(telemetry));
     if (approval.channel === 'telegram') await this.openTelegram(approval);
+  }
+
+  private async openTelemetry(settings: TelemetrySettings): Promise<void> {
+    const { exportTelemetry } = await import('../gateway/telemetry.ts');
+    const headers = expand(settings.headers, withSaved(process.env, [settings.headers]));
+    this.open.push(exportTelemetry({ ...settings, headers }));
   }
 
   private async openTelegram(settings: ApprovalSettings): Promise<void> {

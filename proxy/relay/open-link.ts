@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { expand } from '../config/variables.ts';
 import type { Link } from '../contract/rpc.ts';
 import { processLink } from '../links/process-link.ts';
 import type { ConnectionSettings } from './settings.ts';
@@ -22,13 +23,4 @@ export async function openLink(
     },
     output,
   );
-}
-
-function expand(values: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
-  const lookUp = (_match: string, name: string) => {
-    const value = env[name];
-    if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
-    return value;
-  };
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value.replace(/\$\{(\w+)\}/g, lookUp)]));
 }

@@ -77,7 +77,7 @@ describe('Telegram', () => {
 
   /** The Bot API's methods that we use, after its documentation. */
   async function botApi(lab, config) {
-    const bot = { sent: [], updates: [], failing: '' };
+    const bot = { sent: [], updates: [], failing: '', crowded: 0 };
     let lastUpdate = 0;
     const api_url = await listen(
       lab,
@@ -88,6 +88,8 @@ describe('Telegram', () => {
           response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(answer));
         if (token !== TOKEN || bot.failing === method)
           return reply(401, { ok: false, error_code: 401, description: 'Unauthorized' });
+        if (method === 'sendMessage' && bot.crowded-- > 0)
+          return reply(429, { ok: false, error_code: 429, description: 'Too Many', parameters: { retry_after: 1 } });
         if (method !== 'getUpdates')
           return reply(200, { ok: true, result: { message_id: bot.sent.push({ method, ...body }) } });
         const unseen = () => bot.updates.filter(({ update_id }) => update_id >= (body.offset ?? 0));
@@ -122,6 +124,16 @@ describe('Telegram', () => {
       },
     });
   }
+
+  test('a request waits out a rate limit, and its message then says who answered', async () => {
+    const lab = new Lab();
+    const bot = await botApi(lab, { servers: gated(lab) });
+    bot.crowded = 1;
+    const answer = (await lab.client()).call('lab__echo', { n: 1 });
+    await bot.press((await bot.message(0)).buttons.Approve);
+    expect(textOf(await answer)).toBe('{"n":1}');
+    await expect.poll(() => bot.of('editMessageText')[0]?.text).toMatch(/Approved by Operator\.$/);
+  });
 
   test('only the configured chat and users count, and each button works once', async () => {
     const lab = new Lab();
@@ -205,16 +217,18 @@ test('a collector gets a span and a metric for a call, without its arguments', a
   const received = {};
   const collector = createServer(async (request, response) => {
     received[request.url] = await json(request);
+    received.tenant = request.headers.tenant;
     response.end('{}');
   });
   lab.configure({
     mode: 'allow',
-    telemetry: { endpoint: await listen(lab, collector) },
+    telemetry: { endpoint: await listen(lab, collector), headers: { tenant: `lab-\${TENANT}` } },
     servers: { lab: lab.scripted('lab', [toolNamed('echo')]) },
   });
-  await (await lab.client()).call('lab__echo', { note: 'stays here' });
+  await (await lab.client({ env: { TENANT: 'north' } })).call('lab__echo', { note: 'stays here' });
   await lab.endHost();
   const [span] = received['/v1/traces'].resourceSpans[0].scopeSpans[0].spans;
+  expect(received.tenant).toBe('lab-north');
   expect(span.name).toBe('lab echo');
   expect(span.attributes).toContainEqual({ key: 'interlock.outcome', value: { stringValue: 'completed' } });
   expect(received['/v1/metrics'].resourceMetrics[0].scopeMetrics[0].metrics.map(({ name }) => name)).toContain(

@@ -8,6 +8,7 @@ const bot = vi.hoisted(() => ({}));
 
 vi.mock('grammy', () => ({
   Api: class {
+    config = { use() {} };
     getUpdates = () => new Promise((deliver) => Object.assign(bot, { deliver }));
     sendMessage = async (_chat, _text, options) => bot.sent(options.reply_markup.inline_keyboard[0][0].callback_data);
     editMessageText = async () => {};
