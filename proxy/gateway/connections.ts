@@ -3,7 +3,7 @@ import type { ServerResponse } from 'node:http';
 import { ErrorCode, type Link, type Message, type RequestId } from '../contract/rpc.ts';
 import { StatelessError } from '../revisions/stateless.ts';
 import { StatelessClient } from '../revisions/stateless-client.ts';
-import { HttpError, Reply } from './reply.ts';
+import { Backlog, HttpError, Reply } from './reply.ts';
 
 export interface HttpClient extends Link {
   /** Passes on an answer unread, where the client's revision needs no change to it. */
@@ -24,6 +24,7 @@ export class SessionConnection implements Connection {
     close: () => this.close(),
   };
   private readonly replies = new Map<RequestId, Reply>();
+  private readonly backlog = new Backlog();
   private standalone?: Reply;
   /** A server's questions that had no stream to travel on yet. */
   private readonly undelivered: Message[] = [];
@@ -35,7 +36,7 @@ export class SessionConnection implements Connection {
       if (method === 'notifications/cancelled') this.take(params?.requestId as RequestId)?.end();
     } else {
       if (this.replies.has(id)) throw new HttpError(400, 'This request id is still in use.');
-      const reply = new Reply(response);
+      const reply = new Reply(response, this.backlog);
       this.replies.set(id, reply);
       // A stream cannot be resumed, so a call whose caller has gone must not wait for approval.
       response.on('close', () => {
@@ -49,7 +50,7 @@ export class SessionConnection implements Connection {
 
   listen(response: ServerResponse): void {
     this.standalone?.end();
-    const reply = new Reply(response);
+    const reply = new Reply(response, this.backlog);
     this.standalone = reply;
     reply.stream();
     response.on('close', () => {
@@ -84,12 +85,14 @@ const STATUS_OF: Record<number, number> = { [ErrorCode.methodNotFound]: 404, [St
 
 /** All the requests of one client of the stateless revision. Closing a request's stream cancels it. */
 export class StatelessConnection extends StatelessClient implements Connection {
+  private readonly backlog = new Backlog();
+
   post(message: Message, response: ServerResponse): void {
     if (message.id === undefined || message.method === undefined) {
       response.writeHead(202).end();
       return;
     }
-    const reply = new Reply(response);
+    const reply = new Reply(response, this.backlog);
     const link: Link = {
       send: (answer) => reply.send(answer, STATUS_OF[answer.error?.code ?? 0]),
       close: () => reply.end(),

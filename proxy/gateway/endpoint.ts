@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import readBody from 'raw-body';
-import { ErrorCode, isObject, isRequestId, type Message } from '../contract/rpc.ts';
+import { ErrorCode, isObject, isRequestId, type JsonObject, type Message } from '../contract/rpc.ts';
+import { mapStrings, TooDeep } from '../guard/strings.ts';
+import { parseMessage } from '../links/json.ts';
 import { MAX_MESSAGE_BYTES } from '../links/lines.ts';
 import { decodedHeader } from '../links/mirrored-headers.ts';
 import { REVISIONS } from '../relay/protocol.ts';
@@ -134,8 +136,13 @@ async function messageIn(request: IncomingMessage): Promise<Message> {
   );
   let message: unknown;
   try {
-    message = JSON.parse(body.toString());
-  } catch {
+    message = parseMessage(body.toString());
+    // Nesting is counted within each parameter, as the guards count it.
+    const { params, ...rest }: JsonObject = isObject(message) ? message : {};
+    for (const part of Object.values(rest).concat(Object.values(isObject(params) ? params : [params])))
+      mapStrings(part, { text: (text) => text });
+  } catch (error) {
+    if (error instanceof TooDeep) throw new HttpError(400, `The message cannot be checked: ${error.message}.`);
     throw new HttpError(400, 'The body is not JSON.', {}, ErrorCode.parse);
   }
   if (!isMessage(message)) throw new HttpError(400, 'Send one JSON-RPC 2.0 message.');

@@ -1,6 +1,7 @@
 import { type Message, messageOf, type RequestId } from '../contract/rpc.ts';
-import { Bridge, greetHost, lineOf } from '../host/bridge.ts';
+import { Bridge, greetHost } from '../host/bridge.ts';
 import type { HostFlags } from '../host/flags.ts';
+import { parseMessage, stringify } from '../links/json.ts';
 import type { HttpClient } from './connections.ts';
 import { type HttpOptions, serveMcpOverHttp } from './http-server.ts';
 
@@ -31,11 +32,11 @@ export async function serveGateway(
   const accept = (client: HttpClient, subject: string | undefined) => {
     const send = (line: Buffer, answers?: string) => {
       if (answers && client.answer) return client.answer(JSON.parse(answers), line);
-      const { during, ...message }: Message & { during?: RequestId } = JSON.parse(line.toString());
+      const { during, ...message }: Message & { during?: RequestId } = parseMessage(line.toString());
       client.send(message, during);
     };
     const bridge = new Bridge(configPath, { env: process.env, flags, subject, routed: true }, { send, warn() {} });
-    client.onmessage = (message) => bridge.receive(lineOf(message), message);
+    client.onmessage = (message) => bridge.receive(Buffer.from(stringify(message)), message);
     client.onclose = () => void bridge.leave();
     bridge.join().catch((error) => {
       warn(messageOf(error));

@@ -1,5 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { ErrorCode, type Message } from '../contract/rpc.ts';
+import { BULKY_BYTES } from '../links/bulk.ts';
+import { stringify } from '../links/json.ts';
+import { MAX_BACKLOG_BYTES } from '../links/lines.ts';
 
 const KEEP_ALIVE_MS = 15_000;
 
@@ -15,7 +18,7 @@ export class HttpError extends Error {
   }
 }
 
-const jsonOf = (body: object) => (Buffer.isBuffer(body) ? body : JSON.stringify(body));
+const jsonOf = (body: object) => (Buffer.isBuffer(body) ? body : stringify(body));
 
 /** Takes a value, or the bytes of its JSON. */
 export function sendJson(
@@ -30,9 +33,34 @@ export function sendJson(
     .end(json);
 }
 
+/** One client's open responses. When too much waits in them, those that are behind are broken off. */
+export class Backlog {
+  private readonly responses = new Set<ServerResponse>();
+  private uncounted = 0;
+
+  watch(response: ServerResponse): void {
+    this.responses.add(response);
+    response.on('close', () => this.responses.delete(response));
+  }
+
+  grew(bytes: number): void {
+    this.uncounted += bytes;
+    if (this.uncounted < BULKY_BYTES) return;
+    this.uncounted = 0;
+    const behind = [...this.responses].filter(({ writableLength }) => writableLength > 0);
+    if (behind.reduce((sum, { writableLength }) => sum + writableLength, 0) <= MAX_BACKLOG_BYTES) return;
+    for (const response of behind) response.destroy();
+  }
+}
+
 /** The answer to one HTTP request: plain JSON, unless other messages come first and make it an event stream. */
 export class Reply {
-  constructor(private readonly response: ServerResponse) {}
+  constructor(
+    private readonly response: ServerResponse,
+    private readonly backlog: Backlog,
+  ) {
+    backlog.watch(response);
+  }
 
   send(message: Message, status?: number): void {
     if (message.method === undefined) this.answer(message, status);
@@ -45,6 +73,7 @@ export class Reply {
       this.end();
     } else {
       sendJson(this.response, status, body);
+      this.backlog.grew(this.response.writableLength);
     }
   }
 
@@ -65,6 +94,8 @@ export class Reply {
 
   private event(body: Message | Buffer): void {
     this.stream();
-    this.response.write(`event: message\ndata: ${jsonOf(body)}\n\n`);
+    const event = Buffer.from(`event: message\ndata: ${jsonOf(body)}\n\n`);
+    this.response.write(event);
+    this.backlog.grew(event.length);
   }
 }

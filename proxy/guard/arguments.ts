@@ -105,6 +105,8 @@ export function concealArguments(args: JsonObject): { shown: JsonObject; objecti
   );
   const shown = mapStrings(redacted, {
     text: (text, key) => (text && purposeOf(key) === 'password' ? marker('password') : text),
+    // Whoever reads a card or the log would round a long integer.
+    number: (number) => (typeof number === 'bigint' ? `${number}` : number),
   });
   return { shown, objection };
 }

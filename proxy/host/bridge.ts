@@ -14,7 +14,7 @@ export interface BridgeClient {
 }
 
 /** The host writes an answer's id first, so the rest need not be parsed unless the id is very long. */
-const ANSWER = /^\{"jsonrpc":"2\.0","id":(-?[\d.e+]+|"(?:[^"\\]|\\.)*"),"(?:result|error)"/;
+const ANSWER = /^\{"jsonrpc":"2\.0","id":(-?[\d.e+]+|"(?:[^"\\]|\\.)*"),"(result|error)"/;
 const ANSWER_HEAD_BYTES = 256;
 const REPLAY_ID = 'interlock/replay/';
 /** What a new host must be told again. A listing makes it announce changes. */
@@ -49,10 +49,13 @@ export class Bridge {
   private joining?: Promise<void>;
   /** The method of each unanswered request, by its id as JSON. */
   private readonly open = new Map<string, string>();
+  /** Open requests that join `setup` if they succeed, so that the host's limits bound it. */
+  private readonly settingUp = new Map<string, Message>();
   private readonly setup = new Map<string, Message>();
   private stopTools: unknown[] = [];
   private readonly stopSocket: string;
-  private onidle?: () => void;
+  private left = false;
+  private onsettled?: () => void;
 
   constructor(
     private readonly configPath: string,
@@ -76,12 +79,12 @@ export class Bridge {
   /** Takes a line from the client, with its message if that is already parsed. */
   receive(line: Buffer, { id, method, params } = parsed(line)): void {
     if (method === 'tools/call' && this.stopTools.includes(params?.name)) haltAhead(this.stopSocket);
-    if (method === 'notifications/cancelled') this.settled(JSON.stringify(params?.requestId));
+    if (method === 'notifications/cancelled' && isRequestId(params?.requestId))
+      this.settled(JSON.stringify(params.requestId));
     if (typeof method === 'string' && isRequestId(id)) {
       this.open.set(JSON.stringify(id), method);
       if (!this.host && !this.backlog) this.rejoin();
-      if (SETS_UP.test(method))
-        this.setup.set(JSON.stringify(params?.uri ?? method), { jsonrpc: '2.0', method, params });
+      if (SETS_UP.test(method)) this.settingUp.set(JSON.stringify(id), { jsonrpc: '2.0', method, params });
     }
     this.toHost(line);
   }
@@ -93,17 +96,23 @@ export class Bridge {
     else this.toClient(failure);
   }
 
-  /** The client has gone. Cancels its calls, and resolves once its other requests are answered. */
+  /** The client has gone. Cancels its calls, and resolves once every request has an answer. */
   async leave(): Promise<void> {
+    const awaited = new Set<string>();
     for (const [id, method] of this.open) {
-      if (HARMLESS.test(method)) continue;
-      this.receive(
-        lineOf({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: JSON.parse(id) } }),
-      );
+      const params = { requestId: JSON.parse(id) };
+      if (HARMLESS.test(method)) awaited.add(id);
+      else this.toHost(lineOf({ jsonrpc: '2.0', method: 'notifications/cancelled', params }));
     }
     await this.joining?.catch(() => {});
-    if (this.open.size) await new Promise<void>((idle) => Object.assign(this, { onidle: idle }));
+    for (const id of awaited) while (this.open.has(id)) await this.nextAnswer();
+    this.left = true;
     await this.host?.end();
+    while (this.open.size) await this.nextAnswer();
+  }
+
+  private nextAnswer(): Promise<void> {
+    return new Promise((onsettled) => Object.assign(this, { onsettled }));
   }
 
   private adopt({ socket, stopTools }: Greeted): void {
@@ -115,20 +124,31 @@ export class Bridge {
     });
     socket.on('close', () => {
       this.host = undefined;
+      const cause = this.left ? 'Your input ended, which cancels open calls' : 'The Interlock host stopped';
       this.failOpen(
-        'outcome_unknown: The Interlock host stopped, so the call may or may not have run. Check its effect before you repeat it.',
+        `outcome_unknown: ${cause}, so the call may or may not have run. Check its effect before you repeat it.`,
       );
     });
     for (const line of this.backlog ?? []) this.host.write(line);
   }
 
   private fromHost(line: Buffer): void {
-    const leadingId = ANSWER.exec(line.toString('utf8', 0, ANSWER_HEAD_BYTES))?.[1];
+    const [, leadingId, kind] = ANSWER.exec(line.toString('utf8', 0, ANSWER_HEAD_BYTES)) ?? [];
     const message = leadingId ? undefined : parsed(line);
     const id = leadingId ?? (message?.method ? undefined : JSON.stringify(message?.id));
     if (message?.method === WARNING) this.client.warn(String(message.params?.text));
     else if (!id?.startsWith(`"${REPLAY_ID}`)) this.client.send(line, id);
-    if (id) this.settled(id);
+    if (!id) return;
+    if (this.settingUp.size && (kind === 'result' || message?.result)) this.remember(this.settingUp.get(id));
+    this.settled(id);
+  }
+
+  private remember(request?: Message): void {
+    if (!request?.method) return;
+    const [method, uri] = [request.method, request.params?.uri];
+    if (method === 'resources/unsubscribe') this.setup.delete(`uri ${uri}`);
+    else if (method === 'resources/subscribe') this.setup.set(`uri ${uri}`, { ...request, params: { uri } });
+    else this.setup.set(method, request);
   }
 
   private rejoin(): void {
@@ -150,7 +170,8 @@ export class Bridge {
 
   private settled(id: string): void {
     this.open.delete(id);
-    if (this.open.size === 0) this.onidle?.();
+    this.settingUp.delete(id);
+    this.onsettled?.();
   }
 
   private toHost(line: Buffer): void {
@@ -165,7 +186,7 @@ export class Bridge {
   }
 }
 
-export const lineOf = (message: Message): Buffer => Buffer.from(JSON.stringify(message));
+const lineOf = (message: Message): Buffer => Buffer.from(JSON.stringify(message));
 
 /** The host answers a line that is not a message. */
 function parsed(line: Buffer): Partial<Message> {

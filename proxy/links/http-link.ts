@@ -2,16 +2,33 @@ import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontex
 import { ErrorCode, isObject, type Link, type Message, messageOf } from '../contract/rpc.ts';
 import { isStateless, STATELESS_REVISION } from '../revisions/stateless.ts';
 import { boundedFetch } from './bounded-fetch.ts';
+import { parseMessage, tagged, untagged } from './json.ts';
 import { MirroredHeaders } from './mirrored-headers.ts';
 
 /** A Streamable HTTP server. A request whose stream breaks is reported as lost, and never sent again. */
 export async function httpLink(url: string, headers: Record<string, string>, output: (text: string) => void) {
-  const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers }, fetch: boundedFetch });
+  const transport = new StreamableHTTPClientTransport(new URL(url), {
+    requestInit: { headers },
+    fetch: (to, init) => boundedFetch(to, { ...init, body: init?.body && untagged(`${init.body}`) }, keepExact),
+  });
   const mirrored = new MirroredHeaders();
   /** A stateless request is cancelled by closing its stream. */
   const open = new Map<unknown, AbortController | undefined>();
 
+  /** The SDK rounds long integers, so an answer that may hold one is read here too. */
+  const exact = new Map<unknown, Message>();
+  const keepExact = (json: string) => {
+    if (!/\d{16}/.test(json)) return;
+    try {
+      const answer = parseMessage(json);
+      if (answer.result && open.has(answer.id)) exact.set(answer.id, answer);
+    } catch {
+      // The SDK reports it.
+    }
+  };
+
   const lose = (id: Message['id'], message: string) => {
+    exact.delete(id);
     if (open.delete(id)) link.onmessage?.({ jsonrpc: '2.0', id, error: { code: ErrorCode.lost, message } });
   };
 
@@ -21,13 +38,17 @@ export async function httpLink(url: string, headers: Record<string, string>, out
       const cancelled = method === 'notifications/cancelled' ? params?.requestId : undefined;
       const stream = open.get(cancelled);
       open.delete(cancelled);
+      exact.delete(cancelled);
       if (stream) return stream.abort();
 
       const abort = isStateless(message) ? new AbortController() : undefined;
       const request = method && id !== undefined ? id : undefined;
       if (request !== undefined) open.set(request, abort);
+      const outgoing = params?.arguments
+        ? { ...message, params: { ...params, arguments: tagged(params.arguments) } }
+        : message;
       transport
-        .send(message as JSONRPCMessage, {
+        .send(outgoing as JSONRPCMessage, {
           requestSignal: abort?.signal,
           headers: abort && method === 'tools/call' ? mirrored.for(params) : undefined,
           onRequestStreamEnd: () => lose(request, 'its stream ended without an answer'),
@@ -47,9 +68,9 @@ export async function httpLink(url: string, headers: Record<string, string>, out
   };
 
   transport.onmessage = (received) => {
-    const message = received as Message;
+    const message = ('result' in received && exact.get(received.id)) || (received as Message);
     const result = isObject(message.result) ? message.result : {};
-    if (!message.method) open.delete(message.id);
+    if (!message.method) for (const known of [open, exact]) known.delete(message.id);
     if (result.serverInfo && typeof result.protocolVersion === 'string')
       transport.setProtocolVersion(result.protocolVersion);
     if (result.supportedVersions) transport.setProtocolVersion(STATELESS_REVISION);

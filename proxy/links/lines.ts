@@ -2,6 +2,8 @@ import type { Readable, Writable } from 'node:stream';
 import { ErrorCode, type Message } from '../contract/rpc.ts';
 
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
+/** A reader that lets this much pile up is treated as gone. */
+export const MAX_BACKLOG_BYTES = 4 * MAX_MESSAGE_BYTES;
 const NEWLINE = 0x0a;
 const EDGE_BYTES = 512;
 

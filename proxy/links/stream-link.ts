@@ -1,11 +1,10 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Link, Message } from '../contract/rpc.ts';
 import { BULKY_BYTES, holdBulk, pauseWhileCrowded } from './bulk.ts';
-import { type LineReader, MAX_MESSAGE_BYTES, oversizedFailure, readLines } from './lines.ts';
+import { parseMessage } from './json.ts';
+import { type LineReader, MAX_BACKLOG_BYTES, oversizedFailure, readLines } from './lines.ts';
 import { serialise } from './serialised.ts';
 
-/** A reader that lets this much pile up is treated as gone. */
-const MAX_BACKLOG_BYTES = 4 * MAX_MESSAGE_BYTES;
 /** A burst is taken in parts, so that other clients get a turn, and the next process works on one part while we do the next. */
 const LINES_A_TURN = 16;
 
@@ -34,7 +33,7 @@ export function streamLink(input: Readable, output: Writable, onstray?: (line: s
       const text = bytes.toString();
       let message: Message;
       try {
-        message = JSON.parse(text);
+        message = parseMessage(text);
       } catch {
         return text.trim() ? onstray?.(text) : undefined;
       }

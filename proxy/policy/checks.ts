@@ -8,6 +8,7 @@ import { poisonIn, withoutProse } from '../guard/definitions.ts';
 import { INJECTION } from '../guard/injection.ts';
 import { isConfidential } from '../guard/redact.ts';
 import { TooDeep } from '../guard/strings.ts';
+import { stringify } from '../links/json.ts';
 import { Boundaries } from './boundaries.ts';
 import { brokenConstraint, brokenFlow, decide, decisionBy } from './decide.ts';
 import { ClientHistory } from './history.ts';
@@ -15,7 +16,7 @@ import { type Screening, screen } from './inbound.ts';
 import { flagsOf, matchingRules, readsText, withoutMatches } from './matching.ts';
 import { subjectOf, unmet } from './postconditions.ts';
 import { type Profile, profileOf, type Ruling, stricter, type Target } from './profile.ts';
-import { screenWhereItFits } from './screen-thread.ts';
+import { screenWhereItFits, stillFits } from './screen-thread.ts';
 import { KnownSecrets, type Scrub } from './scrubber.ts';
 
 export { ClientHistory, KnownSecrets, type Target };
@@ -131,7 +132,7 @@ export class Checks {
   result(target: Target, result: JsonObject, history: ClientHistory): ResultVerdict | Promise<ResultVerdict> {
     if (target.kind === 'client') return this.towardsServer(result);
     const profile = this.profile(target);
-    const conclude = (screening: Screening): ResultVerdict => {
+    const conclude = (screening: Screening): ResultVerdict | Promise<ResultVerdict> => {
       const { cleaned = result, flags, withheldBy } = screening;
       if (withheldBy) {
         const { ruleId, reason } = decisionBy(this.config, withheldBy);
@@ -141,7 +142,12 @@ export class Checks {
       this.taint(history, profile, flags);
       const safe = this.secrets.withoutDistinctive(cleaned);
       if (safe !== cleaned && !flags.includes('redacted:credential')) flags.push('redacted:credential');
-      return { result: safe, refusal: failedPostcondition(profile, result), flags };
+      const verdict = { result: safe, refusal: failedPostcondition(profile, result), flags };
+      const schema = safe.structuredContent !== result.structuredContent && target.definition?.outputSchema;
+      if (!isObject(schema)) return verdict;
+      return stillFits(schema, safe.structuredContent).then((fits) =>
+        fits ? verdict : { ...verdict, result: unstructured(safe) },
+      );
     };
     const screening = screenWhereItFits(result, profile.resultRules, this.config.settings.guards.redact_emails);
     return screening instanceof Promise ? screening.then(conclude) : conclude(screening);
@@ -229,6 +235,12 @@ export class Checks {
   private taint(history: ClientHistory, { isSource, label }: Profile, flags: string[]): void {
     if (isSource || flags.includes(INJECTION)) history.taintedBy ??= this.scrub(label).slice(0, 128);
   }
+}
+
+/** Clients reject a result that breaks its tool's schema, and only an error may go without structured content. */
+function unstructured({ structuredContent, content, ...rest }: JsonObject): JsonObject {
+  const text = `The call did run; do not repeat it. With redactions its result no longer fits the tool's schema, so it comes as text: ${stringify(structuredContent as object)}`;
+  return { ...rest, content: [content ?? [], { type: 'text', text }].flat(), isError: true };
 }
 
 function failedPostcondition({ entries }: Profile, result: JsonObject): Refusal | undefined {

@@ -1,11 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
+import { rounded } from '../guard/strings.ts';
 import { compileRegex } from './matching.ts';
 import type { Postcondition } from './settings.ts';
 
 /** What postconditions read: `structuredContent`, else the first text block that is JSON, else the text. */
 export function subjectOf({ structuredContent, content }: JsonObject): unknown {
-  if (structuredContent !== undefined) return structuredContent;
+  if (structuredContent !== undefined) return rounded(structuredContent);
   const blocks = Array.isArray(content) ? content.filter(isObject) : [];
   const texts = blocks.map(({ text }) => text).filter((text) => typeof text === 'string');
   for (const text of texts) {

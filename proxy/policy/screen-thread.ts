@@ -1,13 +1,14 @@
 /** Screens large results away from the host's thread, so that other calls do not wait for one. */
 
 import { Worker } from 'node:worker_threads';
-import { wrap } from 'comlink';
+import { type Remote, wrap } from 'comlink';
 import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import { shippedFile } from '../config/shipped.ts';
 import { passesUnread } from '../guard/redact.ts';
-import { mapStrings } from '../guard/strings.ts';
+import { mapStrings, rounded } from '../guard/strings.ts';
 import { holdBulk } from '../links/bulk.ts';
 import { type Screening, screen } from './inbound.ts';
+import type { Jobs } from './screen-worker.ts';
 
 const LARGE = 128 * 1024;
 /** RE2 is much slower than the guards, so results that it must read leave the thread sooner. */
@@ -32,7 +33,7 @@ function sizeToRead(value: unknown): number {
 
 class ScreenThread {
   private readonly worker = new Worker(shippedFile('#dist/screen-worker.cjs'));
-  private readonly remote = wrap<typeof screen>(nodeEndpoint(this.worker));
+  private readonly remote = wrap<Jobs>(nodeEndpoint(this.worker));
   private readonly waiting = new Set<(error: Error) => void>();
   private readonly idle = setTimeout(() => this.waiting.size || this.end(new Error('idle')), IDLE_MS).unref();
 
@@ -40,11 +41,11 @@ class ScreenThread {
     this.worker.on('error', (error) => this.end(error));
   }
 
-  screen(...job: Parameters<typeof screen>): Promise<Screening> {
+  run<Answer>(job: (remote: Remote<Jobs>) => Promise<Answer>): Promise<Answer> {
     return new Promise((resolve, reject) => {
       this.waiting.add(reject);
       this.worker.ref();
-      this.remote(...job)
+      job(this.remote)
         .then(resolve, reject)
         .finally(() => {
           this.waiting.delete(reject);
@@ -68,5 +69,10 @@ export function screenWhereItFits(...job: Parameters<typeof screen>): Screening 
   const size = sizeToRead(value);
   if (size <= (rules.length ? LARGE_FOR_RULES : LARGE)) return screen(...job);
   thread ??= new ScreenThread();
-  return thread.screen(...job).finally(holdBulk(size));
+  return thread.run((remote) => remote.screen(...job)).finally(holdBulk(size));
+}
+
+export function stillFits(schema: object, value: unknown): Promise<boolean> {
+  thread ??= new ScreenThread();
+  return thread.run((remote) => remote.fitsSchema(schema, rounded(value)));
 }

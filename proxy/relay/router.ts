@@ -8,10 +8,15 @@ import { pass, passStop } from './pipeline.ts';
 import type { Client, Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
 
+/** Fewer than may be open at once, since a new host is asked for them all together. */
+const MAX_SUBSCRIPTIONS = 4000;
+const MAX_SUBSCRIBED_URI = 4096;
+
 /** Finds the server for each of one client's requests, and sends it there through the pipeline. */
 export class Router {
   directory: Directory;
   readonly subscriptions = new Map<string, Upstream>();
+  private subscribing = 0;
 
   constructor(
     private readonly relay: Relay,
@@ -65,15 +70,23 @@ export class Router {
     const uri = text(params, 'uri');
     const server = await this.directory.resourceOwner(uri);
     if (!server) return this.unroutable('resource', uri, { uri }, exchange);
-    const result = await this.passTo(
-      server,
-      { kind: 'resource', server: server.name, name: uri },
-      { uri },
-      exchange,
-      (checked) => exchange.forward(server, method, checked),
-    );
-    if (method === 'resources/subscribe') this.subscriptions.set(uri, server);
-    return result;
+    const use = () =>
+      this.passTo(server, { kind: 'resource', server: server.name, name: uri }, { uri }, exchange, (checked) =>
+        exchange.forward(server, method, checked),
+      );
+    if (method !== 'resources/subscribe' || this.subscriptions.has(uri)) return use();
+    if (uri.length > MAX_SUBSCRIBED_URI)
+      throw new RpcError(ErrorCode.invalidParams, `A URI to subscribe to may have ${MAX_SUBSCRIBED_URI} characters.`);
+    if (this.subscriptions.size + this.subscribing >= MAX_SUBSCRIPTIONS)
+      throw new RpcError(ErrorCode.invalidRequest, `busy: you have ${MAX_SUBSCRIPTIONS} subscriptions. End one first.`);
+    this.subscribing++;
+    try {
+      const result = await use();
+      this.subscriptions.set(uri, server);
+      return result;
+    } finally {
+      this.subscribing--;
+    }
   }
 
   unsubscribe(params: JsonObject, exchange: Exchange): unknown {

@@ -1,0 +1,16 @@
+import { runInNewContext } from 'node:vm';
+import { loadAjv } from './engines.ts';
+
+const PATIENCE_MS = 2000;
+
+/** False also where that cannot be told. The schema is a server's and may be slow, so call this in a worker. */
+export function fitsSchema(schema: object, value: unknown): boolean {
+  const { Ajv, addFormats } = loadAjv();
+  const ajv = addFormats(new Ajv({ meta: false, validateSchema: false, strict: false, logger: false }));
+  const fits = () => ajv.validate({ ...schema, $async: false }, value);
+  try {
+    return runInNewContext('fits()', { fits }, { timeout: PATIENCE_MS });
+  } catch {
+    return false;
+  }
+}
