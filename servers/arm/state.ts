@@ -75,7 +75,7 @@ export async function checkMove(cell: Cell, move: Move) {
     };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    return { feasible: false, reason: error.message, ...both(cell.planner.target(start.joints, move)) };
+    return { feasible: false, reason: error.message, ...both(await cell.planner.target(start.joints, move)) };
   }
 }
 

@@ -4,6 +4,7 @@ import { linkFrames, matrixOf, positionOf } from '../contract/frames.ts';
 import type { CellModel } from '../contract/model.ts';
 import { toolPath } from '../contract/playback.ts';
 import { cameraOf } from '../model/scene.ts';
+import { Breath } from '../motion/breath.ts';
 import { imageOf } from './images.ts';
 import { project, Rasteriser } from './rasteriser.ts';
 
@@ -25,7 +26,9 @@ export async function pictureOf(model: CellModel, plan: Plan): Promise<Uint8Arra
 
   const rasteriser = new Rasteriser(model);
   const [now, then] = [await rasteriser.render(plan.start, camera), await rasteriser.render(end, camera)];
+  const breath = new Breath();
   for (let pixel = 0; pixel < then.depth.length; pixel++) {
+    if (pixel % camera.width === 0 && breath.due) await breath.take();
     const [before, after] = [now.depth[pixel] as number, then.depth[pixel] as number];
     if (!after || (before && after > before - 0.002)) continue;
     const light = 0.5 + (then.rgb[3 * pixel] as number) / 510;

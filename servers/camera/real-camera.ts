@@ -1,6 +1,6 @@
 import type { CellSettings } from '../cell/settings.ts';
 import { causeOf } from '../drivers/cause.ts';
-import type { Camera, Frame } from '../drivers/driver.ts';
+import type { Frame } from '../drivers/driver.ts';
 import { Refusal } from '../motion/refusal.ts';
 import { poseFromUser } from '../motion/rotation.ts';
 import type { CameraSettings, Intrinsics } from './settings.ts';
@@ -53,21 +53,5 @@ export function frameOf(shot: Shot, pose: CameraSettings['pose']): Frame {
     depth: depth ?? new Float32Array(width * height),
     flat: !depth,
     uncalibrated: lackOf(shot, pose),
-  };
-}
-
-/** One picture is fetched at a time, and all who ask meanwhile share the next, so that none gets an old one. */
-export function realCamera(settings: CellSettings): Camera {
-  let busy: Promise<unknown> = Promise.resolve();
-  let next: Promise<Frame> | undefined;
-  return {
-    capture() {
-      next ??= busy.then(async () => {
-        next = undefined;
-        return frameOf(await takeShot(settings), settings.camera?.pose);
-      });
-      busy = next.catch(() => {});
-      return next;
-    },
   };
 }

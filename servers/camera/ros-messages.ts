@@ -1,6 +1,5 @@
 /** The messages of sensor_msgs that a camera sends, as pixels, depth and a lens. */
 import { z } from 'zod';
-import { Breath } from '../motion/breath.ts';
 import { MAX_DEPTH, MAX_PIXELS, type Shot } from './shot.ts';
 
 const MAX_DISTORTION_PIXELS = 3;
@@ -33,36 +32,32 @@ export const info = z.preprocess(
 );
 
 /** Calls `visit` with each pixel's number and where its bytes start. */
-async function eachPixel(from: z.output<typeof image>, bytes: number, visit: (pixel: number, at: number) => void) {
+function eachPixel(from: z.output<typeof image>, bytes: number, visit: (pixel: number, at: number) => void) {
   const { width, height, step } = from;
   if (step < width * bytes || from.data.length < step * height) throw new Error('the image is cut short');
-  const breath = new Breath();
-  for (let y = 0; y < height; y++) {
-    if (breath.due) await breath.take();
-    for (let x = 0; x < width; x++) visit(y * width + x, y * step + x * bytes);
-  }
+  for (let y = 0; y < height; y++) for (let x = 0; x < width; x++) visit(y * width + x, y * step + x * bytes);
 }
 
-export async function colorOf(from: z.output<typeof image>): Promise<Shot> {
+export function colorOf(from: z.output<typeof image>): Shot {
   const { width, height, encoding } = from;
   if (!Object.hasOwn(COLORS, encoding)) throw new Error(`the image must be one of ${Object.keys(COLORS).join(', ')}`);
   const [bytes, ...channels] = COLORS[encoding] as (typeof COLORS)[string];
   const rgb = new Uint8Array(width * height * 3);
-  await eachPixel(from, bytes, (pixel, at) => {
+  eachPixel(from, bytes, (pixel, at) => {
     for (let channel = 0; channel < 3; channel++)
       rgb[3 * pixel + channel] = from.data[at + (channels[channel] as number)] as number;
   });
   return { width, height, rgb };
 }
 
-export async function depthOf(from: z.output<typeof image>, { width, height }: Shot): Promise<Float32Array> {
+export function depthOf(from: z.output<typeof image>, { width, height }: Shot): Float32Array {
   if (from.width !== width || from.height !== height)
     throw new Error('depth_topic must be aligned to the colour image');
   const inMetres = from.encoding === '32FC1';
   if (!inMetres && from.encoding !== '16UC1') throw new Error('depth must be 16UC1 or 32FC1');
   const view = new DataView(from.data.buffer, from.data.byteOffset, from.data.length);
   const depth = new Float32Array(width * height);
-  await eachPixel(from, inMetres ? 4 : 2, (pixel, at) => {
+  eachPixel(from, inMetres ? 4 : 2, (pixel, at) => {
     const metres = inMetres ? view.getFloat32(at, !from.is_bigendian) : view.getUint16(at, !from.is_bigendian) / 1000;
     depth[pixel] = metres > 0 && metres < MAX_DEPTH ? metres : 0;
   });

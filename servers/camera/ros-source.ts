@@ -28,5 +28,5 @@ export async function rosShot(url: string, settings: CameraSettings, signal: Abo
     depth_topic ? next(depth_topic, 'Image', image) : undefined,
     info_topic ? next(info_topic, 'CameraInfo', info) : undefined,
   ]);
-  return { ...shot, depth: depth && (await depthOf(depth, shot)), ...(lens && lensOf(lens, /_rect/.test(topic))) };
+  return { ...shot, depth: depth && depthOf(depth, shot), ...(lens && lensOf(lens, /_rect/.test(topic))) };
 }

@@ -1,30 +1,39 @@
 import { Connection } from '../drivers/connection.ts';
+import type { Devices, Driver } from '../drivers/driver.ts';
 import { realDevices, simulatedDevices } from '../drivers/open.ts';
 import { realArmOf } from '../drivers/real-arm.ts';
-import { loadModel } from '../model/load.ts';
+import { loadModel, usesOwnFiles } from '../model/load.ts';
 import { CollisionChecker } from '../motion/collision.ts';
 import { Engine } from '../simulation/engine.ts';
 import { Cell, type Surroundings } from './cell.ts';
+import { Chores } from './chores.ts';
 
-/** Everything heavy in the cell loads from here. */
-export async function assembleCell(station: Surroundings): Promise<Cell> {
+/** Everything heavy in the cell loads from here. `reached` is given the driver as soon as it can take a stop. */
+export async function assembleCell(station: Surroundings, reached: (driver: Driver) => void): Promise<Cell> {
   const { settings, configDir } = station.options;
-  const model = await loadModel(settings, configDir);
-  // The robot comes first: while it is away this is tried again and again, and physics is slow to load.
-  const connection =
-    settings.driver === 'sim' ? undefined : await Connection.open(await realArmOf(settings, model.robot, configDir));
+  // Our own files load in less time than a thread takes to start.
+  const chores = usesOwnFiles(settings) ? new Chores() : undefined;
+  let connection: Connection | undefined;
+  let collisions: CollisionChecker;
+  let devices: Devices | undefined;
   try {
-    const engine = await Engine.load(model);
-    const collisions = new CollisionChecker(engine);
-    const devices = connection
-      ? realDevices(settings, connection, model, (start) => collisions.pinch(start).end)
-      : simulatedDevices(settings, engine);
-    const cell = new Cell(model, devices, collisions, station);
-    // A stop from before now has reached only the latch.
-    if (station.latch.stop) devices.driver.stop();
-    return cell;
+    const model = await (chores?.ask((them) => them.loadModel(settings, configDir)) ?? loadModel(settings, configDir));
+    // The robot comes first: while it is away this is tried again and again, and physics is slow to load.
+    if (settings.driver !== 'sim') {
+      connection = await Connection.open(await realArmOf(settings, model.robot, configDir));
+      devices = realDevices(settings, connection, model, (start) => collisions.pinch(start).end);
+      reached(devices.driver);
+    }
+    // Loaded for the first frame instead, it could hold up the stop of a move. An arm works without it.
+    await import('sharp').catch(() => {});
+    const engine = await Engine.load(model, await chores?.ask((them) => them.compile()));
+    collisions = new CollisionChecker(engine);
+    return new Cell(model, devices ?? simulatedDevices(settings, engine), collisions, station);
   } catch (error) {
+    await devices?.driver.close();
     connection?.close();
     throw error;
+  } finally {
+    chores?.close();
   }
 }

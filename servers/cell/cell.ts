@@ -142,6 +142,7 @@ export class Cell {
     }
     this.running = undefined;
     clearInterval(this.heartbeat);
+    this.devices.camera.close?.();
     await this.driver.close();
     await this.replays.written;
   }

@@ -1,3 +1,4 @@
+import type { Driver } from '../drivers/driver.ts';
 import type { Cell } from './cell.ts';
 import { HOST_GONE, Latch } from './latch.ts';
 import type { CellEvents, CellOptions } from './provider.ts';
@@ -7,6 +8,8 @@ export class Station {
   readonly latch: Latch;
   private loading?: Promise<Cell>;
   private loaded?: Cell;
+  /** A real arm's, while the rest of the cell loads. */
+  private early?: Driver;
 
   constructor(
     readonly options: CellOptions,
@@ -20,19 +23,27 @@ export class Station {
   cell(): Promise<Cell> {
     this.loading ??= import('./assemble.ts')
       .then(async ({ assembleCell }) => {
-        this.loaded = await assembleCell(this);
+        this.loaded = await assembleCell(this, (driver) => {
+          this.early = driver;
+          // A stop from before now has reached only the latch.
+          if (this.latch.stop) driver.stop();
+        });
         return this.loaded;
       })
       .catch((error) => {
         this.loading = undefined;
         throw error;
+      })
+      .finally(() => {
+        this.early = undefined;
       });
     return this.loading;
   }
 
   /** A stop without a name runs ahead of the named one, which is the one logged. */
   stop(by: string): void {
-    this.loaded?.halt(by);
+    if (this.loaded) this.loaded.halt(by);
+    else this.early?.stop();
     this.latch.set(by);
     this.events.stopped();
     if (by) this.events.happened({ event: 'stop', by });

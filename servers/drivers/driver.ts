@@ -47,6 +47,7 @@ export interface Frame {
 
 export interface Camera {
   capture(): Promise<Frame>;
+  close?(): void;
 }
 
 /** What only a simulation can do. */

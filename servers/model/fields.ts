@@ -2,6 +2,7 @@
 import { z } from 'zod';
 
 export const MAX_METRES = 20;
+export const MAX_KILOGRAMS = 10_000;
 /** The slowest that the tool may be asked to go, in m/s. */
 export const MIN_SPEED = 0.005;
 
@@ -15,7 +16,7 @@ export const flag = z.union([z.boolean(), z.stringbool()]);
 
 export const metres = number.refine((value) => Math.abs(value) <= MAX_METRES, 'is in metres, not millimetres');
 export const extent = metres.pipe(z.number().positive());
-export const kilograms = within(0, 10_000);
+export const kilograms = within(0, MAX_KILOGRAMS);
 export const angles = z.tuple([number, number, number]);
 export const triple = z.tuple([metres, metres, metres]);
 export const size = z.tuple([extent, extent, extent]);

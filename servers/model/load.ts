@@ -19,6 +19,9 @@ const asset = (path: string) => createRequire(import.meta.url).resolve(`#assets/
 const reading = <Value>(path: string, read: (path: string) => Promise<Value>) =>
   read(path).catch((error) => Promise.reject(new Error(`${path}: ${error.message}`)));
 
+export const usesOwnFiles = ({ urdf, tool, scene }: CellSettings): boolean =>
+  Boolean(urdf || tool.shapes.some(({ mesh }) => mesh) || (scene && !SCENES.includes(scene)));
+
 export async function loadModel(settings: CellSettings, configDir: string): Promise<CellModel> {
   // The simulation's cup and tray are not on a real table.
   const { urdf, tool, limits, scene = settings.driver === 'sim' ? 'table' : 'empty' } = settings;

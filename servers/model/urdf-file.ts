@@ -2,7 +2,7 @@
 import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { z } from 'zod';
 import type { Vec3 } from '../contract/model.ts';
-import { extent, number, section, size, triple } from './fields.ts';
+import { extent, MAX_KILOGRAMS, number, section, size, triple } from './fields.ts';
 
 const spaced = z.string().transform((text): unknown => text.trim().split(/\s+/));
 const vector = (absent: Vec3) => spaced.pipe(z.tuple([number, number, number])).default(absent);
@@ -15,6 +15,10 @@ const many = <Item extends z.ZodType>(item: Item) =>
   );
 
 const origin = section(element({ xyz: spaced.pipe(triple).default([0, 0, 0]), rpy: vector([0, 0, 0]) }));
+/** Far from the arm there may be a map's or a building's frame. */
+const farOrigin = section(element({ xyz: vector([0, 0, 0]), rpy: vector([0, 0, 0]) }));
+/** A huge mass is a common way to pin a base down, and only the simulation reads it. */
+const mass = number.transform((value) => Math.min(value, MAX_KILOGRAMS));
 const material = element({
   name: z.string().optional(),
   color: element({ rgba: spaced.pipe(z.array(number).min(3)).optional() }).optional(),
@@ -33,14 +37,14 @@ const link = z.object({
   name: z.string(),
   visual: many(shape),
   collision: many(shape),
-  inertial: element({ mass: z.object({ value: number.pipe(z.number().max(10_000)) }).optional() }).optional(),
+  inertial: element({ mass: z.object({ value: mass }).optional() }).optional(),
 });
 const joint = z.object({
   name: z.string(),
   type: z.string().toLowerCase(),
   parent: z.object({ link: z.string() }),
   child: z.object({ link: z.string() }),
-  origin,
+  origin: farOrigin,
   axis: section(element({ xyz: vector([1, 0, 0]) })),
   limit: section(element({ lower: number.default(0), upper: number.default(0), velocity: number.default(0) })),
   mimic: z.unknown().optional(),

@@ -1,10 +1,11 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Color, MathUtils, type Matrix4, Vector3 } from 'three';
-import { at, linkFrames, positionOf } from '../contract/frames.ts';
+import { Color, MathUtils, Vector3 } from 'three';
+import { at } from '../contract/frames.ts';
 import type { Geometry, Joint, Link, Pose, Shape, Vec3 } from '../contract/model.ts';
 import { quaternionOf } from '../motion/rotation.ts';
+import { bareLinks } from './bare-links.ts';
 import { MAX_METRES } from './fields.ts';
 import { readBytes, textOf } from './files.ts';
 import { loadMesh } from './meshes.ts';
@@ -15,8 +16,6 @@ const FULL_TURN = 2 * Math.PI;
 const MAX_MEGABYTES = 4;
 /** Exporters write 1e16 for a joint without limits. */
 const MAX_TRAVEL = { revolute: 100 * FULL_TURN, prismatic: MAX_METRES };
-/** Two joints further apart than this, in metres, have more between them than their own housings. */
-const MAX_BARE_SPAN = 0.15;
 
 export interface Arm {
   links: Link[];
@@ -75,6 +74,8 @@ export async function loadUrdf(
     const link = file.link.find((link) => link.name === name);
     if (!link) throw new Error(`A joint names the link ${name}, which is not there.`);
     if (links.some((link) => link.name === name)) throw new Error(`The link ${name} has two parents.`);
+    if (joint?.origin.xyz.some((value) => Math.abs(value) > MAX_METRES))
+      throw new Error(`The origin of the joint ${joint.name} is in metres, not millimetres.`);
     const index = links.length;
     links.push({
       ...(await bodyOf(link)),
@@ -89,18 +90,6 @@ export async function loadUrdf(
     missing.add(`<collision> elements in ${basename(path)}`);
   if (!missing.size) for (const name of bareLinks(links)) missing.add(`a <collision> for ${name} in ${basename(path)}`);
   return { links, tip: links.findIndex(({ name }) => name === tip), missing: [...missing] };
-}
-
-/** The moving links that bridge a gap to the next joint, where neither they nor anything fixed to them has a shape. */
-function bareLinks(links: Link[]): string[] {
-  const headOf = (link: Link): Link => (link.joint || link.parent < 0 ? link : headOf(links[link.parent] as Link));
-  const shaped = new Set(links.filter(({ collisions }) => collisions.length).map(headOf));
-  const heads = links.filter(({ joint }) => joint);
-  const frames = linkFrames({ links }, []);
-  const placeOf = (link: Link) => positionOf(frames[links.indexOf(link)] as Matrix4);
-  return heads
-    .filter((head, i) => !shaped.has(head) && placeOf(head).distanceTo(placeOf(heads[i + 1] ?? head)) > MAX_BARE_SPAN)
-    .map(({ name }) => name);
 }
 
 function chainOf({ joint: joints, link: links }: UrdfFile, base: string, tip: string): UrdfJoint[] {

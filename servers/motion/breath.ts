@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 
-const STRETCH_MS = 2;
+const STRETCH_MS = 1;
 
 /** Jobs go on one to a turn of the event loop, so that many at once delay Stop no more than one does. */
 let queue = Promise.resolve();

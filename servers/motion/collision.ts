@@ -11,7 +11,7 @@ import { Refusal } from './refusal.ts';
 
 /** How far a pair may close unseen beyond its margin, and beyond the clearance found so far. */
 const SLACK = 0.001;
-const CLEARANCE_SLACK = 0.004;
+const CLEARANCE_SLACK = { metres: 0.004, part: 0.08 };
 /** A pair whose bounding shapes leave this much to spare is not measured exactly. */
 const AMPLE = 0.02;
 const UNMEASURED = Number.POSITIVE_INFINITY;
@@ -158,9 +158,9 @@ export class CollisionChecker {
     }));
     const inside = new Set<string>();
     let closest: { pair: Pair; distance: number; time: number } | undefined;
+    let noticed = UNMEASURED;
     /** The distance below which a pair matters: for its margin, or as a new closest approach. */
-    const floorOf = ({ outward }: Pair, margin: number) =>
-      outward ? Math.max(margin, (closest?.distance ?? UNMEASURED) - CLEARANCE_SLACK) : margin;
+    const floorOf = ({ outward }: Pair, margin: number) => (outward ? Math.max(margin, noticed) : margin);
 
     /** Those that need another look before the end. */
     const open = [...watched];
@@ -173,7 +173,8 @@ export class CollisionChecker {
         if (watch.soon <= time || time === 1) {
           const { pair, rate } = watch;
           let distance = world.roughDistance(pair.moving.geom, pair.other.geom);
-          if (distance < floorOf(pair, watch.margin) + AMPLE)
+          const record = pair.outward ? (closest?.distance ?? UNMEASURED) : -UNMEASURED;
+          if (distance < Math.max(floorOf(pair, watch.margin) + AMPLE, record))
             distance = world.distance(pair.moving.geom, pair.other.geom);
           // An arm that is already too close may back away, and may not end any closer.
           if (time === 0 && distance < pair.margin) {
@@ -182,7 +183,10 @@ export class CollisionChecker {
           }
           if (distance < (time === 1 ? watch.began - NOISE : watch.margin))
             throw refusalFor(pair, advice ?? (watch.began < -SLACK ? BACK_OUT : undefined));
-          if (pair.outward && distance < (closest?.distance ?? UNMEASURED)) closest = { pair, distance, time };
+          if (distance < record) {
+            closest = { pair, distance, time };
+            noticed = distance - Math.max(CLEARANCE_SLACK.metres, CLEARANCE_SLACK.part * distance);
+          }
           const safeFor = (distance - floorOf(pair, watch.margin) + SLACK) / rate;
           watch.soon = time + safeFor / 2;
           watch.due = time + safeFor;

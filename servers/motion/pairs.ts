@@ -1,4 +1,5 @@
 /** Which shapes must keep apart, and how fast each pair can close. */
+import { Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import { matrixOf, positionOf, tcpFrame } from '../contract/frames.ts';
 import type { Geometry, Robot, Shape } from '../contract/model.ts';
@@ -33,8 +34,9 @@ function radiusOf(geometry: Geometry): number {
   if (geometry.kind === 'cylinder') return Math.hypot(geometry.radius, geometry.length / 2);
   if (geometry.kind !== 'mesh') return geometry.kind === 'sphere' ? geometry.radius : 0;
   let radius = 0;
+  const vertex = new Vector3();
   for (let i = 0; i < geometry.vertices.length; i += 3)
-    radius = Math.max(radius, Math.hypot(...geometry.vertices.slice(i, i + 3)));
+    radius = Math.max(radius, vertex.fromArray(geometry.vertices, i).length());
   return radius;
 }
 

@@ -96,12 +96,12 @@ export class Planner {
   }
 
   /** Where a move would end, as far as kinematics alone can say. */
-  target(from: number[], move: Move): { joints?: number[]; frame?: Matrix4 } {
+  async target(from: number[], move: Move): Promise<{ joints?: number[]; frame?: Matrix4 }> {
     if (move.kind === 'pose') {
       const frame = this.frameOf(from, move);
       const loosely = move.rpy ? undefined : this.inverse.follow(frame, from);
       if (loosely) return { frame: this.chain.forward(loosely).clone(), joints: loosely };
-      return { frame, joints: this.inverse.solve(frame, from) };
+      return { frame, joints: await this.inverse.solve(frame, from, new Breath()) };
     }
     const joints = this.jointsOf(move);
     return joints.length === from.length ? { joints, frame: this.chain.forward(joints).clone() } : {};
@@ -189,10 +189,9 @@ export class Planner {
     const end = path?.at(-1);
     if (path && end && (!move.rpy || turnOf(chain.forward(end)).angleTo(turnOf(target)) < ORIENTATION_TOLERANCE))
       return path;
-    await breath.take();
     throw new Refusal(
       'unreachable',
-      inverse.solve(target, from)
+      (await inverse.solve(target, from, breath))
         ? 'The arm can reach that pose, but not along a straight line. Get its joints from check_move, and use move_to_joint_pose.'
         : 'The arm cannot take that pose. Try a nearer position or another rpy.',
     );

@@ -10,6 +10,16 @@ const FAR = 1;
 /** A free body has a position and a quaternion. */
 const FREE_BODY_VALUES = 7;
 
+function modelFrom(mujoco: MainModule, compiled: Uint8Array): MjModel {
+  // An `MjVFS` takes its bytes one at a time, which is 300 times slower.
+  mujoco.FS.writeFile('/cell.mjb', compiled);
+  const none = new mujoco.MjVFS();
+  const model = mujoco.MjModel.from_binary_path('/cell.mjb', none);
+  none.delete();
+  mujoco.FS.unlink('/cell.mjb');
+  return model;
+}
+
 /** MuJoCo with the cell compiled. Its joints are the arm's, then the fingers, then the objects. */
 export class Engine {
   readonly model: MjModel;
@@ -19,17 +29,19 @@ export class Engine {
   readonly point: number;
   readonly fingerCount: number;
 
-  static async load(cell: CellModel): Promise<Engine> {
+  /** `compiled` is what another engine made of the same cell, and saves working out the meshes' hulls. */
+  static async load(cell: CellModel, compiled?: Uint8Array): Promise<Engine> {
     const { default: loadMujoco } = await import('@mujoco/mujoco');
     const wasmBinary = await readFile(createRequire(import.meta.url).resolve('@mujoco/mujoco/mujoco.wasm'));
-    return new Engine(await loadMujoco({ wasmBinary }), cell);
+    return new Engine(await loadMujoco({ wasmBinary }), cell, compiled);
   }
 
   private constructor(
     readonly mujoco: MainModule,
     readonly cell: CellModel,
+    compiled?: Uint8Array,
   ) {
-    this.model = mujoco.MjModel.from_xml_string(toMjcf(cell));
+    this.model = compiled ? modelFrom(mujoco, compiled) : mujoco.MjModel.from_xml_string(toMjcf(cell));
     this.fingerCount = cell.robot.gripper ? 2 : 0;
     const idOf = (name: string) => mujoco.mj_name2id(this.model, mujoco.mjtObj.mjOBJ_GEOM.value, name);
     const idsOf = (prefix: string, bodies: Body[]) =>
@@ -42,6 +54,14 @@ export class Engine {
       zones: idsOf('zone', cell.zones),
       walls: idsOf('wall', wallsOf(cell.workspace)),
     };
+  }
+
+  compiled(): Uint8Array<ArrayBuffer> {
+    const buffer = new this.mujoco.Uint8Buffer(Number(this.mujoco.mj_sizeModel(this.model)));
+    this.mujoco.mj_saveModel(this.model, null, buffer);
+    const bytes = new Uint8Array(buffer.GetView() as Uint8Array);
+    buffer.delete();
+    return bytes;
   }
 
   /** A world with the arm at home and everything where the scene puts it. */

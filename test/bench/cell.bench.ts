@@ -30,7 +30,8 @@ for (const { name, settings } of [{ name: 'built-in', settings: {} }, ...otherAr
     chain.forward(chain.joints.map(({ lower, upper }) => lower + random() * (upper - lower))).clone(),
   );
   const began = performance.now();
-  const solved = targets.filter((target) => inverse.solve(target, cell.model.poses.home)).length;
+  let solved = 0;
+  for (const target of targets) if (await inverse.solve(target, cell.model.poses.home)) solved++;
   const micros = ((performance.now() - began) * 1000) / targets.length;
   show(
     `Inverse kinematics, ${name}`,

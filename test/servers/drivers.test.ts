@@ -166,22 +166,41 @@ describe.concurrent('mcp', () => {
     await eventually(() => expect(robot.stops).toBeGreaterThan(0));
   });
 
-  test('late, slow or repeated poses of an arm within its limits never read as speed', async () => {
+  async function watchOfBase() {
     const settings = cellSettings.parse({});
     const { robot, poses } = await loadModel(settings, '.');
-    const delays = fc.array(fc.tuple(fc.nat(300), fc.nat(100), fc.nat(300)), { maxLength: 40 });
-    const property = fc.property(delays, (readings) => {
+    return () => {
       const watch = new SpeedWatch(robot, settings.limits, { step: 1, points: [poses.home] }, poses.home);
-      const began = performance.now();
-      let now = 0;
-      for (const [there, age, back] of readings) {
-        // The tool is 0.51 m from the base's axis.
-        const joints = poses.home.with(0, (0.49 * Math.max(now + there - age, 0)) / 1000);
-        expect(watch.problemWith(joints, began + now, began + now + there + back)).toBeUndefined();
+      watch.setOff(poses.home, 0);
+      // The tool is 0.51 m from the base's axis, so its limit is 0.49 radians a second.
+      return (msAtLimit, askedAt, answeredAt = askedAt) =>
+        watch.problemWith(poses.home.with(0, (0.49 * Math.max(msAtLimit, 0)) / 1000), askedAt, answeredAt);
+    };
+  }
+
+  test('late, slow or repeated poses of an arm within its limits never read as speed', async () => {
+    const watched = await watchOfBase();
+    const delays = fc.array(fc.tuple(fc.nat(300), fc.nat(200), fc.nat(300), fc.boolean()), { maxLength: 40 });
+    const property = fc.property(delays, (readings) => {
+      const hear = watched();
+      let [now, pose] = [0, 0];
+      for (const [there, age, back, repeats] of readings) {
+        if (!repeats) pose = now + there - age;
+        expect(hear(pose, now, now + there + back)).toBeUndefined();
         now += there + back;
       }
     });
-    fc.assert(property, { seed: 3, numRuns: 50 });
+    fc.assert(property, { seed: 3, numRuns: 200 });
+  });
+
+  test.for([
+    ['twice its limit at once', 0, 2, 120],
+    ['four times its limit after a pause', 400, 4, 520],
+  ])('an arm that goes at %s is caught within its hop', async ([, pause, times, caughtAt]) => {
+    const hear = (await watchOfBase())();
+    let now = 0;
+    while (now < 1000 && !hear((now - pause) * times, now)) now += 40;
+    expect(now).toBe(caughtAt);
   });
 
   test.for([

@@ -54,12 +54,12 @@ describe.each([builtIn, ...otherArms])('$name', ({ settings, cases }) => {
     for (let i = 0; i < 1000; i++) {
       const truth = pose();
       const target = chain.forward(truth).clone();
-      const joints = inverse.solve(target, pose());
+      const joints = await inverse.solve(target, pose());
       const error =
         joints && Math.max(...chain.forward(joints).elements.map((value, k) => Math.abs(value - target.elements[k])));
       if (error < 1e-5 && !jointProblem(robot.joints, joints)) solved++;
       const seed = truth.map((angle) => angle + 0.1 * (random() - 0.5));
-      if (jointDistance(inverse.solve(target, seed) ?? [9], seed) <= jointDistance(truth, seed) + 0.01) near++;
+      if (jointDistance((await inverse.solve(target, seed)) ?? [9], seed) <= jointDistance(truth, seed) + 0.01) near++;
     }
     expect(solved).toBeGreaterThanOrEqual(998);
     expect(near).toBeGreaterThanOrEqual(980);
@@ -148,6 +148,31 @@ describe('meshes', () => {
     expect(await act('move_to_joint_pose', { joints: HOME.with(0, 10) })).toMatch(
       /^collision: .*<collision> for forearm_link/,
     );
+  });
+
+  test.each([
+    ['its neighbour covers it', 0.3, 'feasible'],
+    ['its neighbour is too short to', 0.05, /<collision> for spindle/],
+  ])('a shapeless link that turns about its own length, where %s', async (_, length, outcome) => {
+    const spindle = `<link name="sleeve"><collision><origin xyz="0 0 ${length / 2}"/><geometry><cylinder radius="0.02" length="${length}"/></geometry></collision></link>
+      <joint name="mount" type="fixed"><parent link="wrist_2_link"/><child link="sleeve"/></joint><link name="spindle"/>
+      <joint name="roll" type="continuous"><parent link="sleeve"/><child link="spindle"/><axis xyz="0 0 1"/></joint><link name="end"/>
+      <joint name="pitch" type="continuous"><parent link="spindle"/><child link="end"/><origin xyz="0 0 0.3"/></joint></robot>`;
+    const home = [...HOME, 0];
+    const { arm } = await rig(
+      { urdf: 'arm.urdf', tip_link: 'end', poses: { home }, tool: { gripper: false }, scene: 'empty' },
+      { 'arm.urdf': URDF.replace('</robot>', spindle) },
+    );
+    const { feasible, reason } = await arm.call('check_move', { joints: home.with(0, 10) });
+    expect(feasible ? 'feasible' : reason).toMatch(outcome);
+  });
+
+  test("a building's frame far away, and a base pinned by a huge mass, block nothing", async () => {
+    const more = `<link name="map"/><joint name="site" type="fixed"><parent link="map"/><child link="base_link"/><origin xyz="35 2 0"/></joint>
+      <link name="anchor"><inertial><mass value="1e6"/></inertial></link>
+      <joint name="bolt" type="fixed"><parent link="base_link"/><child link="anchor"/></joint></robot>`;
+    const { act } = await rig(settings, { 'arm.urdf': URDF.replace('</robot>', more) });
+    expect((await act('move_to_joint_pose', { joints: HOME.with(0, 10) })).status).toBe('succeeded');
   });
 
   test('one in millimetres says so', () =>

@@ -137,6 +137,7 @@ class McpController implements Controller {
     const { joints } = this.robot;
     const toolAt = (pose: number[]) => positionOf(tcpFrame(this.robot, pose));
     const speed = Math.max(toolAt(from).distanceTo(toolAt(target)) / seconds, MIN_SPEED);
+    this.watch?.setOff(from, performance.now());
     this.movesAsked++;
     await this.call(tools.move, {
       [names.joints]: units === 'degrees' ? jointsForUser(joints, target) : target,

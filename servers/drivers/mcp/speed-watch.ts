@@ -4,24 +4,35 @@ import type { Trajectory } from '../../contract/console.ts';
 import { positionOf, tcpFrame } from '../../contract/frames.ts';
 import type { Robot } from '../../contract/model.ts';
 import { RADIANS_PER_DEGREE, TOLERANCE } from '../../motion/joints.ts';
+import { gap } from '../path.ts';
 
-/** How old a pose may be when the server gives it, in seconds. */
-const POSE_AGE = 0.1;
-const READINGS_KEPT = 25;
+/** How far ahead of its limit an arm may be within a hop, which a smooth profile needs. */
+const LEAD_MS = 100;
+/** How old a pose may be when the server first gives it. */
+const POSE_AGE_MS = 200;
+const MARKS_KEPT = 25;
 const ADVICE = "Name the move tool's speed in cell.mcp.arguments.speed, or lower the speed in the arm's server.";
 
-/** Holds a server that picks its own speed to the cell's limits, by the poses that it gives during one move. */
+/** The arm was here, to within `slack` metres at the tool, no earlier than `since`. */
+interface Mark {
+  joints: number[];
+  tool: Vector3;
+  slack: number;
+  since: number;
+}
+
+/** Holds a server that picks its own speed to the cell's limits during one move. Times are those of `performance.now`. */
 export class SpeedWatch {
   private readonly toolSpeed: number;
   private readonly jointSpeeds: number[];
-  private readonly readings: { joints: number[]; tool: Vector3; askedAt: number }[];
+  private readonly marks: Mark[] = [];
 
-  /** `start` is where the arm is at rest. Times are those of `performance.now`. */
+  /** `latest` is the last pose that the server gave. */
   constructor(
     private readonly robot: Robot,
     { max_speed, max_joint_speed }: Limits,
     { points, step }: Trajectory,
-    start: number[],
+    private latest: number[],
   ) {
     // A move that was approved in high speed mode has its own speed as its limit.
     const path = points.map((joints) => this.toolAt(joints));
@@ -29,25 +40,37 @@ export class SpeedWatch {
     this.jointSpeeds = robot.joints.map(({ kind, maxSpeed }) =>
       Math.min(maxSpeed, kind === 'revolute' ? max_joint_speed * RADIANS_PER_DEGREE : this.toolSpeed),
     );
-    this.readings = [{ joints: start, tool: this.toolAt(start), askedAt: performance.now() }];
+  }
+
+  /** However old its poses are, the arm is not past the last hop's end before it is given the next. */
+  setOff(from: number[], at: number): void {
+    const tool = this.toolAt(from);
+    this.note({ joints: from, tool, slack: tool.distanceTo(this.toolAt(this.latest)), since: at - LEAD_MS });
   }
 
   /** A pose was read between its question and its answer. Taking the longest time between two, no delay reads as speed. */
   problemWith(joints: number[], askedAt: number, answeredAt: number): string | undefined {
+    // A server that repeats itself may only be late with the next pose.
+    if (!gap(joints, this.latest)) return undefined;
+    this.latest = joints;
     const tool = this.toolAt(joints);
-    for (const earlier of this.readings) {
-      const seconds = (answeredAt - earlier.askedAt) / 1000 + POSE_AGE;
-      if (tool.distanceTo(earlier.tool) > this.toolSpeed * seconds + TOLERANCE.prismatic)
+    for (const mark of this.marks) {
+      const seconds = (answeredAt - mark.since) / 1000;
+      if (tool.distanceTo(mark.tool) > this.toolSpeed * seconds + mark.slack + TOLERANCE.prismatic)
         return `The tool went faster than ${Math.round(this.toolSpeed * 1000)} mm/s. ${ADVICE}`;
       const racing = this.robot.joints.find(
         ({ kind }, i) =>
-          Math.abs((joints[i] as number) - (earlier.joints[i] as number)) >
+          Math.abs((joints[i] as number) - (mark.joints[i] as number)) >
           (this.jointSpeeds[i] as number) * seconds + TOLERANCE[kind],
       );
       if (racing) return `${racing.name} went faster than its limit. ${ADVICE}`;
     }
-    if (this.readings.push({ joints, tool, askedAt }) > READINGS_KEPT) this.readings.shift();
+    this.note({ joints, tool, slack: 0, since: askedAt - POSE_AGE_MS });
     return undefined;
+  }
+
+  private note(mark: Mark): void {
+    if (this.marks.push(mark) > MARKS_KEPT) this.marks.shift();
   }
 
   private toolAt(joints: number[]): Vector3 {

@@ -1,0 +1,42 @@
+/** Finds the stretches of an arm that have no shape, and for which no zone or obstacle could hold. */
+import { Box3, type BufferAttribute, type Matrix4 } from 'three';
+import { linkFrames, matrixOf, meshOf, positionOf } from '../contract/frames.ts';
+import type { Link } from '../contract/model.ts';
+
+/** Two joints further apart than this, in metres, have more between them than their own housings. */
+const MAX_BARE_SPAN = 0.15;
+const SAMPLES = 50;
+/** A neighbour's shape counts only if it covers the span with the joints at each of these, in radians. */
+const ANGLES = [0, 1];
+
+/** The moving links with no shape on or fixed to them, whose way to the next joint lies outside their neighbours' too. */
+export function bareLinks(links: Link[]): string[] {
+  const headOf = (link: Link): Link => (link.joint || link.parent < 0 ? link : headOf(links[link.parent] as Link));
+  const heads = links.filter((link) => headOf(link) === link);
+  const shapesOn = (head?: Link) =>
+    links.flatMap((link, index) => (headOf(link) === head ? link.collisions.map((shape) => ({ shape, index })) : []));
+
+  const isBare = (head: Link, i: number) => {
+    const next = heads[i + 1];
+    if (!head.joint || !next || shapesOn(head).length) return false;
+    const neighbours = [heads[i - 1], next].flatMap(shapesOn);
+    return ANGLES.some((angle) => {
+      // A slide's travel is no part of its link.
+      const turned = heads.slice(1).map(({ joint }) => (joint?.kind === 'revolute' ? angle : 0));
+      const frames = linkFrames({ links }, turned);
+      const covers = neighbours.map(({ shape, index }) => ({
+        box: new Box3().setFromBufferAttribute(meshOf(shape.geometry, 16).getAttribute('position') as BufferAttribute),
+        inward: matrixOf(shape)
+          .premultiply(frames[index] as Matrix4)
+          .invert(),
+      }));
+      const placeOf = (link: Link) => positionOf(frames[links.indexOf(link)] as Matrix4);
+      const [from, to] = [placeOf(head), placeOf(next)];
+      const open = Array.from({ length: SAMPLES }, (_, n) => from.clone().lerp(to, (n + 0.5) / SAMPLES)).filter(
+        (point) => !covers.some(({ box, inward }) => box.containsPoint(point.clone().applyMatrix4(inward))),
+      );
+      return (from.distanceTo(to) * open.length) / SAMPLES > MAX_BARE_SPAN;
+    });
+  };
+  return heads.filter(isBare).map(({ name }) => name);
+}
