@@ -5,7 +5,7 @@ import { isDamage } from '../store/sqlite.ts';
 import { parseRecord } from './chain.ts';
 import { CSV_HEADER, csvOf } from './csv.ts';
 import { RowIndex } from './row-index.ts';
-import { type Place, placeOf, readRow, viewsOf, wordsOf } from './rows.ts';
+import { openCallOf, type Place, placeOf, readRow, viewsOf, wordsOf } from './rows.ts';
 import { bytesAfter, openSegmentNumber, readLines, segmentPath, sizeOf } from './segments.ts';
 
 /** With more than this to index, the newest rows are read straight from the log. */
@@ -14,8 +14,13 @@ const TAIL_BYTES = 1 << 19;
 /** A page ends early at this many bytes of the log, so that long records do not outgrow the operator's channel. */
 const PAGE_BYTES = 4 << 20;
 
+/** A page holds an export in its memory. */
+const EXPORT_MEGABYTES = 200;
+const WEIGHED_ROWS = 5000;
+
 type Query = CommandParams<'timeline'>;
 type Row = ReturnType<typeof readRow>;
+type Found = { rows: Row[]; next?: number };
 
 /** Reads rows until there are enough, by their number or their size. */
 function fill(candidates: Iterable<Row>, limit: number): { rows: Row[]; full: boolean } {
@@ -34,7 +39,10 @@ export class LogBrowser {
   revision = 0;
   private opened?: RowIndex;
 
-  constructor(private readonly paths: { log: string; index: string }) {}
+  constructor(
+    private readonly paths: { log: string; index: string },
+    private readonly exportMegabytes = EXPORT_MEGABYTES,
+  ) {}
 
   /** How many bytes of the log are not indexed yet. */
   get backlog(): number {
@@ -68,6 +76,11 @@ export class LogBrowser {
 
   export(query: CommandParams<'exportRows'>): CommandResult<'exportRows'> {
     if (this.behind) throw new Error('The log is still being indexed. Export when that is done.');
+    if (query.before === undefined && this.outweighs(query, this.exportMegabytes * 1e6)) {
+      throw new Error(
+        `That is over ${this.exportMegabytes} MB of the log. Narrow the search, or use \`interlock audit export\`.`,
+      );
+    }
     const { rows, next } = this.find(query);
     rows.reverse();
     return query.format === 'csv'
@@ -80,9 +93,30 @@ export class LogBrowser {
     this.opened = undefined;
   }
 
-  private find(query: Query, retry = true): { rows: Row[]; next?: number } {
-    if (!this.behind) this.advance();
-    else if (query.before === undefined) return { rows: fill(this.newest(query), query.limit).rows };
+  /** Whether the rows that match take more of the log than this. Only the index is read. */
+  private outweighs(query: Query, most: number): boolean {
+    let [bytes, before] = [0, query.before];
+    do {
+      const rows = this.using((index) => index.find({ ...query, before, limit: WEIGHED_ROWS }));
+      for (const { places } of rows) for (const [, length] of places) bytes += length;
+      before = rows.at(-1)?.places[0]?.[0];
+    } while (before !== undefined && bytes <= most);
+    return bytes > most;
+  }
+
+  private find(query: Query, retry = true): Found {
+    if (!this.behind) {
+      this.advance();
+      return this.indexed(query, retry);
+    }
+    const newest = query.before === undefined ? fill(this.newest(query), query.limit) : { rows: [], full: false };
+    if (newest.full) return { rows: newest.rows };
+    const { rows, next } = this.indexed({ ...query, limit: query.limit - newest.rows.length }, false);
+    // A call that was open when it was indexed may have ended since.
+    return { rows: [...newest.rows, ...rows.filter(({ records }) => !openCallOf(records))], next };
+  }
+
+  private indexed(query: Query, retry: boolean): Found {
     const { revision } = this;
     const found = this.using((index) => index.find(query));
     const { rows, full } = fill(this.read(found.map(({ places }) => places)), query.limit);

@@ -3,7 +3,7 @@ import type { CommandParams } from '../contract/operator.ts';
 import type { AuditRecord, Density } from '../contract/records.ts';
 import { type Database, openSqlite } from '../store/sqlite.ts';
 import { HASH_LENGTH } from './chain.ts';
-import { lastHashIn, type Place, placeOf, readRow, recordOn, viewsOf, wordsOf } from './rows.ts';
+import { lastHashIn, openCallOf, type Place, placeOf, readRow, recordOn, viewsOf, wordsOf } from './rows.ts';
 import { endsWithHash, linesOf, type Position, readChunks, START } from './segments.ts';
 import { isNarrowed, ROWS_A_TABLE, WordIndex } from './word-index.ts';
 
@@ -178,8 +178,7 @@ export class RowIndex {
       // The text index starts a new segment whenever a row comes out of order.
       for (const { n, time, places, records } of drafts.sort((a, b) => a.n - b.n)) {
         const views = viewsOf(records);
-        const newest = records.at(-1);
-        const open = newest?.phase === 'response' ? null : (newest?.call_id ?? null);
+        const open = openCallOf(records) ?? null;
         putRow.run(n, places[0]?.[0], time, JSON.stringify(places), views.join(' '), +views.includes('problems'), open);
         this.words.put(n, views.join(' '), wordsOf(records));
       }

@@ -35,6 +35,12 @@ export const recordOn = (text: string): AuditRecord =>
     hash: '',
   };
 
+/** The id of a row's call, while it has not ended. */
+export function openCallOf(records: AuditRecord[]): string | undefined {
+  const newest = records.at(-1);
+  return newest?.phase === 'response' ? undefined : newest?.call_id;
+}
+
 const FAULT_EVENT = /broken|torn|unreadable|lost|failed|quarantined|stop/;
 
 export function viewsOf(records: AuditRecord[]): View[] {

@@ -1,11 +1,9 @@
 import { Download } from 'lucide-react';
 import { useState } from 'react';
 import { send } from '../host/connection.ts';
-import { useHost } from '../host/stores.ts';
 import { download } from '../ui/download.ts';
 import { useTimeline } from './store.ts';
 
-const MAX_CHARACTERS = 200_000_000;
 const FORMATS = ['csv', 'jsonl'] as const;
 type Format = (typeof FORMATS)[number];
 
@@ -13,15 +11,10 @@ type Format = (typeof FORMATS)[number];
 async function save(format: Format): Promise<void> {
   const { view, text } = useTimeline.getState().query;
   const pieces: string[] = [];
-  let size = 0;
   let before: number | undefined;
   do {
     const page = await send('exportRows', { view, text, before, format, limit: 200 });
     if (!page) return;
-    size += page.text.length;
-    if (size > MAX_CHARACTERS) {
-      return useHost.setState({ problem: 'That is over 200 MB. Narrow the search, or use `interlock audit export`.' });
-    }
     pieces.push(page.text);
     before = page.next;
     if (before === undefined) pieces.push(page.header);

@@ -112,7 +112,7 @@ function ListEnd() {
   if (status?.indexing !== undefined) {
     return (
       <p className="list-end indexing muted">
-        Indexing. Older rows appear when it is done.
+        Indexing. Some rows are missing until it is done.
         <progress aria-label="Indexed so far" value={status.indexing} />
       </p>
     );

@@ -1,6 +1,7 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test } from 'vitest';
+import { LogBrowser } from '../../proxy/audit/browser.ts';
 import { openSqlite } from '../../proxy/store/sqlite.ts';
 import { writeCalls } from '../proxy/audit-kit.ts';
 import { button, openConsole, see } from '../support/console.ts';
@@ -41,6 +42,24 @@ test('pages, views and searches find each call once, whole, across segments', as
   expect(await parts({ text: 'part-1499 10493 byt' })).toEqual([1499]);
   for (const text of ['"OR x', 'views:gated', 'NEAR(a b)*', "'; DROP TABLE rows"])
     expect(await parts({ text })).toEqual([]);
+});
+
+test('rows that are indexed are found while the index lags, and an export is refused by its size at once', async () => {
+  const lab = new Lab();
+  mkdirSync(lab.paths.dir, { recursive: true });
+  await writeCalls(lab.paths.log, 6000);
+  const browser = new LogBrowser(lab.paths, 1);
+  lab.cleanups.push(() => browser.close());
+  const query = { view: 'all', text: '', limit: 100, format: 'jsonl' };
+  browser.advance();
+  expect(browser.behind).toBe(true);
+  const gated = browser.page({ ...query, view: 'gated' }).rows.map(partOf);
+  expect([gated[0], gated.at(-1), new Set(gated).size]).toEqual([6000, 50, gated.length]);
+
+  while (browser.advance());
+  expect(() => browser.export(query)).toThrow('over 1 MB');
+  expect(() => browser.export({ ...query, text: 'part' })).toThrow('over 1 MB');
+  expect(browser.export({ ...query, view: 'gated' }).text).toContain('part-6000');
 });
 
 test('an index that is damaged, misfiled or missing a row is rebuilt', async () => {
