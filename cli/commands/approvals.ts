@@ -1,8 +1,10 @@
 import { createInterface } from 'node:readline/promises';
 import { CONSOLE_ONLY, describe } from '../../proxy/approval/wording.ts';
-import type { PendingApproval } from '../../proxy/contract/operator.ts';
+import type { ShownApproval } from '../../proxy/contract/operator.ts';
 import type { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
+import { visible } from '../../proxy/contract/visible.ts';
+import type { Plan } from '../../servers/contract/console.ts';
 import { connectOperator, type GlobalOptions, requireTerminal } from '../operator.ts';
 import { fail, say } from '../output.ts';
 
@@ -13,24 +15,32 @@ const HELP = 'Type y to approve, n [reason] to deny, or stop to halt the arm.';
 export async function approvals(options: GlobalOptions): Promise<void> {
   requireTerminal('Approving');
   const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
-  let shown: { approval: PendingApproval; at: number } | undefined;
+  let shown: { approval: ShownApproval; at: number } | undefined;
   let lineBegunAt = 0;
+  let printed = Promise.resolve();
 
-  const show = ([approval]: PendingApproval[]) => {
-    if (approval?.id === shown?.approval.id) return;
-    shown = approval && { approval, at: performance.now() };
-    if (approval) {
-      const seconds = Math.round((approval.expiresAt - Date.now()) / 1000);
-      say(
-        `\n${describe(approval)}\nExpires in ${seconds} s. ${approval.preview?.risk === 'high' ? CONSOLE_ONLY : HELP}`,
-      );
-    } else {
-      say('\nNothing is waiting.');
-    }
-    terminal.prompt(true);
+  /** In the order of their causes, so that an answer never stands under the next request. */
+  const print = (text: Promise<string>, done?: () => void) => {
+    const ready = text.then(
+      (text) => ({ text, done }),
+      (error) => ({ text: messageOf(error), done: undefined }),
+    );
+    printed = printed.then(async () => {
+      const { text, done } = await ready;
+      say(text);
+      done?.();
+      terminal.prompt(true);
+    });
   };
 
-  const operator = await connectOperator(options, {
+  const show = ([approval]: ShownApproval[]) => {
+    if (approval?.id === shown?.approval.id) return;
+    const showing = approval && { approval, at: Number.POSITIVE_INFINITY };
+    shown = showing;
+    print(cardOf(operator, approval), () => showing && Object.assign(showing, { at: performance.now() }));
+  };
+
+  const operator: OperatorClient = await connectOperator(options, {
     state: ({ approvals }) => show(approvals),
     closed: () => fail('The host has stopped.'),
   });
@@ -38,19 +48,44 @@ export async function approvals(options: GlobalOptions): Promise<void> {
     if (terminal.line === '') lineBegunAt = performance.now();
   });
   terminal.on('close', () => process.exit());
-  terminal.on('line', async (line) => {
+  terminal.on('line', (line) => {
     const armed = shown !== undefined && lineBegunAt - shown.at >= ARM_AFTER_MS;
-    say(await obey(operator, line, shown?.approval, armed).catch(messageOf));
-    terminal.prompt();
+    print(obey(operator, line, shown?.approval, armed));
   });
   say(`Waiting for requests. ${HELP}`);
   await operator.join({ deciding: true, channel: 'terminal' });
 }
 
+async function cardOf(operator: OperatorClient, approval: ShownApproval | undefined): Promise<string> {
+  if (!approval) return '\nNothing is waiting.';
+  const { id, bulky = [], builtin, preview, expiresAt } = approval;
+  const lines = [''];
+  // These come first, where they push nothing else off the screen.
+  for (const [place, { name, json, pieces, ending }] of bulky.entries()) {
+    let text = '';
+    for (let piece = 0; piece < pieces; piece++)
+      text += await operator.send('argumentPiece', { id, bulky: place, piece });
+    const label = name === undefined ? 'All other arguments' : `Argument ${JSON.stringify(name)}`;
+    lines.push(visible(`${label} of the request below: ${json ? text + ending : JSON.stringify(text + ending)}`));
+  }
+  lines.push(describe(approval));
+  if (builtin && preview?.payload) lines.push(figuresOf(preview.payload as Plan));
+  const seconds = Math.round((expiresAt - Date.now()) / 1000);
+  return [...lines, `Expires in ${seconds} s. ${preview?.risk === 'high' ? CONSOLE_ONLY : HELP}`].join('\n');
+}
+
+function figuresOf({ duration, peakSpeed, clearance, estimate }: Plan): string {
+  const gap =
+    clearance && `The ${clearance.of} comes within ${Math.floor(clearance.distance * 1000)} mm of the ${clearance.to}.`;
+  const pace = `It takes ${duration.toFixed(1)} s, at up to ${Math.round(peakSpeed * 1000)} mm/s.`;
+  const caveat = estimate && "The robot's controller picks the path, so these are estimates.";
+  return visible([pace, gap, caveat].filter(Boolean).join(' '));
+}
+
 async function obey(
   operator: OperatorClient,
   line: string,
-  approval: PendingApproval | undefined,
+  approval: ShownApproval | undefined,
   armed: boolean,
 ): Promise<string> {
   const [, word = '', reason] = /^\s*(\S*)\s*(.*)$/.exec(line) ?? [];

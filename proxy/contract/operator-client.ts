@@ -46,7 +46,10 @@ export class OperatorClient {
     if (!this.mirror) {
       this.early.push(event);
     } else if (event.seq === this.mirror.seq + 1) {
-      this.mirror = { seq: event.seq, state: { ...this.mirror.state, ...event.patch } };
+      const { state } = this.mirror;
+      const known = (id: string) => state.approvals.filter((approval) => approval.id === id);
+      const approvals = event.patch.approvals?.flatMap((given) => (typeof given === 'string' ? known(given) : given));
+      this.mirror = { seq: event.seq, state: { ...state, ...event.patch, approvals: approvals ?? state.approvals } };
       this.listener.state?.(this.mirror.state);
     } else {
       // A mirror with a hole in it must not be decided from.

@@ -32,6 +32,22 @@ export interface PendingApproval {
   expiresAt: number;
 }
 
+/** An argument that is fetched in pieces, which `ending` follows. */
+export interface BulkyArgument {
+  /** Absent for an object that holds all the remaining arguments. */
+  name?: string;
+  /** Whether the text is the value's JSON, or the value itself. */
+  json: boolean;
+  length: number;
+  pieces: number;
+  ending: string;
+}
+
+/** A request as operators get it: `arguments` holds only those that are not `bulky`. */
+export interface ShownApproval extends PendingApproval {
+  bulky?: BulkyArgument[];
+}
+
 /** A standing approval of one client's low-risk moves. */
 export interface Grant {
   id: string;
@@ -110,7 +126,7 @@ export interface ConsoleState {
   /** Changes when an accepted config replaces the cell. */
   cellRevision: number;
   clients: { id: string; name: string }[];
-  approvals: PendingApproval[];
+  approvals: ShownApproval[];
   servers: ServerView[];
   grants: Grant[];
   pins: ToolView[];
@@ -126,8 +142,11 @@ export interface Snapshot {
   state: ConsoleState;
 }
 
+/** The parts that changed. A request that was sent before is given by its id. */
+type Patch = Partial<Omit<ConsoleState, 'approvals'>> & { approvals?: (ShownApproval | string)[] };
+
 export interface OperatorEvents {
-  changed: { seq: number; patch: Partial<ConsoleState> };
+  changed: { seq: number; patch: Patch };
   /** Unnumbered, since only the newest counts. Its shape is the cell's. */
   telemetry: object;
 }
@@ -147,6 +166,7 @@ export const commandSchemas = {
   hello: z.object({ deciding: z.boolean(), channel: z.enum(['desktop', 'browser', 'terminal']) }),
   approve: shownApproval.extend({ confirmed: z.boolean().default(false) }),
   deny: z.object({ id: z.string(), reason: z.string().max(2000).optional() }),
+  argumentPiece: z.object({ id: z.string(), bulky: z.int(), piece: z.int() }),
   grant: z.object({
     client: z.string(),
     minutes: z.number().positive().max(MAX_GRANT_MINUTES),
@@ -182,6 +202,7 @@ export type CommandParams<Name extends Command> = z.output<(typeof commandSchema
 
 interface Results {
   hello: Snapshot;
+  argumentPiece: string;
   timeline: TimelinePage;
   density: Density;
   /** `text` is oldest first, and belongs after `header` and after the text of `next`. */

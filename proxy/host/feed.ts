@@ -1,4 +1,5 @@
 import type { ConsoleState, OperatorEvents, Snapshot } from '../contract/operator.ts';
+import { viewOf } from './waiting-view.ts';
 
 type Part = keyof ConsoleState;
 export type StateSources = { [Key in Part]-?: () => ConsoleState[Key] };
@@ -11,6 +12,8 @@ const COALESCE_MS = 10;
 export class Feed {
   private readonly subscribers = new Set<Subscriber>();
   private readonly dirty = new Set<Part>();
+  /** Requests that were in an event. A snapshot taken since has each of them that still waits. */
+  private readonly sent = new WeakSet<object>();
   private seq = 0;
   private newestTelemetry?: object;
 
@@ -43,12 +46,17 @@ export class Feed {
 
   private publish(): void {
     if (this.dirty.size === 0) return;
-    const event = { seq: ++this.seq, patch: this.read([...this.dirty]) };
+    const { approvals, ...others } = this.read([...this.dirty]);
+    const given = approvals?.map((approval) => (this.sent.has(approval) ? approval.id : approval));
+    for (const approval of approvals ?? []) this.sent.add(approval);
+    const event = { seq: ++this.seq, patch: { ...others, approvals: given } };
     this.dirty.clear();
     for (const subscriber of this.subscribers) subscriber('changed', event);
   }
 
   private read(parts: Part[]): Partial<ConsoleState> {
-    return Object.fromEntries(parts.map((part) => [part, this.sources[part]()]));
+    const state: Partial<ConsoleState> = Object.fromEntries(parts.map((part) => [part, this.sources[part]()]));
+    state.approvals &&= state.approvals.map((approval) => viewOf(approval).shown);
+    return state;
   }
 }

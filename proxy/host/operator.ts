@@ -5,6 +5,7 @@ import { type Command, type CommandParams, type CommandResult, commandSchemas } 
 import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
 import { runAssurance } from './assurance-runner.ts';
 import type { Host } from './host.ts';
+import { viewOf } from './waiting-view.ts';
 
 type Handlers = {
   [Name in Command]: (params: CommandParams<Name>) => CommandResult<Name> | Promise<CommandResult<Name>>;
@@ -32,6 +33,12 @@ export function serveOperator(host: Host, link: Link): Peer {
     },
     approve: (params) => host.approvals.approve(params, approver),
     deny: (params) => host.approvals.deny(params, approver),
+    argumentPiece({ id, bulky, piece }) {
+      const approval = host.approvals.pending().find((waiting) => waiting.id === id);
+      const text = approval && viewOf(approval).pieces[bulky]?.[piece];
+      if (text === undefined) throw new Error('This request is no longer waiting.');
+      return text;
+    },
     grant: (terms) => host.grant(terms, approver),
     revoke: ({ id }) => host.grants.end((grant) => grant.id === id, 'revoked', approver),
     recover: ({ digest }) => host.recover(digest, approver),

@@ -16,8 +16,11 @@ const MISREAD = /^$|^\s|\s$|^["[{]|^(?:true|false|null)$|^-?\d[-+\d.e, ]*$/;
 
 /** Its lines are counted beside its name, and it cannot pass for a list or an object. */
 const PROSE = /^(?![[{]).*\n/s;
-/** Any other name is quoted, so that two that differ never look alike. */
-const PLAIN_NAME = /^[^\s"]+$/;
+/** Deep nesting can make the indented form of a value hundreds of times its size. */
+const MOST_INDENTED = 200_000;
+
+/** Quoted unless it is plain, so that two names that differ never look alike. */
+export const nameOf = (name: string) => visible(/^[^\s"]+$/.test(name) ? name : JSON.stringify(name));
 
 /** Every argument, whole, fenced off from what Interlock says. The bulky ones come last, where they hide no other. */
 export const Arguments = memo(function Arguments({ values, units }: { values: object; units: Units }) {
@@ -35,7 +38,7 @@ export const Arguments = memo(function Arguments({ values, units }: { values: ob
           return (
             <div key={name} className={long ? 'long' : undefined}>
               <dt>
-                {visible(PLAIN_NAME.test(name) ? name : JSON.stringify(name))}
+                {nameOf(name)}
                 {size && ` (${size})`}
               </dt>
               <dd>
@@ -71,6 +74,9 @@ function measured(name: string, value: unknown) {
 
 function spelled(value: unknown): string {
   if (typeof value === 'string') return MISREAD.test(value) && !PROSE.test(value) ? `"${value}"` : value;
-  if (!Array.isArray(value) || !value.every((item) => typeof item === 'number')) return JSON.stringify(value, null, 2);
-  return value.length > 1 ? value.join(', ') : `[${value}]`;
+  if (Array.isArray(value) && value.every((item) => typeof item === 'number')) {
+    return value.length > 1 ? value.join(', ') : `[${value}]`;
+  }
+  const indented = JSON.stringify(value, null, 2);
+  return indented.length > MOST_INDENTED ? JSON.stringify(value) : indented;
 }

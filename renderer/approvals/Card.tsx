@@ -1,18 +1,19 @@
-import { useState } from 'react';
-import type { PendingApproval } from '../../proxy/contract/operator.ts';
+import { memo, useState } from 'react';
+import type { ShownApproval } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
 import { Chips } from '../ui/Chips.tsx';
 import { Countdown } from '../ui/Countdown.tsx';
 import { Arguments } from './Arguments.tsx';
+import { Bulky } from './Bulky.tsx';
 import { Decide } from './Decide.tsx';
 import { labelOf, titleOf } from './naming.ts';
 import { Figures, JointTravel, Steps } from './PlanFacts.tsx';
 import { Reading } from './Reading.tsx';
 import { planOf } from './selection.ts';
 
-export function Card({ approval }: { approval: PendingApproval }) {
-  const { client, server, tool, decision, preview, builtin } = approval;
+export const Card = memo(function Card({ approval }: { approval: ShownApproval }) {
+  const { id, client, server, tool, decision, preview, builtin, bulky = [] } = approval;
   const plan = planOf(approval);
   const robot = useHost(({ model }) => model?.robot);
   const classes = useHost(
@@ -64,9 +65,14 @@ export function Card({ approval }: { approval: PendingApproval }) {
         )}
         {sequence && <Steps plan={plan} steps={steps as { arguments?: object }[]} units={preview?.units} />}
         <Arguments values={sequence ? others : approval.arguments} units={preview?.units} />
-        {!preview && Object.keys(approval.arguments).length === 0 && <p className="muted">It takes no arguments.</p>}
+        {bulky.map((argument, place) => (
+          <Bulky key={argument.name ?? ''} id={id} place={place} bulky={argument} />
+        ))}
+        {!preview && Object.keys(approval.arguments).length + bulky.length === 0 && (
+          <p className="muted">It takes no arguments.</p>
+        )}
       </Reading>
       <Decide approval={approval} read={read} />
     </article>
   );
-}
+});

@@ -1,9 +1,11 @@
 import { useState } from 'react';
 import type { PendingApproval } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
+import { selectRow } from '../audit/store.ts';
 import { draftGrant } from '../grants/draft.ts';
 import { send } from '../host/connection.ts';
 import { useConnected, useHindrance, useTelemetry } from '../host/stores.ts';
+import { useStaged } from '../scene/staging.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { onFirstClick } from '../ui/clicks.ts';
 import { shortcut } from '../ui/keys.ts';
@@ -29,6 +31,11 @@ export function Decide({ approval, read }: { approval: PendingApproval; read: bo
   const risky = high || warnings.length > 0;
   const [risksRead, setRisksRead] = useState(!risky);
   const needsConfirming = high && !confirming;
+  const approve = () => {
+    // The move that was approved is watched live, and not hidden by a replay that was open before it.
+    if (ofCell && useStaged.getState().replay) selectRow(undefined);
+    void send('approve', { id, digest, confirmed: confirming });
+  };
   return (
     <footer>
       {risky && (
@@ -74,9 +81,7 @@ export function Decide({ approval, read }: { approval: PendingApproval; read: bo
           subject={`${digest} ${confirming}`}
           blocked={hindrance !== undefined || !read || !risksRead}
           keys={shortcut('approve')}
-          onPress={() =>
-            needsConfirming ? setConfirming(true) : send('approve', { id, digest, confirmed: confirming })
-          }
+          onPress={() => (needsConfirming ? setConfirming(true) : approve())}
         >
           {confirming ? 'Confirm' : 'Approve'}
         </ArmedButton>

@@ -1,5 +1,5 @@
 import { ChevronDown } from 'lucide-react';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
 import { shortcut } from '../ui/keys.ts';
 import { Scroll } from '../ui/Scroll.tsx';
 
@@ -41,8 +41,14 @@ export function Reading({ className, label, children, appendix, read, onRead }: 
     return () => observer.disconnect();
   }, []);
   const turnPage = () => scroller.current?.scrollBy({ top: scroller.current.clientHeight * 0.8 });
+  // The browser's own End glides, and falls short as long text is laid out on the way.
+  const jumpToEnd = (event: KeyboardEvent) => {
+    if (event.key !== 'End') return;
+    event.preventDefault();
+    scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  };
   return (
-    <Scroll ref={scroller} className={className} aria-label={label}>
+    <Scroll ref={scroller} className={className} aria-label={label} onKeyDown={jumpToEnd}>
       {children}
       <div ref={required} className="mark" />
       {appendix}

@@ -1,3 +1,4 @@
+import { memo } from 'react';
 import type { PendingApproval } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
@@ -8,7 +9,7 @@ import { labelOf, titleOf } from './naming.ts';
 import { useChosen, useReason } from './selection.ts';
 
 /** A request that waits its turn. It must be opened before it can be approved. */
-export function WaitingCard({ approval, next }: { approval: PendingApproval; next: boolean }) {
+export const WaitingCard = memo(function WaitingCard({ approval, next }: { approval: PendingApproval; next: boolean }) {
   const { id, client, expiresAt } = approval;
   const [reason] = useReason(id);
   return (
@@ -30,4 +31,4 @@ export function WaitingCard({ approval, next }: { approval: PendingApproval; nex
       </button>
     </article>
   );
-}
+});

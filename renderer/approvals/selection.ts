@@ -1,12 +1,12 @@
 import { create } from 'zustand';
-import type { PendingApproval } from '../../proxy/contract/operator.ts';
+import type { PendingApproval, ShownApproval } from '../../proxy/contract/operator.ts';
 import type { Plan } from '../../servers/contract/console.ts';
 import { useHost } from '../host/stores.ts';
 
 export const useChosen = create<{ id?: string }>(() => ({}));
 
 /** The request that is open and shown in 3D: the one chosen, or else the oldest. Only it can be approved. */
-export function useShownApproval(): PendingApproval | undefined {
+export function useShownApproval(): ShownApproval | undefined {
   const id = useChosen(({ id }) => id);
   return useHost(({ state }) => state?.approvals.find((approval) => approval.id === id) ?? state?.approvals[0]);
 }

@@ -3,13 +3,12 @@ import { useEffect, useState } from 'react';
 import { type ConsoleState, MAX_GRANT_MINUTES } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { grantScope } from '../../servers/contract/console.ts';
-import { askCell, send } from '../host/connection.ts';
+import { send } from '../host/connection.ts';
 import { useHindrance, useHost, useTelemetry } from '../host/stores.ts';
 import { useStaged } from '../scene/staging.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
 import { roomAround, useDraft } from './draft.ts';
 
 const AXES = ['X', 'Y', 'Z'];
@@ -17,10 +16,9 @@ const DEFAULT_SPEED = 0.1;
 
 export function Grants() {
   const clients = useHost(({ state }) => state?.clients) ?? [];
-  const loaded = useHost(({ model }) => model !== undefined);
+  const mostSpeed = useHost(({ model, mostSpeed }) => model && mostSpeed);
   const count = useDraft(({ count }) => count);
-  const { value: limits } = useAnswer(loaded ? 'limits' : undefined, () => askCell({ command: 'limits' }));
-  if (clients.length > 0 && limits) return <Form key={count} clients={clients} mostSpeed={limits.speed} />;
+  if (clients.length > 0 && mostSpeed) return <Form key={count} clients={clients} mostSpeed={mostSpeed} />;
   return (
     <Empty icon={Hourglass} title="Nothing to grant yet">
       Once a client is connected to the arm, you can let it make low-risk moves for some minutes, within a speed and a

@@ -1,4 +1,4 @@
-import type { Command, CommandInput, CommandResult, ConsoleState } from '../../proxy/contract/operator.ts';
+import type { Command, CommandInput, CommandResult } from '../../proxy/contract/operator.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { type Link, messageOf } from '../../proxy/contract/rpc.ts';
 import type { CellCommand, CellCommandResult, Telemetry } from '../../servers/contract/console.ts';
@@ -22,7 +22,7 @@ export function stayConnected(channel: 'desktop' | 'browser', open: () => Promis
     let cellRevision: number | undefined;
     operator = new OperatorClient(link, {
       state(state) {
-        useHost.setState({ state: withKnownRequests(state), connection: 'connected' });
+        useHost.setState({ state, connection: 'connected' });
         if (state.cellRevision === cellRevision) return;
         if (cellRevision !== undefined || !state.hasCell) forgetCell();
         cellRevision = state.cellRevision;
@@ -38,19 +38,6 @@ export function stayConnected(channel: 'desktop' | 'browser', open: () => Promis
   }, retry);
 }
 
-/** The whole queue is sent again with each change. A known request keeps its identity, and is not drawn again. */
-function withKnownRequests(state: ConsoleState): ConsoleState {
-  const before = useHost.getState().state?.approvals ?? [];
-  const known = new Map(before.map((approval) => [approval.id, approval]));
-  const approvals = state.approvals.map((approval) => {
-    const same = known.get(approval.id);
-    return same?.digest === approval.digest ? same : approval;
-  });
-  const unchanged =
-    approvals.length === before.length && approvals.every((approval, place) => approval === before[place]);
-  return { ...state, approvals: unchanged ? before : approvals };
-}
-
 function oldFor(latest?: Telemetry): number | undefined {
   const age = latest ? Date.now() - latest.at : 0;
   return age > OLD_AFTER_MS ? Math.floor(age / 1000) : undefined;
@@ -64,7 +51,8 @@ function forgetCell(): void {
 export async function loadCell(): Promise<void> {
   reloadAt = Number.POSITIVE_INFINITY;
   try {
-    useHost.setState({ model: await askCell({ command: 'model' }), cellProblem: undefined });
+    const [model, { speed }] = await Promise.all([askCell({ command: 'model' }), askCell({ command: 'limits' })]);
+    useHost.setState({ model, mostSpeed: speed, cellProblem: undefined });
   } catch (error) {
     reloadAt = Date.now() + RELOAD_MS;
     if (useHost.getState().connection !== 'connected') return;

@@ -7,6 +7,8 @@ interface HostMirror {
   connection: 'connecting' | 'connected' | 'lost';
   state?: ConsoleState;
   model?: CellModel;
+  /** The most that a grant may allow, in m/s. */
+  mostSpeed?: number;
   /** Why the cell cannot be loaded. */
   cellProblem?: string;
   /** Why the last command failed. */

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, utimesSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -188,6 +188,25 @@ test('a recording outlasts its host and its scene, and is refused once altered',
     gzipSync('{"version":1}'),
   );
   await expect(read()).rejects.toThrow('does not match its digest');
+});
+
+test('recordings are kept up to 200 MB', async () => {
+  const { dir } = new Lab();
+  const folder = join(dir, 'replays');
+  mkdirSync(folder);
+  for (const [age, megabytes] of [100, 99, 1, 0].entries()) {
+    const file = join(folder, `old-${age}`);
+    writeFileSync(file, '');
+    truncateSync(file, megabytes * 1e6);
+    utimesSync(file, 5000 - age, 5000 - age);
+  }
+  const replays = new Replays(dir, {});
+  expect(await replays.read(replays.keep({ status: 'stopped' }))).toEqual({ status: 'stopped' });
+  expect(
+    readdirSync(folder)
+      .filter((name) => name.startsWith('old'))
+      .sort(),
+  ).toEqual(['old-0', 'old-1']);
 });
 
 test('only the newest thousand recordings are kept', async () => {

@@ -93,10 +93,8 @@ test('nothing long can be approved before its end has been in view', async () =>
   await see(button(card, 'Read on to approve')).toBeVisible();
   await page.keyboard.press('Alt+Shift+M');
   await see(card.locator('.arguments dt').first()).not.toBeInViewport();
-  await see(async () => {
-    await card.getByLabel('Request').press('End');
-    await see(button(card, 'Approve')).toBeEnabled({ timeout: 2000 });
-  }).toPass();
+  await card.getByLabel('Request').press('End');
+  await see(button(card, 'Approve')).toBeEnabled();
   await see(card.getByText('and the last')).toBeInViewport();
   await press(button(card, 'Approve'));
   expect((await saving).isError).toBeUndefined();

@@ -85,7 +85,13 @@ test('a sequence is scrubbed, approved from the keyboard, and replayed with its 
   await see(page.getByRole('region', { name: 'Replay' })).toBeHidden();
   await button(page, 'Deny').click();
   await switching;
-  await button(page, 'Back to live').click();
+  await see(button(page, 'Back to live')).toBeVisible();
+  await client.call('arm__get_current_pose');
+  const homing = client.call('arm__move_to_named_pose', { name: 'home' });
+  await press(button(page, 'Approve'));
+  await homing;
+  await see(page.getByText('Nothing is waiting')).toBeVisible();
+  await see(page.getByRole('region', { name: 'Replay' })).toBeHidden();
   await page.keyboard.press('Alt+Shift+S');
   await see(page.getByLabel('Arm state')).toHaveText('Stopped');
 });
