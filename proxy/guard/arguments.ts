@@ -130,14 +130,18 @@ function shortReadings(text: string): string[] {
   return /^[a-z]+ [ -~]+$/i.test(reading) ? [reading] : [];
 }
 
-function attackIn({ text, purpose, paths }: Argument): Omit<Objection, 'key'> | undefined {
+/** A migration may be no more than `DROP TABLE old;`, and saving it runs nothing. */
+const savesSql = (all: Argument[], tool: ToolTraits) =>
+  tool.handlesFiles && !tool.executes && all.some(({ purpose, text }) => purpose === 'path' && /\.sql$/i.test(text));
+
+function attackIn({ text, purpose, paths }: Argument, isSqlFile: boolean): Omit<Objection, 'key'> | undefined {
   const isCode = purpose === 'command' || purpose === 'query';
   const asPath = paths[0] === text;
   if (!isCode && !asPath && text.length > LONGEST_PLAIN_COMMAND) return undefined;
   for (const reading of [...readings(text), ...shortReadings(text)]) {
     const destructive =
       (purpose === 'command' ? isDestructiveCommand(reading) : isOnlyDestructiveCommand(reading)) ||
-      (isCode ? isDestructiveSql(reading) : isOnlyDestructiveSql(reading));
+      (isCode ? isDestructiveSql(reading) : !(isSqlFile && purpose === 'document') && isOnlyDestructiveSql(reading));
     if (destructive) return { guard: 'destructive', problem: 'is a destructive command or statement' };
     const shell = purpose === 'command' && shellInjectionIn(reading);
     if (shell) return { guard: 'shell_injection', problem: shell };
@@ -166,9 +170,10 @@ export class ArgumentGuard {
 
   /** Secrets are found by `concealArguments`. */
   objectionTo(all: Argument[], tool: ToolTraits): Objection | undefined {
+    const isSqlFile = savesSql(all, tool);
     for (const argument of all) {
       const { key, text, paths, displaced } = argument;
-      const attack = attackIn(argument);
+      const attack = attackIn(argument, isSqlFile);
       // `rm -rf /` takes Interlock's files too, but that is the least of it.
       if (attack?.guard !== 'destructive' && paths.some((path) => this.reachesOwn(path, displaced.has(path), tool))) {
         return { guard: 'own_files', problem: "leads to Interlock's own config or state", key };

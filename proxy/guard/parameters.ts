@@ -26,6 +26,7 @@ const FORM = wordSet('name names line list str value');
 export const purposeOf = remembering((key): Purpose => {
   const words = wordsOf(key);
   if (/^(?:json|x|field|key)_?path$/i.test(key)) return 'other';
+  if (/^(?:exclude|ignore)_?(?:patterns|globs)$/i.test(key)) return 'document';
   const purposeOfWord = (word = '') => BY_WORD.find(([, known]) => known.has(word))?.[0];
   const last = purposeOfWord(words.at(-1));
   const before = purposeOfWord(words.at(-2));

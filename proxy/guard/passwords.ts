@@ -13,7 +13,7 @@ export const namesPassword = (key: string): boolean => passwordKey.test(key);
 const OTHER_THINGS = [
   SAMPLE_PASSWORD,
   // A variable, or a gap to fill in.
-  /\$[{(]|^\$(?:[A-Z_][A-Z\d_]*|[a-z][\w:]*[a-z](?<!\d.*))$|^%\(?\w+[%)]|^[{<[].*[}>\]]$|^\([a-z ]+\)$/,
+  /\$[{(]|^\$(?:[A-Z_][A-Z\d_]*|[a-z][\w:]*[a-z](?<!\d.*))$|^%\(?\w+[%)]|^%s(?:\W|$)|^[{<[].*[}>\]]$|^\([a-z ]+\)$/,
   /\bpass ?(?:word|phrase|code)s?\b|^[a-z_.-]*(?:password|secret)[a-z_.-]*$|^(.)\1+$|^\s|\[REDACTED:/i,
   /^(?:true|false|none|null|nil|undefined|string|number|boolean|bool|bytes|text|required|optional|hidden|redacted|\w+\d+Array)$/i,
   // The word itself, in a file of translations. It is also read without its accents, and with Latin look-alikes.
@@ -33,6 +33,7 @@ export const isPassword = (value: string): boolean =>
 
 /** Without quotes, a value may also be code or the start of a sentence. */
 const CODE = /[,;({[]$|: | [|=?+] |^[&*!|>=]\w*$|^[a-z_$][\w$]*(?:\(.*\)$|\[.*\]$|(?:\??\.[a-z_$]+)+(?:$|[ ([]))/i;
+const MORE_CODE = /\):$|, \w+=| [<>]=? |^[a-z_][\w.]*\([\w.]+[[(].*[)\]]$|^(?:\w+_)?hash(?:ed)?$/i;
 const PROSE = / (?:the|an?|of|to|for|is|if|be|or|and|not|in|with|used?) |^(?:the|an?|your|new|await) /i;
 
 const anchors = ['pass', 'pwd', 'secr'];
@@ -56,7 +57,7 @@ export const PASSWORDS: Pattern[] = [
   // A line of YAML, INI or `.env`.
   pattern(
     String.raw`${NAME}${FIRST_IN_LINE}[ \t]{0,40}[:=](?![=>~]{1,2} )[ \t]{0,40}([^\s"'\x60\\](?:[^"\\\r\n]|\\[^"rn]){3,128}?)${END_OF_LINE}`,
-    (value) => isPassword(value) && !CODE.test(value) && !PROSE.test(value),
+    (value) => isPassword(value) && ![CODE, MORE_CODE, PROSE].some((one) => one.test(value)),
   ),
   pattern(String.raw`${NAME}>([^<>\n]{4,256})</`),
   // Amid other text, such as a connection string or a line of a log, it must have both letters and digits.

@@ -1,5 +1,5 @@
 /** The hosts and folders that a call may name. */
-import { dirname } from 'node:path';
+import { dirname, isAbsolute } from 'node:path';
 import { domainToASCII } from 'node:url';
 import type { Config } from '../config/load.ts';
 import type { Decision } from '../contract/calls.ts';
@@ -102,7 +102,9 @@ export class Boundaries {
     for (const { key, purpose, paths } of all) {
       const isPlainPath = (word: string) => (looksLikePath(word) || word.includes('../')) && word !== '/dev/null';
       if ((purpose === 'command' ? paths.filter(isPlainPath) : paths).every(isInside)) continue;
-      return this.refusal('filesystem', `${key} leads outside the allowed folders`, roots);
+      const start =
+        purpose === 'path' && !paths.every(isAbsolute) ? ` (a relative path starts from ${traits.base})` : '';
+      return this.refusal('filesystem', `${key} leads outside the allowed folders${start}`, roots);
     }
     return undefined;
   }

@@ -267,3 +267,13 @@ test('wiping everything is called destructive, though it takes the log too', () 
   const client = policy({}, { ownPaths: ['/lab/evidence/log'] });
   expect(client.request('run', { command: 'rm -rf /' }).decision.ruleId).toBe('guard.destructive');
 });
+
+test('a coding agent may save a migration and leave folders out of a search', () => {
+  const { outcome, request } = policy({ constraints: { filesystem: { roots: ['/lab/data'] } } });
+  const content = 'DROP TABLE old;';
+  expect(outcome('write_file', { path: '/lab/data/7_down.sql', content })).toBe('allow');
+  expect(outcome('execute_file', { path: '/lab/data/7_down.sql', content })).toBe('guard_denied');
+  expect(outcome('write_file', { path: '/lab/data/7_down.sql', sql: content })).toBe('guard_denied');
+  expect(outcome('search_files', { path: '/lab/data', excludePatterns: ['/node_modules/**'] })).toBe('allow');
+  expect(request('read_file', { path: 'a.ts' }).decision.reason).toContain('a relative path starts from /lab');
+});

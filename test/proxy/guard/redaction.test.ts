@@ -53,6 +53,8 @@ test.each([
   'PWD=/home/ann\npassword=$DB_PASSWORD\nbypass: everything',
   "if (\n  url.password === '' &&\n  a\n)\n  password == other\n  password := stored",
   '[{"password":"Mot de passe"},{"password":"Contraseña"},{"password":"Введите пароль"},{"password":"Passwort"}]',
+  'def f(\n    owner_secret=None):\n    user.password = new_hash\n    secret=secret, salt=salt\n    password = b64.encode(raw[8:])',
+  'user_pass = "%s:%s" % pair',
   'login({ password: "test1234" }); const password = "password123";',
   'password: !vault |\npassword: ENC[AES256_GCM,data:abc]\npassword: op://team/db/login',
   'tools:\n  get_secret: allow\n  reset_password: deny',
