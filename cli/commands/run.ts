@@ -1,7 +1,7 @@
 import { locateConfig } from '../../proxy/config/locate.ts';
 import { Bridge } from '../../proxy/host/bridge.ts';
 import type { HostFlags } from '../../proxy/host/flags.ts';
-import { lineWriter, readLines } from '../../proxy/links/lines.ts';
+import { lineWriter, MAX_BACKLOG_BYTES, readLines } from '../../proxy/links/lines.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { warn } from '../output.ts';
 import type { ListenOptions } from './run-http.ts';
@@ -13,7 +13,12 @@ export async function run(options: GlobalOptions & HostFlags & ListenOptions & {
   if (http) return (await import('./run-http.ts')).runHttp(configPath, flags, listen);
   const { stdin, stdout, env } = process;
   const output = lineWriter(stdout);
-  const bridge = new Bridge(configPath, { env, flags }, { send: output.write, warn });
+  const send = (line: Buffer) => {
+    if (stdout.writableLength <= MAX_BACKLOG_BYTES) return output.write(line);
+    warn(`The client has left ${MAX_BACKLOG_BYTES / 2 ** 20} MiB unread, so it is disconnected.`);
+    process.exit(1);
+  };
+  const bridge = new Bridge(configPath, { env, flags }, { send, warn });
   await bridge.join();
   readLines(stdin, {
     line: (bytes) => bridge.receive(bytes),

@@ -114,6 +114,15 @@ test('a call that is cut off by the end of input still gets an answer', async ()
   expect(textOf(JSON.parse(answer).result)).toMatch(/^outcome_unknown: Your input ended/);
 });
 
+test('a stdio client that does not read is disconnected at 256 MiB', async () => {
+  const lab = new Lab({ mode: 'allow', servers: { lab: VERBATIM } });
+  const { stdin, stderr } = lab.start('run');
+  stdin.on('error', () => {}).write(`${INITIALIZE}\n`);
+  // An answer repeats its request's id.
+  for (let n = 0; n < 36; n++) stdin.write(`{"jsonrpc":"2.0","id":"${'x'.repeat(2 ** 23 + n)}","method":"ping"}\n`);
+  expect(await text(stderr)).toContain('256 MiB unread');
+});
+
 test('event streams that nobody reads are broken off at 256 MiB together', async () => {
   const server = createServer();
   const url = await listen(new Lab(), server);
