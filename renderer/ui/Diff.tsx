@@ -1,7 +1,7 @@
 import './diff.css';
 import { memo, useMemo, useState } from 'react';
-import { visible } from '../../proxy/contract/visible.ts';
 import { type DiffLine, diffOf } from './diff-lines.ts';
+import { LongText } from './LongText.tsx';
 import { useGradually } from './useGradually.ts';
 import { counted } from './words.ts';
 
@@ -58,7 +58,15 @@ function lineOf({ kind, number, words }: DiffLine) {
       <span>{number}</span>
       <span>{SIGNS[kind]}</span>
       <code>
-        {words.map(({ text, changed, key }) => (changed ? <Mark key={key}>{visible(text)}</Mark> : visible(text)))}
+        {words.map(({ text, changed, key }) =>
+          changed ? (
+            <Mark key={key}>
+              <LongText text={text} />
+            </Mark>
+          ) : (
+            <LongText key={key} text={text} />
+          ),
+        )}
       </code>
     </div>
   );

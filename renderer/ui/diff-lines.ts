@@ -1,6 +1,8 @@
 import { diffLines, diffWordsWithSpace } from 'diff';
 
 const PATIENCE_MS = 200;
+/** Splitting more characters than this into words would use up the patience before it is first checked. */
+const MOST_BY_WORD = 100_000;
 const CONTEXT_LINES = 3;
 
 export interface DiffLine {
@@ -57,7 +59,8 @@ export function diffOf(before: string, after: string): { lines: DiffLine[]; fold
     if (part.added && parts[index - 1]?.removed) continue;
     if (part.added || part.removed) {
       const [old, now] = part.added ? ['', part.value] : [part.value, next?.added ? next.value : ''];
-      const words = diffWordsWithSpace(old, now, patience()) ?? wholesale(old, now);
+      const byWord = old.length + now.length <= MOST_BY_WORD;
+      const words = (byWord && diffWordsWithSpace(old, now, patience())) || wholesale(old, now);
       const removed = linesOf(
         'removed',
         words.filter(({ added }) => !added),

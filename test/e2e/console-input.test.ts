@@ -99,10 +99,11 @@ test('nothing long can be approved before its end has been in view', async () =>
   await press(button(card, 'Approve'));
   expect((await saving).isError).toBeUndefined();
 
-  described(`Saves. ${'And does nothing else. '.repeat(400)}`);
+  described(`Saves. ${'And does nothing else. '.repeat(5000)}`);
   await openTab(page, 'Tools');
   await see(button(page, 'Re-approve')).toBeDisabled();
   await see(button(page, 'Re-approve')).not.toBeInViewport();
+  expect(await page.locator('ins .text-block').count()).toBe(29);
   await press(button(page, 'Re-approve'));
 });
 
