@@ -66,7 +66,9 @@ export async function runTask(
       model,
       system: INSTRUCTIONS,
       tools,
-      messages,
+      // Given as `messages`, the whole history would be validated again at every step.
+      prompt: task,
+      prepareStep: () => ({ messages }),
       abortSignal: ended.signal,
       timeout: MODEL_TIMEOUT_MS,
     }).catch((error) => {
@@ -123,6 +125,8 @@ export async function runTask(
 /** The library's messages, such as "Not Found", do not say who failed. */
 function explained(error: unknown): unknown {
   const cause = RetryError.isInstance(error) ? error.lastError : error;
+  if ((cause as Error).name === 'TimeoutError')
+    return new Error(`The model gave no answer in ${MODEL_TIMEOUT_MS / 1000} s. Try again, or use a faster one.`);
   if (!APICallError.isInstance(cause)) return error;
   const { url, statusCode, message } = cause;
   const { origin, pathname } = new URL(url);

@@ -1,20 +1,28 @@
 /** Finds the stretches of an arm that have no shape, and for which no zone or obstacle could hold. */
 import { Box3, type BufferAttribute, type Matrix4 } from 'three';
 import { linkFrames, matrixOf, meshOf, positionOf } from '../contract/frames.ts';
-import type { Link } from '../contract/model.ts';
+import type { Geometry, Link } from '../contract/model.ts';
 
 /** Two joints further apart than this, in metres, have more between them than their own housings. */
 const MAX_BARE_SPAN = 0.15;
+/** Anything smaller is a placeholder, or a mesh in metres that was scaled as if in millimetres. */
+const MIN_SHAPE = 0.005;
 const SAMPLES = 50;
 /** A neighbour's shape counts only if it covers the span with the joints at each of these, in radians. */
 const ANGLES = [0, 1];
+
+const boundsOf = (geometry: Geometry) =>
+  new Box3().setFromBufferAttribute(meshOf(geometry, 16).getAttribute('position') as BufferAttribute);
 
 /** The moving links with no shape on or fixed to them, whose way to the next joint lies outside their neighbours' too. */
 export function bareLinks(links: Link[]): string[] {
   const headOf = (link: Link): Link => (link.joint || link.parent < 0 ? link : headOf(links[link.parent] as Link));
   const heads = links.filter((link) => headOf(link) === link);
   const shapesOn = (head?: Link) =>
-    links.flatMap((link, index) => (headOf(link) === head ? link.collisions.map((shape) => ({ shape, index })) : []));
+    links
+      .flatMap((link, index) => (headOf(link) === head ? link.collisions.map((shape) => ({ shape, index })) : []))
+      .map((each) => ({ ...each, box: boundsOf(each.shape.geometry) }))
+      .filter(({ box }) => box.min.distanceTo(box.max) > MIN_SHAPE);
 
   const isBare = (head: Link, i: number) => {
     const next = heads[i + 1];
@@ -24,8 +32,8 @@ export function bareLinks(links: Link[]): string[] {
       // A slide's travel is no part of its link.
       const turned = heads.slice(1).map(({ joint }) => (joint?.kind === 'revolute' ? angle : 0));
       const frames = linkFrames({ links }, turned);
-      const covers = neighbours.map(({ shape, index }) => ({
-        box: new Box3().setFromBufferAttribute(meshOf(shape.geometry, 16).getAttribute('position') as BufferAttribute),
+      const covers = neighbours.map(({ shape, index, box }) => ({
+        box,
         inward: matrixOf(shape)
           .premultiply(frames[index] as Matrix4)
           .invert(),

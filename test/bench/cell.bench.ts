@@ -6,10 +6,12 @@ import { colorOf } from '../../servers/camera/ros-messages.ts';
 import { Inverse } from '../../servers/motion/inverse.ts';
 import { block, knot, sceneOf, stlOf, times, zone } from '../fixtures/robots/parts.ts';
 import { DOWN, HOME, openRig, otherArms, seeded } from '../servers/rig.ts';
+import { stopsWhileBusy } from './support/busy-cell.ts';
 
 const LAYOUTS = Number(process.env.LAYOUTS ?? 100);
 /** The demo mostly waits between polls, so several share the thread. */
 const AT_ONCE = 5;
+const STOPS = 500;
 const show = (what, figure, target) => console.log(`${what}: ${figure} (target: ${target})`);
 
 async function median(count, work) {
@@ -42,7 +44,7 @@ for (const { name, settings } of [{ name: 'built-in', settings: {} }, ...otherAr
 }
 
 {
-  const { cell, camera, station, arm, close } = await openRig({ sim: { time_scale: 1 } });
+  const { cell, camera, close } = await openRig({ sim: { time_scale: 1 } });
   const random = seeded(7);
   const preview = (goal) => cell.preview([goal], { stateSeq: cell.freshness.record(cell.measure()) });
   const line = () =>
@@ -62,31 +64,17 @@ for (const { name, settings } of [{ name: 'built-in', settings: {} }, ...otherAr
   await delay(2000);
   const { user, system } = process.cpuUsage(idle);
   show('Idle', `${((user + system) / 20_000).toFixed(2)}% of a core`, '1%');
+  close();
+}
 
-  await arm.call('get_current_pose');
-  await arm.call('move_to_joint_pose', { joints: HOME.with(0, 90), speed: 0.05 });
-  let working = true;
-  const load = (async () => {
-    while (working) {
-      await camera.call('detect_objects', { frame_id: (await camera.call('capture_frame_ref')).frame_id });
-      await arm.call('check_move', { joints: HOME.with(0, -300) });
-    }
-  })();
-  const waits = [];
-  for (let i = 0; i < 500; i++) {
-    const began = performance.now();
-    await delay(1);
-    waits.push(performance.now() - began - 1);
-  }
-  working = false;
-  await load;
-  station.stop('bench');
+{
+  const waits = (await stopsWhileBusy(STOPS)).sort((a, b) => a - b);
+  const at = (part) => `${waits[Math.floor(part * waits.length)].toFixed(1)} ms`;
   show(
-    'Wait for the thread while it moves, looks and plans, 99th percentile',
-    `${waits.sort((a, b) => a - b)[495].toFixed(1)} ms`,
+    'Stop while the cell moves, previews, looks, serves a console and writes replays, median and 99th percentile',
+    `${at(0.5)} and ${at(0.99)}`,
     '10 ms',
   );
-  close();
 }
 
 /** One line for each thing that `measure` times, at the usual size and at ten times it. */

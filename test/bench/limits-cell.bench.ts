@@ -8,12 +8,14 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import sharp from 'sharp';
 import { OBJExporter } from 'three/addons/exporters/OBJExporter.js';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { colladaOf } from '../fixtures/robots/collada.ts';
 import { McpEmulator } from '../fixtures/robots/mcp.ts';
 import { block, knot, obstacle, sceneOf, stlOf, times, zone } from '../fixtures/robots/parts.ts';
+import { RosEmulator } from '../fixtures/robots/ros.ts';
 
 const [MB, PATIENCE_MS] = [2 ** 20, 60_000];
 const HOME = [0, -90, 90, -90, -90, 0];
@@ -35,7 +37,7 @@ async function attempt({
   const args = [resolve('dist/interlock.cjs'), 'server', device];
   const transport = new StdioClientTransport({ command: process.execPath, args, cwd: dir, env, stderr: 'pipe' });
   const [client, stderr, began] = [
-    new Client({ name: 'bench', version: '1' }),
+    new Client({ name: 'bench', version: '1' }, { capabilities: { elicitation: {} } }),
     text(transport.stderr),
     performance.now(),
   ];
@@ -53,7 +55,7 @@ async function attempt({
   };
   const problem = await client
     .connect(transport, { timeout: PATIENCE_MS })
-    .then(() => use(call, statePaths(join(dir, 'interlock.yaml')).dir))
+    .then(() => use(call, statePaths(join(dir, 'interlock.yaml')).dir, client))
     .then(
       () => undefined,
       (error) => error.message,
@@ -67,7 +69,9 @@ async function attempt({
   return { said, cost };
 }
 
+/** The command's argument picks rows by name. */
 async function limit(name, below, above, refusal, make) {
+  if (!new RegExp(process.argv[2] ?? '', 'i').test(name)) return;
   const [within, beyond] = [await attempt(await make(below)), await attempt(await make(above))];
   const refused = refusal.test(beyond.said ?? '');
   if (within.said || !refused) process.exitCode = 1;
@@ -119,6 +123,18 @@ await limit('Tasks kept', 100, 101, /No task has that id/, (count) => ({
     await call('get_task_status', tasks[0]);
   },
 }));
+await limit('Previews kept', 256, 257, /stale_state/, (count) => ({
+  async use(call, _state, client) {
+    // The first waits to be confirmed while the others are declined.
+    const askMode = () => call('set_speed_mode', { mode: 'high' });
+    client.setRequestHandler(ElicitRequestSchema, async () => {
+      client.setRequestHandler(ElicitRequestSchema, () => ({ action: 'decline' }));
+      for (let i = 1; i < count; i++) await askMode().catch(() => {});
+      return { action: 'accept', content: { confirm: true } };
+    });
+    await askMode();
+  },
+}));
 for (const [name, below, above, files, bytes] of [
   ['Replay files kept', 1000, 1001, (count) => count - 2, () => 1],
   ['Replay MB kept', 199, 201, () => 1, (size) => size * 1e6],
@@ -162,6 +178,14 @@ await limit('URDF links', 1000, 1001, /1000/, (count) =>
     ).join(''),
   ),
 );
+await limit('URDF joints', 1000, 1001, /1000/, (count) =>
+  urdf(
+    times(
+      count - 7,
+      (i) => `<joint name="j${i}" type="fixed"><parent link="a${i}"/><child link="b${i}"/></joint>`,
+    ).join(''),
+  ),
+);
 
 const tetrahedra = (count) =>
   `v 0 0 0\nv .01 0 0\nv 0 .01 0\nv 0 0 .01\n${times(count, (i) => `o p${i}\nf 1 2 3\nf 1 2 4\n`).join('')}`;
@@ -177,10 +201,10 @@ for (const [name, write, triangles] of [
 
 const robot = await new McpEmulator().start();
 let served;
-const pictures = createServer((_request, response) => response.end(served)).listen(0, '127.0.0.1');
+const pictures = createServer(async (_request, response) => response.end(await served())).listen(0, '127.0.0.1');
 await once(pictures, 'listening');
-const camera = (picture, use) => {
-  served = picture;
+const camera = (picture, use, seconds = 0) => {
+  served = () => delay(seconds * 1000, picture);
   return {
     device: 'camera',
     cell: { ...robot.settings, camera: { url: `http://127.0.0.1:${pictures.address().port}/` } },
@@ -199,6 +223,9 @@ await limit('Rows of a picture 4096 wide', 3072, 3073, /pixel limit/, async (row
 await limit('Bytes of a picture', 32 * MB, 32 * MB + 1, /at most 32 MB/, async (bytes) =>
   camera(padded(await noise(64, 48), bytes), look),
 );
+await limit('Seconds for a picture', 4.5, 5.5, /no picture in 5 s/, async (seconds) =>
+  camera(await noise(64, 48), look, seconds),
+);
 const revisit = (count) => async (call) => {
   const { frame_id } = await call('capture_frame_ref');
   for (let i = 1; i < count; i++) await call('capture_frame_ref');
@@ -211,3 +238,25 @@ const plain = await sharp({ create: { width: 4096, height: 3072, channels: 3, ba
 await limit('Frames of 36 MB kept', 7, 8, /newest frames/, (count) => camera(plain, revisit(count)));
 robot.close();
 pictures.close();
+
+const bridge = await new RosEmulator(2).start();
+await limit('Detections', 100, 101, /Only 100 were found/, (count) => {
+  // A row of red squares, each ten pixels wide, on black.
+  const [width, height] = [20 * count, 10];
+  const image = (encoding, pixel) => {
+    const data = Buffer.from(times(width * height, (i) => pixel(i % 20 < 10)).flat());
+    return { width, height, encoding, step: data.length / height, data: data.toString('base64') };
+  };
+  bridge.topics = { '/c': image('rgb8', (red) => [red * 255, 0, 0]), '/d': image('16UC1', () => [0x20, 0x03]) };
+  const intrinsics = { width, height, fx: 2000, fy: 2000, cx: width / 2, cy: height / 2 };
+  const pose = { position: [0.5, 0, 1], rpy: [180, 0, 0] };
+  return {
+    device: 'camera',
+    cell: { ...bridge.settings, camera: { topic: '/c', depth_topic: '/d', intrinsics, pose } },
+    async use(call) {
+      const { objects } = await call('detect_objects', { frame_id: (await call('capture_frame_ref')).frame_id });
+      if (objects.length !== count) throw new Error(`Only ${objects.length} were found.`);
+    },
+  };
+});
+bridge.close();

@@ -1,6 +1,9 @@
 /** What is particular to each driver. */
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { cellSettings } from '../../servers/cell/settings.ts';
 import { Station } from '../../servers/cell/station.ts';
 import { durationOf } from '../../servers/contract/trajectory.ts';
@@ -9,9 +12,30 @@ import { strayFrom } from '../../servers/drivers/path.ts';
 import { pieceOf } from '../../servers/drivers/ros/pieces.ts';
 import { programFor } from '../../servers/drivers/ur/script.ts';
 import { loadModel } from '../../servers/model/load.ts';
+import { Engine } from '../../servers/simulation/engine.ts';
 import { UrEmulator } from '../fixtures/robots/ur.ts';
 import { degreesOf, EMULATORS, eventually, openCell, turned } from './drivers-rig.ts';
 import { DOWN } from './rig.ts';
+
+test('a real arm hears a stop while the physics is still loading', async ({ onTestFinished }) => {
+  const robot = await EMULATORS.mcp();
+  const stateDir = mkdtempSync(join(tmpdir(), 'cell-'));
+  let fail;
+  const load = vi.spyOn(Engine, 'load').mockReturnValue(new Promise((_, reject) => (fail = reject)));
+  const options = { settings: cellSettings.parse(robot.settings), configDir: stateDir, stateDir };
+  const station = new Station(options, { telemetry() {}, stopped() {}, happened() {} });
+  const loading = station.cell().catch(() => {});
+  onTestFinished(async () => {
+    fail(new Error('The test is over.'));
+    await loading;
+    load.mockRestore();
+    robot.close();
+    rmSync(stateDir, { recursive: true });
+  });
+  await eventually(() => expect(load).toHaveBeenCalled());
+  station.stop('tester');
+  await eventually(() => expect(robot.stops).toBeGreaterThan(0));
+});
 
 describe.concurrent('ur', () => {
   test('refuses a robot whose kinematics differ from the model', async (context) => {

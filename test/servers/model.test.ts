@@ -142,8 +142,11 @@ describe('meshes', () => {
     expect((await arm.call('check_move', { position: [0.6, 0.13, 0.165] })).clearance.distance).toBeCloseTo(0.01, 3);
   });
 
-  test('a long link without a shape blocks motion, since no zone could hold for it', async () => {
-    const urdf = URDF.replace(/<link name="forearm_link">.*?<\/link>/s, '<link name="forearm_link"/>');
+  test.each([
+    ['no shape', ''],
+    ['only a placeholder', '<collision><geometry><box size="1e-4 1e-4 1e-4"/></geometry></collision>'],
+  ])('a long link with %s blocks motion, since no zone could hold for it', async (_, shape) => {
+    const urdf = URDF.replace(/(<link name="forearm_link">).*?(<\/link>)/s, `$1${shape}$2`);
     const { act } = await rig(settings, { 'arm.urdf': urdf });
     expect(await act('move_to_joint_pose', { joints: HOME.with(0, 10) })).toMatch(
       /^collision: .*<collision> for forearm_link/,
