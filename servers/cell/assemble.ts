@@ -2,7 +2,8 @@ import { Connection } from '../drivers/connection.ts';
 import type { Devices, Driver } from '../drivers/driver.ts';
 import { realDevices, simulatedDevices } from '../drivers/open.ts';
 import { realArmOf } from '../drivers/real-arm.ts';
-import { loadModel, usesOwnFiles } from '../model/load.ts';
+import { watchEdits } from '../model/files.ts';
+import { loadModel, ownFiles } from '../model/load.ts';
 import { CollisionChecker } from '../motion/collision.ts';
 import { Engine } from '../simulation/engine.ts';
 import { Cell, type Surroundings } from './cell.ts';
@@ -11,8 +12,10 @@ import { Chores } from './chores.ts';
 /** Everything heavy in the cell loads from here. `reached` is given the driver as soon as it can take a stop. */
 export async function assembleCell(station: Surroundings, reached: (driver: Driver) => void): Promise<Cell> {
   const { settings, configDir } = station.options;
+  const files = ownFiles(settings, configDir);
+  const edited = watchEdits(files);
   // Our own files load in less time than a thread takes to start.
-  const chores = usesOwnFiles(settings) ? new Chores() : undefined;
+  const chores = files.length || settings.tool.shapes.some(({ mesh }) => mesh) ? new Chores() : undefined;
   let connection: Connection | undefined;
   let collisions: CollisionChecker;
   let devices: Devices | undefined;
@@ -28,7 +31,7 @@ export async function assembleCell(station: Surroundings, reached: (driver: Driv
     await import('sharp').catch(() => {});
     const engine = await Engine.load(model, await chores?.ask((them) => them.compile()));
     collisions = new CollisionChecker(engine);
-    return new Cell(model, devices ?? simulatedDevices(settings, engine), collisions, station);
+    return new Cell(model, devices ?? simulatedDevices(settings, engine), collisions, station, edited);
   } catch (error) {
     await devices?.driver.close();
     connection?.close();

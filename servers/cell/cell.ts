@@ -62,6 +62,8 @@ export class Cell {
     readonly devices: Devices,
     private readonly collisions: CollisionChecker,
     readonly station: Surroundings,
+    /** The URDF or scene, if it has been edited since the model was made of it. */
+    private readonly edited: () => string | undefined,
   ) {
     this.driver = devices.driver;
     this.limits = station.options.settings.limits;
@@ -96,6 +98,7 @@ export class Cell {
 
   async plan(goals: Goal[]): Promise<Plan> {
     this.requireIdle();
+    this.requireCurrentModel();
     const [start, epoch] = [this.measure(), this.epoch];
     const plan = await this.planner.plan(start, goals, this.speedMode);
     this.requireIdle();
@@ -115,6 +118,7 @@ export class Cell {
     this.requireRunnable();
     if (taken && 'mode' in taken.offer) return void this.setMode(taken.offer.mode);
     this.requireAtRest();
+    this.requireCurrentModel();
     if (!taken || !('plan' in taken.offer) || this.isStale(taken.offer, this.measure()))
       throw new Refusal(
         'stale_state',
@@ -247,6 +251,16 @@ export class Cell {
     const { stop } = this.station.latch;
     if (stop)
       throw new Refusal('stopped', `The arm is stopped (${stop.by}). Only an operator can reset it; tell the user.`);
+  }
+
+  /** Whoever adds a zone to the scene takes it to hold. */
+  private requireCurrentModel(): void {
+    const path = this.edited();
+    if (path)
+      throw new Refusal(
+        'collision',
+        `Nothing can move, because ${path} has changed. Ask the user to restart Interlock.`,
+      );
   }
 
   private requireIdle(): void {

@@ -19,8 +19,11 @@ const asset = (path: string) => createRequire(import.meta.url).resolve(`#assets/
 const reading = <Value>(path: string, read: (path: string) => Promise<Value>) =>
   read(path).catch((error) => Promise.reject(new Error(`${path}: ${error.message}`)));
 
-export const usesOwnFiles = ({ urdf, tool, scene }: CellSettings): boolean =>
-  Boolean(urdf || tool.shapes.some(({ mesh }) => mesh) || (scene && !SCENES.includes(scene)));
+/** The user's own URDF and scene. */
+export const ownFiles = ({ urdf, scene }: CellSettings, configDir: string): string[] =>
+  [urdf, scene && !SCENES.includes(scene) ? scene : undefined].flatMap((path) =>
+    path ? resolve(configDir, path) : [],
+  );
 
 export async function loadModel(settings: CellSettings, configDir: string): Promise<CellModel> {
   // The simulation's cup and tray are not on a real table.

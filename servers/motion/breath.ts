@@ -14,7 +14,8 @@ export class Breath {
   }
 
   async take(): Promise<void> {
-    queue = queue.then(() => nextTurn());
+    // A stop's connection is accepted in one turn and read in the next, so a turn is left empty.
+    queue = queue.then(() => nextTurn()).then(() => nextTurn());
     await queue;
     this.since = performance.now();
   }

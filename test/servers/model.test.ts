@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { BoxGeometry, Matrix4, Mesh, Quaternion, Vector3 } from 'three';
 import { OBJExporter } from 'three/addons/exporters/OBJExporter.js';
 import { STLExporter } from 'three/addons/exporters/STLExporter.js';
@@ -237,4 +238,19 @@ test.each([
 test.each(['sorting', 'obstacles', 'empty'])('the %s scene loads, with the home pose free to turn', async (scene) => {
   const { arm } = await rig({ scene });
   expect(await arm.call('check_move', { joints: HOME.with(0, 20) })).toMatchObject({ feasible: true, warnings: [] });
+});
+
+test('nothing moves by a scene that has since been edited, not even what was approved before', async () => {
+  const scene = readFileSync('assets/scenes/empty.yaml', 'utf8');
+  const { cell, station, act } = await rig({ scene: 's.yaml' }, { 's.yaml': scene });
+  const save = (text) => writeFileSync(join(station.options.configDir, 's.yaml'), text);
+  const joints = HOME.with(0, 10);
+  const { digest } = await cell.preview([{ kind: 'joints', joints }], {
+    stateSeq: cell.freshness.record(cell.measure()),
+  });
+  save(`${scene}zones: [{ min: [0.3, 0.2, 0], max: [0.6, 0.5, 1] }]\n`);
+  expect(() => cell.execute(digest)).toThrow(/s\.yaml has changed/);
+  expect(await act('move_to_joint_pose', { joints })).toMatch(/^collision: .*s\.yaml has changed.*restart/);
+  save(scene);
+  expect((await act('move_to_joint_pose', { joints })).status).toBe('succeeded');
 });
