@@ -13,7 +13,7 @@ import { Refusal } from './refusal.ts';
 const SLACK = 0.001;
 const CLEARANCE_SLACK = { metres: 0.004, part: 0.08 };
 /** A pair whose bounding shapes leave this much to spare is not measured exactly. */
-const AMPLE = 0.02;
+const AMPLE = 0.01;
 const UNMEASURED = Number.POSITIVE_INFINITY;
 const NOISE = 2e-5;
 const TOUCHING = 0.0002;
