@@ -76,8 +76,9 @@ async function standInForHost(paths: StatePaths, cell: Cell, excuse: string): Pr
   });
   await listen(paths.operatorSocket, (link) => {
     new Peer(link, {
-      request(method, { deciding }) {
+      request(method, { deciding, command }) {
         if (method === 'hello' && !deciding) return { seq: 0, state: {} };
+        if (method === 'cell' && command === 'latch') return cell.command({ command }, 'terminal');
         if (method === 'reset') return cell.reset(`${userInfo().username} via terminal`);
         throw new Error(excuse);
       },
