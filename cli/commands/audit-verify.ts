@@ -25,7 +25,7 @@ export async function verify(options: Options): Promise<void> {
     (error): Verification => ({ status: 'unverifiable', problem: messageOf(error) }),
   );
   if (options.json) sayJson({ log, ...verification });
-  else if (verification.status === 'intact') describe(log, verification, claim);
+  else if (verification.status === 'intact') describe(log, verification, options, claim);
   else if (verification.status === 'broken') say(`broken at record ${verification.record}: ${verification.problem}`);
   else say(`unverifiable: ${verification.problem}`);
   process.exitCode = { intact: 0, broken: ExitCode.found, unverifiable: ExitCode.failed }[verification.status];
@@ -45,7 +45,7 @@ async function check(log: string, { seed, anchor }: Options, claim?: Certificate
   return problem ? { status: 'broken', record: claim.seq, problem } : verification;
 }
 
-function describe(log: string, intact: Intact, claim?: Certificate): void {
+function describe(log: string, intact: Intact, { anchor }: Options, claim?: Certificate): void {
   const { records, head, seals, unsealed, sealsChecked, unanchored, tornBytes } = intact;
   const checked = sealsChecked ? 'checked against the seed' : 'not checked without --seed';
   say(`intact: ${count(records, 'record')} in ${log}`);
@@ -55,7 +55,7 @@ function describe(log: string, intact: Intact, claim?: Certificate): void {
   say(
     unanchored === records
       ? '  anchored no: a cut tail would not show'
-      : `  anchored through record ${records - unanchored}`,
+      : `  anchored through record ${records - unanchored}${anchor ? '' : ", but only by this machine's stored head"}`,
   );
   if (tornBytes)
     say(`  torn     ${count(tornBytes, 'byte')} of an unfinished last line, which the next start sets aside`);

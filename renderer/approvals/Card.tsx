@@ -19,7 +19,9 @@ export const Card = memo(function Card({ approval }: { approval: ShownApproval }
   const classes = useHost(
     ({ state }) => state?.pins.find((pin) => pin.server === server && pin.tool === tool)?.classes,
   );
-  const [read, setRead] = useState(false);
+  const [reachedEnd, setReachedEnd] = useState(false);
+  // A plan is approved as the stage and its figures show it, and they cover every step.
+  const read = reachedEnd || plan !== undefined;
   const sequence = plan && Array.isArray(approval.arguments.steps);
   const { steps, ...others } = approval.arguments;
   return (
@@ -33,7 +35,7 @@ export const Card = memo(function Card({ approval }: { approval: ShownApproval }
         className="card-body"
         label="Request"
         read={read}
-        onRead={setRead}
+        onRead={setReachedEnd}
         appendix={plan && robot && <JointTravel plan={plan} joints={robot.joints} />}
       >
         <dl className="particulars">

@@ -74,6 +74,36 @@ test('a demo that is cut short says so in words, and the terms of a grant outliv
   await see(page.getByText('Requests cannot be shown')).toBeVisible();
 });
 
+test('everyday requests arm without scrolling in the smallest window', async () => {
+  const lab = new Lab();
+  const servers = { ...CELL.servers, lab: { ...lab.scripted('lab', [toolNamed('save')]), tools: { '*': 'gate' } } };
+  lab.configure({ ...CELL, servers });
+  const page = await openConsole(lab, {}, withoutWebGl);
+  const client = await lab.client();
+  const switching = client.call('arm__set_speed_mode', { mode: 'high' });
+  await press(button(page, 'Approve'));
+  await press(button(page, 'Confirm'));
+  await switching;
+  const stepsAt = (speed) =>
+    Array.from({ length: 8 }, (_, n) => ({
+      tool: 'move_to_cartesian_pose',
+      arguments: { position: [0.45, n % 2 ? 0.3 : -0.3, 0.3], rpy: [180, 0, -90], speed },
+    }));
+  for (const [tool, given] of [
+    ['arm__run_sequence', { steps: stepsAt(0.2) }],
+    ['arm__run_sequence', { steps: stepsAt(0.5) }],
+    ['arm__move_to_joint_pose', { joints: [60, -90, 90, -90, -90, 0], speed: 0.5 }],
+    ['lab__save', { path: '/data/notes/today.txt', content: 'One line,\nand another.', append: true, mode: 420 }],
+  ]) {
+    await client.call('arm__get_current_pose');
+    const answer = client.call(tool, given);
+    await see(button(page, 'Approve')).toBeEnabled();
+    await button(page, 'Deny').click();
+    expect(textOf(await answer)).toMatch(/^operator_denied/);
+    await see(page.getByText('Nothing is waiting')).toBeVisible();
+  }
+});
+
 test('nothing long can be approved before its end has been in view', async () => {
   const lab = new Lab();
   const described = (description) => lab.scripted('lab', [toolNamed('save', { description })]);
