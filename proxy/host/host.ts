@@ -58,7 +58,7 @@ export class Host implements Relay {
     approvals: () => this.approvals.pending(),
     servers: () => this.servers.views(),
     grants: () => this.grants.list(),
-    pins: () => toolViews(this.pins, this.checks),
+    pins: () => this.shownTools(),
     timeline: () => this.audit.timelineStatus,
     verification: () => this.audit.verification,
     notices: () => this.notices(),
@@ -68,6 +68,7 @@ export class Host implements Relay {
   /** They outlast an edit of the config, as the servers that were given them do. */
   private readonly secrets = new KnownSecrets();
   private readonly sessions = new Set<Session>();
+  private toolsNotice?: string;
   private clientCount = 0;
   private cellsOpened = 0;
 
@@ -119,7 +120,7 @@ export class Host implements Relay {
 
   /** What whoever joins should be told, such as a broken chain. */
   notices(): string[] {
-    return [...this.audit.notices(), ...this.outlets.notices()];
+    return [...this.audit.notices(), ...this.outlets.notices(), ...(this.toolsNotice ? [this.toolsNotice] : [])];
   }
 
   requireCell(): Cell {
@@ -211,6 +212,14 @@ export class Host implements Relay {
     this.cellsOpened++;
     this.feed.changed('hasCell');
     this.feed.changed('cellRevision');
+  }
+
+  private shownTools() {
+    const { shown, notice } = toolViews(this.pins, this.checks);
+    // The feed is being read just now, and would forget a change.
+    if (notice !== this.toolsNotice) setImmediate(() => this.feed.changed('notices'));
+    this.toolsNotice = notice;
+    return shown;
   }
 
   private pinsChanged(): void {

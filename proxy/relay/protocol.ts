@@ -18,6 +18,13 @@ export interface ClientGreeting {
   clientInfo: object;
 }
 
+/** What a client says of itself, with the fields that SDK servers refuse to start without. */
+export function clientInfoOf(given: unknown) {
+  const { name, version, ...rest } = isObject(given) ? given : ({} as JsonObject);
+  const text = (value: unknown, otherwise: string) => (typeof value === 'string' ? value : otherwise);
+  return { ...rest, name: text(name, 'unnamed client'), version: text(version, '0') };
+}
+
 /** A server that has been greeted, in whichever revision. */
 export type Channel = Pick<Peer, 'request' | 'notify'>;
 

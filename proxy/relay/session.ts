@@ -12,7 +12,7 @@ import { Directory } from './directory.ts';
 import { Exchange } from './exchange.ts';
 import { troubleWith } from './obstacles.ts';
 import { pass } from './pipeline.ts';
-import { type ClientGreeting, IMPLEMENTATION, REVISIONS } from './protocol.ts';
+import { type ClientGreeting, clientInfoOf, IMPLEMENTATION, REVISIONS } from './protocol.ts';
 import type { Client, Relay } from './relay.ts';
 import { Router } from './router.ts';
 import type { Downstream, Upstream } from './upstream.ts';
@@ -155,12 +155,10 @@ export class Session implements Downstream {
   private async greet(params: JsonObject): Promise<JsonObject> {
     if (this.greeting) throw new RpcError(ErrorCode.invalidRequest, 'This connection is already initialized.');
     const { checks } = this.relay;
-    const clientInfo = isObject(params.clientInfo) ? params.clientInfo : IMPLEMENTATION;
+    const clientInfo = clientInfoOf(params.clientInfo);
     const { tasks: _notRelayed, ...capabilities } = isObject(params.capabilities) ? params.capabilities : {};
     const protocolVersion = REVISIONS.find((revision) => revision === params.protocolVersion) ?? REVISIONS[0];
-    const name = checks
-      .scrub(typeof clientInfo.name === 'string' ? clientInfo.name : 'unnamed client')
-      .slice(0, MAX_CLIENT_NAME);
+    const name = checks.scrub(clientInfo.name).slice(0, MAX_CLIENT_NAME);
     this.client.name = this.options.subject ? `${this.options.subject} (${name})` : name;
     this.greeting = { protocolVersion, capabilities, clientInfo };
     this.options.onchange();

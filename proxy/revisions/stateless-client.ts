@@ -83,7 +83,7 @@ export class StatelessClient {
     const params = {
       protocolVersion: REVISIONS[0],
       capabilities: meta[Meta.capabilities] ?? {},
-      clientInfo: meta[Meta.clientInfo] ?? { name: 'unnamed client', version: '0' },
+      clientInfo: meta[Meta.clientInfo],
     };
     const greeting = await this.request('initialize', params);
     this.link.onmessage?.({ jsonrpc: '2.0', method: 'notifications/initialized' });

@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 import { Peer } from '../../proxy/contract/rpc.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { Meta, STATELESS_REVISION } from '../../proxy/revisions/stateless.ts';
-import { Lab, textOf, toolNamed } from '../support/lab.ts';
+import { CELL, Lab, textOf, toolNamed } from '../support/lab.ts';
 import { listen } from '../support/loopback.ts';
 
 const SEEDED = { seed: 20270102, numRuns: Number(process.env.FUZZ_RUNS ?? 300), endOnFailure: true };
@@ -170,4 +170,17 @@ test.each(['application/json', 'text/event-stream'])('an endless answer in %s is
   });
   lab.configure({ mode: 'allow', servers: { far: { url: await listen(lab, server) } } });
   expect(textOf(await (await lab.client()).call('far__say'))).toMatch(/^outcome_unknown/);
+});
+
+test('a client that does not say who it is reaches the arm, which refuses numbers that are too long', async () => {
+  const lab = new Lab(CELL);
+  const { ask } = await rawClient(lab, {});
+  const call = (name, args) => ask('tools/call', { name, arguments: args });
+  expect((await call('arm__get_current_pose', {})).structuredContent.stopped).toBe(false);
+  const long = 2n ** 60n;
+  for (const args of [{ joints: [long, 0, 0, 0, 0, 0] }, { joints: [0, -90, 90, -90, -90, 0], state_seq: long }]) {
+    const refusal = textOf(await call('arm__move_to_joint_pose', args));
+    expect(refusal).toMatch(/joints|state_seq/);
+  }
+  expect(lab.records().at(-1).client).toBe('unnamed client');
 });

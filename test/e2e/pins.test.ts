@@ -98,3 +98,16 @@ test('calls to a quarantined tool do not use up its rate limit', async () => {
   expect(textOf(await client.call('lab__later'))).toBe('{}');
   expect(textOf(await client.call('lab__later'))).toMatch(/^rate_limited/);
 });
+
+test("a server's huge definitions do not break the operator's channel, or hide an ordinary one", async () => {
+  const lab = new Lab();
+  lab.configure({ mode: 'allow', servers: { lab: lab.scripted('lab', []) } });
+  const [operator, client] = [await lab.operator(), await lab.client()];
+  await client.listTools();
+  lab.scripted('lab', [toolNamed('huge', { description: 'word '.repeat(2.5e6) }), toolNamed('plain')]);
+  await expect
+    .poll(() => operator.state.notices)
+    .toEqual([expect.stringMatching(/of lab are too large.*leaves out 1/)]);
+  expect(operator.state.pins.map(({ tool }) => tool)).toEqual(['plain']);
+  expect(textOf(await client.call('lab__huge'))).toMatch(/^quarantined/);
+});
