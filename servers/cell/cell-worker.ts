@@ -9,6 +9,7 @@ import { LRUCache } from 'lru-cache';
 import { armServer } from '../arm/server.ts';
 import { cameraServer } from '../camera/server.ts';
 import { portTransport } from '../mcp/port-transport.ts';
+import { Chores } from './chores.ts';
 import type { CellEvents, CellOptions } from './provider.ts';
 import { Station } from './station.ts';
 
@@ -53,9 +54,9 @@ const api = {
     (await station.cell()).execute(digest);
   },
   /** Rejects if the model's files cannot be used, and otherwise gives the collision geometry that they lack. */
-  async inspect() {
-    const { loadModel } = await import('../model/load.ts');
-    return (await loadModel(options.settings, options.configDir)).robot.missing;
+  inspect() {
+    const chores = new Chores();
+    return chores.ask((them) => them.inspect(options.settings, options.configDir)).finally(() => chores.close());
   },
   async close() {
     await station.close();

@@ -16,6 +16,9 @@ const chores = {
     model = await (await import('../model/load.ts')).loadModel(settings, configDir);
     return model;
   },
+  async inspect(settings: CellSettings, configDir: string): Promise<string[]> {
+    return (await chores.loadModel(settings, configDir)).robot.missing;
+  },
   /** The physics of the model that it loaded last. */
   async compile() {
     const compiled = (await (await import('../simulation/engine.ts')).Engine.load(model)).compiled();
