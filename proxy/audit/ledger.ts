@@ -1,3 +1,4 @@
+import type { OpenTable } from '../contract/open-table.ts';
 import type { Entry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import type { Database } from '../store/sqlite.ts';
@@ -38,7 +39,7 @@ export class Ledger extends AuditLog {
   /** The head that was stored when the log was opened. */
   readonly stored?: Checkpoint;
   private readonly sealer: Sealer;
-  private readonly openCalls: Map<string, OpenCall>;
+  private readonly openCalls: OpenTable<string, OpenCall>;
   private sealed: number;
   private tampering?: string;
   private storeProblem?: string;
@@ -129,7 +130,7 @@ export class Ledger extends AuditLog {
   }
 
   private endOpenCalls(): void {
-    for (const call of [...this.openCalls.values()]) {
+    for (const call of this.openCalls.values()) {
       const reason = 'The host ended while this call was open. It may or may not have run.';
       this.append({ phase: 'response', outcome: 'unknown', reason, ...identityOf(call) });
     }
@@ -176,7 +177,7 @@ export class Ledger extends AuditLog {
     if (this.reattach()) this.noteTampering(`Another program changed ${this.path} while it was being written.`);
     if (!this.flush()) return false;
     const { head, position, sealed } = this;
-    const openCalls = [...this.openCalls.values()].map(identityOf);
+    const openCalls = this.openCalls.values().map(identityOf);
     const saveSeals = this.sealer.snapshot();
     if (!(await this.synced())) return false;
     const checkpoint: Checkpoint = { v: 1, head, position, openCalls, sealed };

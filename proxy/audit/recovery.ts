@@ -1,6 +1,8 @@
 /** What a writer must know to go on with a log, found by reading only what follows the stored head. */
+
 import { hash } from 'node:crypto';
 import { appendFileSync, truncateSync } from 'node:fs';
+import { OpenTable } from '../contract/open-table.ts';
 import type { AuditRecord, Entry } from '../contract/records.ts';
 import { cut, GENESIS, type Head, parseRecord } from './chain.ts';
 import { type Chunk, endsWithHash, linesOf, openSegmentNumber, readAt, readChunks, sizeOf } from './segments.ts';
@@ -10,7 +12,7 @@ const TORN_EXCERPT = 1024;
 
 export interface Recovery {
   head: Head;
-  openCalls: Map<string, OpenCall>;
+  openCalls: OpenTable<string, OpenCall>;
   /** The seals after the stored head, whose keys may not be destroyed yet. */
   seals: AuditRecord[];
   sealed: number;
@@ -20,7 +22,7 @@ export interface Recovery {
   lost?: Head;
 }
 
-export function track(openCalls: Map<string, OpenCall>, entry: Entry): void {
+export function track(openCalls: OpenTable<string, OpenCall>, entry: Entry): void {
   if (entry.call_id === undefined) return;
   if (entry.phase === 'request') openCalls.set(entry.call_id, entry);
   else if (entry.phase === 'response') openCalls.delete(entry.call_id);
@@ -31,7 +33,7 @@ export function recover(log: string, stored?: Checkpoint): Recovery {
   const resumed = stored && endsWithHash(log, stored.position, stored.head.hash) ? stored : undefined;
   const found: Recovery = {
     head: resumed?.head ?? GENESIS,
-    openCalls: new Map(resumed?.openCalls.map((call) => [call.call_id ?? '', call])),
+    openCalls: new OpenTable(resumed?.openCalls.map((call) => [call.call_id ?? '', call])),
     seals: [],
     sealed: resumed?.sealed ?? 0,
     lost: resumed ? undefined : stored?.head,

@@ -1,4 +1,5 @@
 /** JSON-RPC 2.0 on raw JSON. Nothing is parsed into types here, so unknown fields survive a relay. */
+import { OpenTable } from './open-table.ts';
 
 export type JsonObject = Record<string, unknown>;
 export type RequestId = string | number;
@@ -91,6 +92,7 @@ const MAX_OPEN_REQUESTS = 4096;
 const MAX_OPEN_MEGABYTES = 128;
 
 interface Outgoing {
+  id: RequestId;
   resolve(result: unknown): void;
   reject(error: Error): void;
   timer?: ReturnType<typeof setTimeout>;
@@ -100,8 +102,8 @@ export class Peer {
   closed = false;
   private nextId = 1;
   private openBytes = 0;
-  private readonly outgoing = new Map<RequestId, Outgoing>();
-  private readonly incoming = new Map<RequestId, Caller>();
+  private readonly outgoing = new OpenTable<RequestId, Outgoing>();
+  private readonly incoming = new OpenTable<RequestId, Caller>();
 
   constructor(
     private readonly link: Link,
@@ -120,7 +122,7 @@ export class Peer {
         ? setTimeout(() => this.abandon(id, `no answer came within ${timeoutMs / 1000} s`), timeoutMs)
         : undefined;
       if (caller) caller.oncancel = () => this.abandon(id, 'the caller cancelled');
-      this.outgoing.set(id, { resolve: resolve as Outgoing['resolve'], reject, timer });
+      this.outgoing.set(id, { id, resolve: resolve as Outgoing['resolve'], reject, timer });
       this.link.send({ jsonrpc: '2.0', id, method, params: params as JsonObject }, during);
     });
   }
@@ -131,7 +133,7 @@ export class Peer {
 
   /** The newest open request that `worker` was handed, which its own messages travel with. */
   requestAt(worker: object): RequestId | undefined {
-    return [...this.incoming.values()].findLast(({ handedTo }) => handedTo === worker)?.id;
+    return this.incoming.values().findLast(({ handedTo }) => handedTo === worker)?.id;
   }
 
   close(): void {
@@ -178,7 +180,7 @@ export class Peer {
 
   private async answer(id: RequestId, method: string, params: JsonObject, bytes: number): Promise<void> {
     // Two requests under one id could not both be cancelled.
-    if (this.incoming.has(id)) return this.decline(id, 'This request id is still in use.');
+    if (this.incoming.get(id)) return this.decline(id, 'This request id is still in use.');
     if (this.incoming.size >= MAX_OPEN_REQUESTS)
       return this.decline(id, `busy: ${MAX_OPEN_REQUESTS} requests are open already.`);
     if (this.openBytes + bytes > MAX_OPEN_MEGABYTES * 2 ** 20)
@@ -216,7 +218,7 @@ export class Peer {
   private end(): void {
     if (this.closed) return;
     this.closed = true;
-    for (const id of this.outgoing.keys()) this.take(id)?.reject(new NoAnswer('the connection closed'));
+    for (const { id } of this.outgoing.values()) this.take(id)?.reject(new NoAnswer('the connection closed'));
     for (const caller of this.incoming.values()) caller.cancel();
     this.handlers.closed?.();
   }

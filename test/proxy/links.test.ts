@@ -3,6 +3,7 @@ import { finished } from 'node:stream/promises';
 import { setImmediate as turn } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { OpenTable } from '../../proxy/contract/open-table.ts';
 import { Peer } from '../../proxy/contract/rpc.ts';
 import { oversizedFailure, readLines } from '../../proxy/links/lines.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
@@ -79,3 +80,12 @@ test('exposed names are portable, and differ when the names do', () =>
     }),
     SEEDED,
   ));
+
+test('an open table keeps what is open, in order, however often it is renewed', () => {
+  const table = new OpenTable([['first', -1]]);
+  for (let n = 0; n < 2000; n++) {
+    table.set(n, n);
+    table.delete(n - 2);
+  }
+  expect([table.values(), table.size, table.get('first')]).toEqual([[-1, 1998, 1999], 3, -1]);
+});
