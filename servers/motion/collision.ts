@@ -11,7 +11,7 @@ import { Refusal } from './refusal.ts';
 
 /** How far a pair may close unseen beyond its margin, and beyond the clearance found so far. */
 const SLACK = 0.001;
-const CLEARANCE_SLACK = { metres: 0.004, part: 0.08 };
+const CLEARANCE_SLACK = 0.004;
 /** A pair whose bounding shapes leave this much to spare is not measured exactly. */
 const AMPLE = 0.01;
 const UNMEASURED = Number.POSITIVE_INFINITY;
@@ -185,7 +185,7 @@ export class CollisionChecker {
             throw refusalFor(pair, advice ?? (watch.began < -SLACK ? BACK_OUT : undefined));
           if (distance < record) {
             closest = { pair, distance, time };
-            noticed = distance - Math.max(CLEARANCE_SLACK.metres, CLEARANCE_SLACK.part * distance);
+            noticed = distance - CLEARANCE_SLACK;
           }
           const safeFor = (distance - floorOf(pair, watch.margin) + SLACK) / rate;
           watch.soon = time + safeFor / 2;

@@ -62,6 +62,24 @@ await withHost(large, async (client, startMs) => {
   );
 });
 
+// A listing that is over a second old is fetched again before a call.
+for (const tools of [20, 1000]) {
+  const cmd = [...rig.echo, `${tools - 2}`];
+  await withHost({ servers: { s: { cmd, default_action: 'allow' } } }, async (client) => {
+    const direct = await rawClient(...cmd);
+    const [alone, through] = [[], []];
+    for (let n = 0; n < 9; n++) {
+      await delay(600);
+      alone.push(await timed(() => direct.call('echo', smallPayload(n))));
+      await delay(600);
+      through.push(await timed(() => client.call('s__echo', smallPayload(n))));
+    }
+    direct.close();
+    const [directMs, ourMs] = [alone, through].map((times) => median(times).toFixed(1));
+    console.log(`A call after a pause, to a server with ${tools} tools: direct ${directMs} ms, interlock ${ourMs} ms`);
+  });
+}
+
 await withHost({ servers: CELL }, async (client) => {
   await client.call('arm__get_current_pose', {});
   await delay(10_000);
