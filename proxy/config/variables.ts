@@ -19,8 +19,13 @@ export function savedVariables(): Record<string, string> {
   throw new Error(`${path}: give an object of "NAME": "value" pairs.`);
 }
 
+const REFERENCE = /\$\{(\w+)\}/g;
+
 /** The variables that a value refers to. */
-export const referencesIn = (text: string): string[] => text.match(/(?<=\$\{)\w+(?=\})/g) ?? [];
+export const referencesIn = (text: string): string[] => Array.from(text.matchAll(REFERENCE), ([, name = '']) => name);
+
+export const filledIn = (text: string, lookUp: (name: string) => string): string =>
+  text.replace(REFERENCE, (_reference, name) => lookUp(name));
 
 type Table = Record<string, string> | undefined;
 
@@ -42,10 +47,10 @@ export function serverEnvironment({ servers, approval }: Settings, server: strin
 }
 
 export function expand(values: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
-  const lookUp = (_match: string, name: string) => {
+  const lookUp = (name: string) => {
     const value = env[name];
     if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
     return value;
   };
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, value.replace(/\$\{(\w+)\}/g, lookUp)]));
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, filledIn(value, lookUp)]));
 }

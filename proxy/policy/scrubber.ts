@@ -1,7 +1,7 @@
 /** Removes the config's own secrets, and cleans what is said outside any call, where there is nothing to refuse. */
 import { tokenVariables } from '../approval/settings.ts';
 import type { Settings } from '../config/schema.ts';
-import { referencesIn } from '../config/variables.ts';
+import { filledIn, referencesIn } from '../config/variables.ts';
 import { isObject } from '../contract/rpc.ts';
 import { marker } from '../guard/cut.ts';
 import type { Finding } from '../guard/patterns.ts';
@@ -26,7 +26,7 @@ function namedValues({ servers, telemetry, approval, cell }: Partial<Settings>, 
     ...given.flatMap(([, text]) => referencesIn(`${text}`)),
     ...(approval ? tokenVariables(approval) : []),
   ];
-  const filled = (text: unknown) => `${text}`.replace(/\$\{(\w+)\}/g, (_reference, name) => env[name] ?? '');
+  const filled = (text: unknown) => filledIn(`${text}`, (name) => env[name] ?? '');
   return [
     ...given.map(([name, text]) => ({ name, value: filled(text) })),
     ...variables.map((name) => ({ name, value: env[name] ?? '' })),

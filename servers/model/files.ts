@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 
-const MAX_WATCHED_MEGABYTES = 4;
+/** No watched file may be larger, or its edits would go unnoticed. */
+export const MAX_URDF_MEGABYTES = 4;
 
 export function readBytes(path: string, maxMegabytes: number): Buffer {
   const found = statSync(path, { throwIfNoEntry: false });
@@ -13,7 +14,7 @@ export function readBytes(path: string, maxMegabytes: number): Buffer {
 export function watchEdits(paths: string[]): () => string | undefined {
   const contentOf = (path: string) => {
     try {
-      return readBytes(path, MAX_WATCHED_MEGABYTES);
+      return readBytes(path, MAX_URDF_MEGABYTES);
     } catch {
       return Buffer.alloc(0);
     }

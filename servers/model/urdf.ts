@@ -7,13 +7,12 @@ import type { Geometry, Joint, Link, Pose, Shape, Vec3 } from '../contract/model
 import { quaternionOf } from '../motion/rotation.ts';
 import { bareLinks } from './bare-links.ts';
 import { MAX_METRES } from './fields.ts';
-import { readBytes, textOf } from './files.ts';
+import { MAX_URDF_MEGABYTES, readBytes, textOf } from './files.ts';
 import { loadMesh } from './meshes.ts';
 import { parseUrdfFile, type UrdfFile, type UrdfJoint, type UrdfLink, type UrdfShape } from './urdf-file.ts';
 
 const PLAIN = '#c9ccd1';
 const FULL_TURN = 2 * Math.PI;
-const MAX_MEGABYTES = 4;
 /** Exporters write 1e16 for a joint without limits. */
 const MAX_TRAVEL = { revolute: 100 * FULL_TURN, prismatic: MAX_METRES };
 
@@ -32,7 +31,7 @@ export async function loadUrdf(
   tip: string,
   packages: Record<string, string>,
 ): Promise<Arm> {
-  const file = parseUrdfFile(textOf(readBytes(path, MAX_MEGABYTES)));
+  const file = parseUrdfFile(textOf(readBytes(path, MAX_URDF_MEGABYTES)));
   const moving = chainOf(file, base, tip).filter(({ type }) => type !== 'fixed');
   if (moving.length < 5 || moving.length > 7)
     throw new Error(`There are ${moving.length} moving joints from ${base} to ${tip}, and an arm needs 5 to 7.`);

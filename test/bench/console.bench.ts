@@ -5,14 +5,13 @@ import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { at, bigLog } from './support/big-log.ts';
 import { consoleRig, NO_WEBGL, SOFTWARE, until } from './support/console-rig.ts';
-import { median, percentile } from './support/rig.ts';
+import { many, median, percentile } from './support/rig.ts';
 
 const ARM = { arm: { builtin: 'arm' } };
 const [POSE, MOVE] = ['arm__get_current_pose', 'arm__move_to_cartesian_pose'];
 const SCOPE = { speed: 0.01, region: { min: [0.3, -0.1, 0.2], max: [0.6, 0.3, 0.5] }, gripper: false };
 
 const targetOf = (n) => ({ position: [0.4 + 0.01 * (n % 10), -0.2 + 0.03 * (n % 10), 0.25] });
-const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 const press = (page, name) => page.getByRole('button', { name, exact: true }).first().dispatchEvent('click');
 const openTab = (page, n) => page.evaluate(`document.querySelectorAll('[role=tab]')[${n}].click()`);
 
@@ -40,13 +39,13 @@ function crowd(scale) {
   const offer = (unit) => {
     const description = `Reads a sensor, in ${unit}. ${'It takes a moment, and changes nothing. '.repeat(5)}`;
     const inputSchema = { type: 'object', properties: { channel: { type: 'integer' }, text: { type: 'string' } } };
-    writeFileSync(at('tools.new'), JSON.stringify(times(20, (n) => ({ name: `read_${n}`, description, inputSchema }))));
+    writeFileSync(at('tools.new'), JSON.stringify(many(20, (n) => ({ name: `read_${n}`, description, inputSchema }))));
     renameSync(at('tools.new'), at('tools.json'));
   };
   offer('volts');
   const cmd = [process.execPath, resolve('test/fixtures/scripted-server.mjs'), at('tools.json')];
-  const outside = times(5 * scale, (n) => [`lab${n}`, { cmd: [...cmd], shared: true, tools: { '*': 'gate' } }]);
-  const rules = times(50 * scale, (n) => ({ id: `rule-${n}`, match: { contains: `secret-${n}` }, action: 'deny' }));
+  const outside = many(5 * scale, (n) => [`lab${n}`, { cmd: [...cmd], shared: true, tools: { '*': 'gate' } }]);
+  const rules = many(50 * scale, (n) => ({ id: `rule-${n}`, match: { contains: `secret-${n}` }, action: 'deny' }));
   return { offer, settings: { servers: { ...ARM, ...Object.fromEntries(outside) }, rules } };
 }
 
@@ -129,7 +128,7 @@ async function day() {
   const client = await rig.client();
   const devtools = await page.context().newCDPSession(page);
   for (let move = 1; move <= 240; move++) {
-    await Promise.all(times(40, () => client.call(POSE, {})));
+    await Promise.all(many(40, () => client.call(POSE, {})));
     if (move % 5 === 0) await client.call('camera__capture_frame_ref', {});
     const answer = client.ask(MOVE, targetOf(move));
     await page.evaluate("painted('.card').then(() => painted('.tag.gap'))");
