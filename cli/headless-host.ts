@@ -25,7 +25,7 @@ async function leave(): Promise<void> {
   process.exit();
 }
 
-const started = startHost({ configPath, flags: JSON.parse(flags), builtins, onconnections });
+const started = startHost({ configPath, flags: JSON.parse(flags), builtins, onconnections, onlost: leave });
 started.then(
   () => {
     process.on('SIGTERM', leave).on('SIGINT', leave);

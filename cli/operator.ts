@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline/promises';
-import { locateConfig, statePaths } from '../proxy/config/locate.ts';
+import { locateConfig } from '../proxy/config/locate.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient, type OperatorListener } from '../proxy/contract/operator-client.ts';
 import { joinHost } from '../proxy/host/join.ts';
-import { operatorLink } from '../proxy/host/operator-link.ts';
+import { streamLink } from '../proxy/links/stream-link.ts';
 
 export interface GlobalOptions {
   config?: string;
@@ -20,9 +20,8 @@ export async function confirm(question: string): Promise<boolean> {
 }
 
 export async function connectOperator({ config }: GlobalOptions, listener?: OperatorListener): Promise<OperatorClient> {
-  const configPath = locateConfig(config);
-  const socket = await joinHost(configPath, 'operatorSocket');
-  return new OperatorClient(operatorLink(socket, statePaths(configPath).stopSocket), listener);
+  const socket = await joinHost(locateConfig(config), 'operatorSocket');
+  return new OperatorClient(streamLink(socket, socket), listener);
 }
 
 /** Does one piece of the operator's work, without counting as present for approvals. */

@@ -11,7 +11,9 @@ let running: RunningHost | undefined;
 const api = {
   async start(configPath: string) {
     const builtins = { cell: cellProvider, demo: demoAgent, task: taskAgent };
-    running = await startHost({ configPath, flags: {}, builtins });
+    // The app starts a new host once this thread has ended.
+    const onlost = () => void running?.close().finally(() => process.exit());
+    running = await startHost({ configPath, flags: {}, builtins, onlost });
   },
   close: () => running?.close(),
 };

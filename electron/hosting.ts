@@ -7,7 +7,7 @@ import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient } from '../proxy/contract/operator-client.ts';
 import type { Link } from '../proxy/contract/rpc.ts';
 import { tryConnect } from '../proxy/host/join.ts';
-import { operatorLink } from '../proxy/host/operator-link.ts';
+import { streamLink } from '../proxy/links/stream-link.ts';
 import type { HostWorker } from './host-worker.ts';
 
 const RETRY_MS = 1000;
@@ -33,10 +33,10 @@ export class Hosting {
   }
 
   async operatorLink(): Promise<Link> {
-    const { operatorSocket, stopSocket } = statePaths(this.configPath);
+    const { operatorSocket } = statePaths(this.configPath);
     const socket = (await tryConnect(operatorSocket)) ?? (await this.host().then(() => tryConnect(operatorSocket)));
     if (!socket) throw new Error('The host does not answer.');
-    return operatorLink(socket, stopSocket);
+    return streamLink(socket, socket);
   }
 
   async close(): Promise<void> {
@@ -58,10 +58,12 @@ export class Hosting {
     const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
     const worker = new Worker(shippedFile('#dist/host-worker.cjs'), { env });
     const host = wrap<HostWorker>(nodeEndpoint(worker));
+    worker.once('exit', () => {
+      this.own = undefined;
+    });
     try {
       await host.start(this.configPath);
     } catch (error) {
-      this.own = undefined;
       await worker.terminate();
       throw error;
     }

@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { app, dialog, protocol } from 'electron';
 import { locateConfig, statePaths } from '../proxy/config/locate.ts';
 import { messageOf } from '../proxy/contract/rpc.ts';
+import { sendStop, userVia } from '../proxy/host/stop.ts';
 import { SCHEME } from './hardening.ts';
 import { Hosting } from './hosting.ts';
 import { Presence } from './presence.ts';
@@ -23,8 +24,12 @@ async function main(): Promise<void> {
   // A bad config is reported before a window opens.
   await hosting.watch();
   serveBundle();
-  const window = openWindow(() => hosting.operatorLink());
-  const presence = new Presence(paths.stopSocket, window);
+  const stop = (channel: string) => sendStop(paths, userVia(channel));
+  const window = openWindow(
+    () => hosting.operatorLink(),
+    () => stop('desktop'),
+  );
+  const presence = new Presence(stop, window);
   hosting.onstate = (state) => presence.show(state);
 
   let quitting = false;

@@ -9,6 +9,7 @@ const bridge: DesktopBridge = {
     ipcRenderer.send('operator:connect');
   },
   send: (message) => ipcRenderer.send('operator:message', message),
+  stop: () => ipcRenderer.invoke('stop'),
 };
 
 contextBridge.exposeInMainWorld('interlock', bridge);

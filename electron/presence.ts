@@ -1,7 +1,7 @@
 import { app, dialog, globalShortcut, Menu, Notification, Tray } from 'electron';
+import { type StopOutcome, stopAlarm } from '../common/stop.ts';
 import { shippedFile } from '../proxy/config/shipped.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
-import { stopCell } from '../proxy/host/stop.ts';
 
 const STOP_SHORTCUT = 'CommandOrControl+Alt+.';
 
@@ -15,7 +15,7 @@ export class Presence {
   private notification?: Notification;
 
   constructor(
-    private readonly stopSocket: string,
+    private readonly sendStop: (channel: string) => Promise<StopOutcome>,
     private readonly window: { show(): void; isFocused(): boolean },
   ) {
     this.tray.on('click', () => window.show());
@@ -73,13 +73,10 @@ export class Presence {
     this.notification.on('click', () => this.window.show()).show();
   }
 
-  private stop(channel: string): void {
-    stopCell(this.stopSocket, channel).catch(() =>
-      dialog.showMessageBox({
-        type: 'error',
-        message: 'The arm did not confirm the stop. Use the hardware emergency stop.',
-      }),
-    );
+  private async stop(channel: string): Promise<void> {
+    const stopping = this.sendStop(channel);
     this.window.show();
+    const { problems } = await stopping;
+    if (problems.length) await dialog.showMessageBox({ type: 'error', message: stopAlarm(problems) });
   }
 }

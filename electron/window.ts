@@ -1,5 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { BrowserWindow, type IpcMainEvent, net, protocol, session } from 'electron';
+import type { StopOutcome } from '../common/stop.ts';
 import { shippedFile } from '../proxy/config/shipped.ts';
 import type { Link } from '../proxy/contract/rpc.ts';
 import { CONSOLE_HEADERS, consoleFolder } from '../proxy/host/console-site.ts';
@@ -17,7 +18,7 @@ export function serveBundle(): void {
   session.defaultSession.setPermissionCheckHandler((_page, permission) => isPermitted(permission));
 }
 
-export function openWindow(operatorLink: () => Promise<Link>): BrowserWindow {
+export function openWindow(operatorLink: () => Promise<Link>, stop: () => Promise<StopOutcome>): BrowserWindow {
   const window = new BrowserWindow({
     width: 1440,
     height: 900,
@@ -31,6 +32,8 @@ export function openWindow(operatorLink: () => Promise<Link>): BrowserWindow {
   window.webContents.on('will-navigate', (event) => event.preventDefault());
   window.webContents.setWindowOpenHandler(() => ({ action: 'deny' }));
   relayChannel(window, operatorLink);
+  // Anything in the window may stop the arm.
+  window.webContents.ipc.handle('stop', stop);
   void window.loadURL(CONSOLE_URL);
   return window;
 }

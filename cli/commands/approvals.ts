@@ -1,9 +1,12 @@
 import { createInterface } from 'node:readline/promises';
+import { stopAlarm } from '../../common/stop.ts';
 import { CONSOLE_ONLY, describe } from '../../proxy/approval/wording.ts';
+import { locateConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
 import type { ShownApproval } from '../../proxy/contract/operator.ts';
 import type { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
+import { sendStop, userVia } from '../../proxy/host/stop.ts';
 import type { Plan } from '../../servers/contract/console.ts';
 import { connectOperator, type GlobalOptions, requireTerminal } from '../operator.ts';
 import { fail, say } from '../output.ts';
@@ -14,6 +17,7 @@ const HELP = 'Type y to approve, n [reason] to deny, or stop to halt the arm.';
 
 export async function approvals(options: GlobalOptions): Promise<void> {
   requireTerminal('Approving');
+  const paths = statePaths(locateConfig(options.config));
   const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
   let shown: { approval: ShownApproval; at: number } | undefined;
   let lineBegunAt = 0;
@@ -50,7 +54,7 @@ export async function approvals(options: GlobalOptions): Promise<void> {
   terminal.on('close', () => process.exit());
   terminal.on('line', (line) => {
     const armed = shown !== undefined && lineBegunAt - shown.at >= ARM_AFTER_MS;
-    print(obey(operator, line, shown?.approval, armed));
+    print(/^\s*stop\b/i.test(line) ? stopArm(paths) : obey(operator, line, shown?.approval, armed));
   });
   say(`Waiting for requests. ${HELP}`);
   await operator.join({ deciding: true, channel: 'terminal' });
@@ -82,6 +86,11 @@ function figuresOf({ duration, peakSpeed, clearance, estimate }: Plan): string {
   return visible([pace, gap, caveat].filter(Boolean).join(' '));
 }
 
+async function stopArm(paths: StatePaths): Promise<string> {
+  const { problems } = await sendStop(paths, userVia('terminal'));
+  return problems.length ? stopAlarm(problems) : 'Stopped. Release with `interlock reset`.';
+}
+
 async function obey(
   operator: OperatorClient,
   line: string,
@@ -89,10 +98,6 @@ async function obey(
   armed: boolean,
 ): Promise<string> {
   const [, word = '', reason] = /^\s*(\S*)\s*(.*)$/.exec(line) ?? [];
-  if (/^stop$/i.test(word)) {
-    await operator.send('stop', {});
-    return 'Stopped. Release with `interlock reset`.';
-  }
   if (!approval) return 'Nothing is waiting.';
   const { id, digest, preview } = approval;
   if (/^no?$/i.test(word)) {

@@ -4,18 +4,13 @@ import { say } from '../output.ts';
 
 export async function acceptConfig(options: GlobalOptions): Promise<void> {
   requireTerminal('Accepting a config');
-  await asOperator(options, async (operator, { config }) => {
-    const change = config.edit ?? config.changedSinceLastRun;
-    if (!change) return say(`${config.path} is in force as it stands.`);
-    if (config.edit?.problem) throw new Error(config.edit.problem);
-    say(createPatch(config.path, change.before, change.after, undefined, undefined, { stripTrailingCr: true }));
-    if (
-      !(await confirm(
-        config.edit ? 'Put this in force?' : 'This changed between runs, and is in force. Mark it as seen?',
-      ))
-    )
-      return;
-    await operator.send('acceptConfig', { digest: config.edit?.digest ?? config.digest });
+  await asOperator(options, async (operator, { config: { path, edit } }) => {
+    if (!edit) return say(`${path} is in force as it stands.`);
+    if (edit.problem) throw new Error(edit.problem);
+    if (edit.path) say(`The config is now ${edit.path}, and its relative paths start from there.`);
+    say(createPatch(path, edit.before, edit.after, undefined, undefined, { stripTrailingCr: true }));
+    if (!(await confirm('Put this in force?'))) return;
+    await operator.send('acceptConfig', { digest: edit.digest });
     say('Accepted.');
   });
 }

@@ -1,3 +1,4 @@
+import { HOW_TO_ACCEPT } from '../../proxy/config/accepted.ts';
 import { locateConfig } from '../../proxy/config/locate.ts';
 import { connectClient, viewClient } from '../../proxy/connect/index.ts';
 import type { ClientId } from '../../proxy/contract/connect.ts';
@@ -27,5 +28,6 @@ export function connect(
     say(
       `Moved into ${configPath}, where each call waits for approval until you allow it: ${done.imported.join(', ')}.`,
     );
+  if (done.imported.length) say(`If that config has run before, this is an edit to it. ${HOW_TO_ACCEPT}`);
   for (const { name, reason } of done.skipped) say(`${name} stays outside Interlock: ${reason}.`);
 }

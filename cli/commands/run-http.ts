@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { acceptedConfig, HOW_TO_ACCEPT } from '../../proxy/config/accepted.ts';
 import { loadConfig } from '../../proxy/config/load.ts';
+import { statePaths } from '../../proxy/config/locate.ts';
 import { serveGateway } from '../../proxy/gateway/gateway.ts';
 import { isLoopback } from '../../proxy/gateway/settings.ts';
 import type { HostFlags } from '../../proxy/host/flags.ts';
@@ -17,7 +20,10 @@ export async function runHttp(configPath: string, flags: HostFlags, listen: List
   const { host = '127.0.0.1', port = 8765, tlsCert, tlsKey } = listen;
   if (!tlsCert !== !tlsKey) throw new Error('Give --tls-cert and --tls-key together.');
   const tls = tlsCert && tlsKey ? { cert: readFileSync(tlsCert), key: readFileSync(tlsKey) } : undefined;
-  const { auth } = loadConfig(configPath, cellProvider.settings).settings;
+  const file = loadConfig(configPath, cellProvider.settings);
+  const { auth } = acceptedConfig(file, statePaths(configPath), cellProvider.settings).settings;
+  if (!isDeepStrictEqual(auth, file.settings.auth))
+    throw new Error(`The auth section of ${configPath} has been edited. ${HOW_TO_ACCEPT} Or use --accept.`);
   const { url } = await serveGateway(configPath, flags, { host, port, tls, auth }, warn);
   if (!tls && !isLoopback(host))
     warn('Without --tls-cert, tokens travel in the clear unless a TLS proxy stands in front.');

@@ -6,10 +6,14 @@ import type { GlobalOptions } from '../operator.ts';
 import { warn } from '../output.ts';
 import type { ListenOptions } from './run-http.ts';
 
-export async function run(options: GlobalOptions & HostFlags & ListenOptions & { http?: boolean }): Promise<void> {
-  const { config, audit, sealState, anchor, approvalTimeout, http, ...listen } = options;
+export async function run(
+  options: GlobalOptions & HostFlags & ListenOptions & { http?: boolean; accept?: string },
+): Promise<void> {
+  const { config, audit, sealState, anchor, approvalTimeout, http, accept, ...listen } = options;
   const configPath = locateConfig(config);
   const flags = { audit, sealState, anchor, approvalTimeout };
+  // Holding the connection keeps the host that has accepted it.
+  if (accept) (await (await import('./run-accept.ts')).acceptByDigest(configPath, flags, accept)).unref();
   if (http) return (await import('./run-http.ts')).runHttp(configPath, flags, listen);
   const { stdin, stdout, env } = process;
   const output = lineWriter(stdout);

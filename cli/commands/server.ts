@@ -1,11 +1,15 @@
-import { userInfo } from 'node:os';
 import { dirname } from 'node:path';
+import { Latch } from '../../common/latch.ts';
+import { Listener } from '../../common/listener.ts';
+import { acceptedConfig, HOW_TO_ACCEPT, storeAccepted } from '../../proxy/config/accepted.ts';
 import { loadConfig } from '../../proxy/config/load.ts';
-import { locateConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
+import { locateConfig, noteConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
+import { stableJson } from '../../proxy/contract/canonical.ts';
 import type { Cell } from '../../proxy/contract/cell.ts';
 import { type Link, Peer } from '../../proxy/contract/rpc.ts';
+import { VERSION } from '../../proxy/contract/version.ts';
 import type { Welcome } from '../../proxy/host/flags.ts';
-import { listenAt } from '../../proxy/host/listen.ts';
+import { userVia } from '../../proxy/host/stop.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { Locked, lock } from '../../proxy/store/lock.ts';
 import { cellProvider } from '../../servers/cell/provider.ts';
@@ -16,14 +20,21 @@ import { say, warn } from '../output.ts';
 export async function serve(options: GlobalOptions & { http?: boolean; port?: number }, device: string): Promise<void> {
   const configPath = locateConfig(options.config);
   const paths = statePaths(configPath);
-  const settings = loadConfig(configPath, cellProvider.settings).settings.cell;
+  const file = loadConfig(configPath, cellProvider.settings);
   const release = lockCell(paths, configPath);
+  noteConfig(configPath);
+  const config = acceptedConfig(file, paths, cellProvider.settings);
+  const { cell: settings } = config.settings;
+  if (stableJson(settings) !== stableJson(file.settings.cell))
+    throw new Error(`The cell in ${configPath} has been edited. ${HOW_TO_ACCEPT}`);
+  storeAccepted(paths, config);
+  const { dir: stateDir, stopSocket, robots: robotsDir } = paths;
   const cell = cellProvider.open(
-    { settings, configDir: dirname(configPath), stateDir: paths.dir, stopSocket: paths.stopSocket, alone: true },
+    { settings, configDir: dirname(config.path), stateDir, stopSocket, robotsDir, alone: true },
     {
       telemetry() {},
-      stopped() {},
-      happened: ({ event, by, detail }) => warn([event, by, detail].filter(Boolean).join(': ')),
+      stopped: async () => [],
+      happened: async ({ event, by, detail }) => warn([event, by, detail].filter(Boolean).join(': ')),
     },
   );
   const missing = await cell.inspect();
@@ -67,7 +78,7 @@ function lockCell(paths: StatePaths, configPath: string): () => void {
 /** Answers `interlock reset`, and tells whoever else looks for the host why there is none. */
 async function standInForHost(paths: StatePaths, cell: Cell, excuse: string): Promise<void> {
   const listen = (path: string, answer: (link: Link) => void) =>
-    listenAt(path, (socket) => answer(streamLink(socket, socket)));
+    new Listener(path, (socket) => answer(streamLink(socket, socket))).listen();
   await listen(paths.agentSocket, (link) => {
     link.onmessage = () => {
       link.send({ jsonrpc: '2.0', id: null, result: { error: excuse } satisfies Welcome });
@@ -76,10 +87,10 @@ async function standInForHost(paths: StatePaths, cell: Cell, excuse: string): Pr
   });
   await listen(paths.operatorSocket, (link) => {
     new Peer(link, {
-      request(method, { deciding, command }) {
-        if (method === 'hello' && !deciding) return { seq: 0, state: {} };
-        if (method === 'cell' && command === 'latch') return cell.command({ command }, 'terminal');
-        if (method === 'reset') return cell.reset(`${userInfo().username} via terminal`);
+      request(method, { deciding }) {
+        if (method === 'hello' && !deciding)
+          return { version: VERSION, seq: 0, state: { stop: new Latch(paths.dir).stop } };
+        if (method === 'reset') return cell.reset(userVia('terminal'));
         throw new Error(excuse);
       },
     });

@@ -1,16 +1,38 @@
-import { everyConfig } from '../../proxy/config/locate.ts';
-import { stopCell } from '../../proxy/host/stop.ts';
+import { randomUUID } from 'node:crypto';
+import { type StopOutcome, stopAlarm } from '../../common/stop.ts';
+import { everyConfig, findConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
+import { sendStop, userVia } from '../../proxy/host/stop.ts';
+import type { GlobalOptions } from '../operator.ts';
 import { say } from '../output.ts';
 
-/** Reads no config, so that a broken one is not in the way. */
-export async function stop(): Promise<void> {
-  const outcomes = await Promise.allSettled(everyConfig().map(({ stopSocket }) => stopCell(stopSocket, 'terminal')));
-  const stopped = outcomes.filter((outcome) => outcome.status === 'fulfilled' && outcome.value).length;
-  const silent = outcomes.filter(({ status }) => status === 'rejected').length;
-  if (stopped)
-    say(
-      `Stopped ${stopped} ${stopped === 1 ? 'arm' : 'arms'}. Release with Reset in the console, or \`interlock reset\`.`,
-    );
-  if (silent) throw new Error(`${silent} did not confirm the stop. Use the hardware emergency stop.`);
-  if (!stopped) say('No arm is running.');
+const RELEASE = 'Release with Reset in the console, or `interlock reset`.';
+
+/** Stops every config of this user. It reads none of them, so that a broken one is not in the way. */
+export async function stop({ config }: GlobalOptions): Promise<void> {
+  const id = randomUUID();
+  const stopping = new Map<string, Promise<StopOutcome>>();
+  const stopEach = (configs: StatePaths[]) => {
+    for (const paths of configs)
+      if (!stopping.has(paths.dir)) stopping.set(paths.dir, sendStop(paths, userVia('terminal'), id));
+  };
+  stopEach(everyConfig());
+  // Its state folder may have been deleted.
+  stopEach(stateOf(config));
+
+  const outcomes = await Promise.all(stopping.values());
+  if (outcomes.length === 0) throw new Error(stopAlarm(['No arm was found, so none was stopped. Name its --config.']));
+  const arms = outcomes.filter(({ halted, problems }) => halted && !problems.length).length;
+  const problems = outcomes.flatMap(({ problems }) => problems);
+  if (arms) say(`Stopped ${arms} ${arms === 1 ? 'arm' : 'arms'}. ${RELEASE}`);
+  if (problems.length) throw new Error(stopAlarm(problems));
+  if (!arms) say(`No arm answered. The stop is latched, so none can move when it next starts. ${RELEASE}`);
+}
+
+function stateOf(given: string | undefined): StatePaths[] {
+  try {
+    const path = findConfig(given);
+    return path ? [statePaths(path)] : [];
+  } catch {
+    return [];
+  }
 }

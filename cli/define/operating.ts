@@ -17,6 +17,7 @@ export function defineOperating(program: Command): void {
     .option('--seal-state <file>', 'where the sealing key lies', file)
     .option('--anchor <file>', 'copy each sealed head here', file)
     .option('--approval-timeout <seconds>', 'how long a request waits for an operator', numberWithin(0.1, 86_400))
+    .option('--accept <digest>', 'put the config with this digest in force, with no operator; `check` prints it')
     .option('--http', 'serve Streamable HTTP at /mcp instead')
     .addOption(new Option('--host <host>', 'where to listen (default: 127.0.0.1)').implies({ http: true }))
     .addOption(
@@ -51,12 +52,12 @@ export function defineOperating(program: Command): void {
     .command('config')
     .description('work with the config in force')
     .command('accept')
-    .description('review an edit, and put it in force in the running host')
+    .description('review an edit, and put it in force')
     .action(load(async () => (await import('../commands/config-accept.ts')).acceptConfig));
 
   program
     .command('stop')
-    .description('stop the arm of every host that you run')
+    .description('stop every arm and robot of yours, running or not')
     .action(load(async () => (await import('../commands/stop.ts')).stop));
 
   program

@@ -49,14 +49,15 @@ export function listConfigured(checks: Checks, provider: CellProvider, only?: st
   const configDir = dirname(config.path);
   const servers = Object.entries(config.settings.servers).filter(([name]) => only?.includes(name) ?? true);
   return inScratch(async (stateDir) => {
-    const options = { settings: simulated(config), configDir, stateDir, stopSocket: pathsIn(stateDir).stopSocket };
+    const { stopSocket, robots: robotsDir } = pathsIn(stateDir);
+    const options = { settings: simulated(config), configDir, stateDir, stopSocket, robotsDir };
     let cell: ReturnType<CellProvider['open']> | undefined;
     const opener =
       (name: string): Opener =>
       async (settings, output) => {
         if (!settings.builtin)
           return openLink(settings, { configDir, env: checks.environmentFor(name, process.env) }, output);
-        cell ??= provider.open(options, { telemetry() {}, happened() {}, stopped() {} });
+        cell ??= provider.open(options, { telemetry() {}, async happened() {}, stopped: async () => [] });
         return portLink(cell.connect(settings.builtin));
       };
     return Promise.all(servers.map(([name, settings]) => offeringOf({ name, settings }, opener(name)))).finally(() =>

@@ -69,6 +69,8 @@ export interface Preview {
   gate?: string;
   /** Names the plan. The call is forwarded with it, and the server runs that plan or nothing. */
   digest: string;
+  /** The call's arguments, with the value that each omitted one will take. */
+  arguments?: JsonObject;
   /** The unit of each argument that has one. */
   units?: Record<string, string>;
   /** For the console; the proxy does not look inside. */

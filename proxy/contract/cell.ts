@@ -1,6 +1,8 @@
 /** All that the proxy knows about the cell, which is passed in. */
+
 import type { MessagePort } from 'node:worker_threads';
 import type { ZodType } from 'zod';
+import type { StopEvents, StopRequest } from '../../common/stop.ts';
 
 /** What holds for a built-in tool whatever the config says. */
 export type BuiltinRole =
@@ -13,17 +15,16 @@ export type BuiltinRole =
   /** Passes every control. */
   | 'stop';
 
-export interface CellEvents {
+export interface CellEvents extends StopEvents {
   telemetry(telemetry: object): void;
-  /** Something for the log, such as a stop, a reset or a motion's real outcome. */
-  happened(event: { event: string; by?: string; detail?: string }): void;
-  stopped(): void;
 }
 
 export interface Cell {
   /** A new MCP server over the shared cell, for one client. That client's servers all get the same `client`. */
   connect(server: string, client?: string): MessagePort;
-  stop(by: string): Promise<void>;
+  stop(request: StopRequest): Promise<void>;
+  /** Whether a stop is confirmed only once the host has stopped other servers' robots too. */
+  awaitHost(awaits: boolean): void;
   reset(by: string): Promise<void>;
   command(command: object, by: string): Promise<unknown>;
   /** A grant's scope in words. Rejects if the cell would not honour it. */
@@ -33,7 +34,8 @@ export interface Cell {
   /** What an operator's own plan does, in words. Rejects if it cannot run. */
   describeRecovery(digest: string): Promise<string>;
   recover(digest: string): Promise<void>;
-  close(): Promise<void>;
+  /** `why` is what a move that is running is stopped by. */
+  close(why?: string): Promise<void>;
 }
 
 export interface CellProvider {
@@ -42,7 +44,9 @@ export interface CellProvider {
   /** The role of each tool, by built-in server. */
   roles: Record<string, Record<string, BuiltinRole>>;
   open(
-    options: { settings: unknown; configDir: string; stateDir: string; stopSocket: string },
+    options: { settings: unknown; configDir: string; stateDir: string; stopSocket: string; robotsDir: string },
     events: CellEvents,
   ): Cell;
+  /** What would keep a cell with these settings from loading. It touches no robot. */
+  inspect(settings: unknown, configDir: string): Promise<string[]>;
 }

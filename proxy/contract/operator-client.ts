@@ -1,5 +1,6 @@
 import type { Command, CommandInput, CommandResult, ConsoleState, OperatorEvents } from './operator.ts';
 import { type Link, Peer } from './rpc.ts';
+import { refuseOlderHost } from './version.ts';
 
 export interface OperatorListener {
   state?(state: ConsoleState): void;
@@ -28,7 +29,9 @@ export class OperatorClient {
   }
 
   async join(options: CommandInput<'hello'>): Promise<ConsoleState> {
-    this.mirror = await this.send('hello', options);
+    const snapshot = await this.send('hello', options);
+    refuseOlderHost(snapshot.version);
+    this.mirror = snapshot;
     this.listener.state?.(this.mirror.state);
     for (const event of this.early.splice(0)) this.apply(event);
     return this.mirror.state;

@@ -1,5 +1,7 @@
 /** The operator channel: `hello` answers with a snapshot, then numbered events follow. */
+
 import { z } from 'zod';
+import type { Stop } from '../../common/stop.ts';
 import type { Capability, Decision, Preview, ToolDefinition } from './calls.ts';
 import { CLIENT_IDS, type ClientView, type Connected } from './connect.ts';
 import {
@@ -117,12 +119,13 @@ export interface ConsoleState {
     digest: string;
     /** In force, without its secrets. */
     text: string;
-    /** An edit that is not in force yet. With a `problem` it cannot be accepted. */
-    edit?: { digest: string; before: string; after: string; problem?: string };
-    /** An edit made between runs, in force and not yet acknowledged. */
-    changedSinceLastRun?: { before: string; after: string };
+    /** An edit that is not in force yet. With a `problem` it cannot be accepted. It has a `path` if it is another file. */
+    edit?: { digest: string; path?: string; before: string; after: string; problem?: string };
   };
   hasCell: boolean;
+  /** The outside servers that drive a robot. */
+  robots: string[];
+  stop: Stop | null;
   /** Changes when an accepted config replaces the cell. */
   cellRevision: number;
   clients: { id: string; name: string }[];
@@ -138,6 +141,8 @@ export interface ConsoleState {
 }
 
 export interface Snapshot {
+  /** Of the host's Interlock. */
+  version: string;
   seq: number;
   state: ConsoleState;
 }
@@ -175,7 +180,6 @@ export const commandSchemas = {
   revoke: z.object({ id: z.string() }),
   /** Runs a plan that the cell made for the operator. */
   recover: z.object({ digest: z.string() }),
-  stop: nothing,
   reset: nothing,
   approvePin: pinVersion,
   keepBlocked: pinVersion,

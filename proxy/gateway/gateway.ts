@@ -20,7 +20,7 @@ export async function serveGateway(
   let joined = false;
   // An idle connection keeps the host, and so the arm's state, alive between clients.
   const keepHost = async () => {
-    const { socket } = await greetHost(configPath, { env: {}, flags }, warn);
+    const socket = await greetHost(configPath, { env: {}, flags }, warn);
     joined = true;
     socket.resume().on('close', () => {
       joined = false;

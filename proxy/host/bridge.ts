@@ -1,11 +1,15 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
-import { statePaths } from '../config/locate.ts';
+import { STOP_ID } from '../../common/stop.ts';
+import { type StatePaths, statePaths } from '../config/locate.ts';
 import { ErrorCode, isRequestId, type Message, messageOf, refusalResult } from '../contract/rpc.ts';
+import { refuseOlderHost } from '../contract/version.ts';
 import { type LineWriter, lineWriter, oversizedFailure, readLines } from '../links/lines.ts';
-import { type BridgeHello, WARNING, type Welcome } from './flags.ts';
+import type { Mark } from '../policy/history.ts';
+import { type BridgeHello, type StopRoute, TO_BRIDGE, type Welcome } from './flags.ts';
 import { joinHost } from './join.ts';
-import { haltAhead } from './stop.ts';
+import { sendStop } from './stop.ts';
 
 export interface BridgeClient {
   /** `answers` is the id, as JSON, of the request that the line ends. */
@@ -22,22 +26,23 @@ const SETS_UP = /^(initialize|logging\/setLevel|tools\/list|resources\/(un)?subs
 /** What is still answered after the client's input has ended, as when requests are piped in. */
 const HARMLESS = /^(initialize|ping|server\/discover)$|\/list$/;
 
-interface Greeted {
-  socket: Socket;
-  stopTools: unknown[];
-}
-
-export async function greetHost(configPath: string, hello: BridgeHello, warn: BridgeClient['warn']): Promise<Greeted> {
+export async function greetHost(configPath: string, hello: BridgeHello, warn: BridgeClient['warn']): Promise<Socket> {
   // A host that is just leaving hangs up without a word.
   for (;;) {
     const socket = (await joinHost(configPath, 'agentSocket', hello.flags)).on('error', () => {});
     socket.write(`${JSON.stringify({ params: hello })}\n`);
     const [line] = await Promise.race([once(socket, 'data'), once(socket, 'end')]).catch(() => []);
     if (!line) continue;
-    const { error, notices = [], stopTools = [] }: Welcome = JSON.parse(line).result;
-    if (error) throw new Error(error);
+    const { error, version, notices = [] }: Welcome = JSON.parse(line).result;
+    try {
+      if (error) throw new Error(error);
+      refuseOlderHost(version);
+    } catch (refusal) {
+      socket.destroy();
+      throw refusal;
+    }
     notices.forEach(warn);
-    return { socket, stopTools };
+    return socket;
   }
 }
 
@@ -52,8 +57,11 @@ export class Bridge {
   /** Open requests that join `setup` if they succeed, so that the host's limits bound it. */
   private readonly settingUp = new Map<string, Message>();
   private readonly setup = new Map<string, Message>();
-  private stopTools: unknown[] = [];
-  private readonly stopSocket: string;
+  private stopRoute?: StopRoute;
+  /** The client's history, which a host's end must not wipe. */
+  private marks: Mark[] = [];
+  private marksKept = 0;
+  private readonly paths: StatePaths;
   private left = false;
   private onsettled?: () => void;
 
@@ -62,14 +70,14 @@ export class Bridge {
     private readonly hello: BridgeHello,
     private readonly client: BridgeClient,
   ) {
-    this.stopSocket = statePaths(configPath).stopSocket;
+    this.paths = statePaths(configPath);
   }
 
   join(): Promise<void> {
     const replayed = [...this.setup.values()].map((message, index) => lineOf({ ...message, id: REPLAY_ID + index }));
     this.backlog = replayed;
-    this.joining = greetHost(this.configPath, this.hello, this.client.warn)
-      .then((greeted) => this.adopt(greeted))
+    this.joining = greetHost(this.configPath, { ...this.hello, marks: this.marks }, this.client.warn)
+      .then((socket) => this.adopt(socket))
       .finally(() => {
         this.backlog = undefined;
       });
@@ -77,8 +85,9 @@ export class Bridge {
   }
 
   /** Takes a line from the client, with its message if that is already parsed. */
-  receive(line: Buffer, { id, method, params } = parsed(line)): void {
-    if (method === 'tools/call' && this.stopTools.includes(params?.name)) haltAhead(this.stopSocket);
+  receive(given: Buffer, message = parsed(given)): void {
+    const { id, method, params } = message;
+    const line = (method === 'tools/call' && this.stopAhead(message)) || given;
     if (method === 'notifications/cancelled' && isRequestId(params?.requestId))
       this.settled(JSON.stringify(params.requestId));
     if (typeof method === 'string' && isRequestId(id)) {
@@ -111,13 +120,28 @@ export class Bridge {
     while (this.open.size) await this.nextAnswer();
   }
 
+  /** Sends a stop past the host, which may be busy or gone. Returns the call, marked as that same stop. */
+  private stopAhead({ id, params = {} }: Partial<Message>): Buffer | undefined {
+    if (!this.stopRoute?.tools.includes(params.name as string)) return undefined;
+    const stopId = randomUUID();
+    void sendStop(this.paths, this.stopRoute.by, stopId);
+    const marked = { name: params.name, _meta: { ...Object(params._meta), [STOP_ID]: stopId } };
+    return lineOf({ jsonrpc: '2.0', id, method: 'tools/call', params: marked });
+  }
+
+  private keep(mark: Mark): void {
+    this.marks.push(mark);
+    if (this.marks.length < 2 * this.marksKept) return;
+    this.marks = this.marks.filter((kept) => !('until' in kept) || kept.until > Date.now());
+    this.marksKept = this.marks.length;
+  }
+
   private nextAnswer(): Promise<void> {
     return new Promise((onsettled) => Object.assign(this, { onsettled }));
   }
 
-  private adopt({ socket, stopTools }: Greeted): void {
+  private adopt(socket: Socket): void {
     this.host = lineWriter(socket);
-    this.stopTools = stopTools;
     readLines(socket, {
       line: (bytes) => this.fromHost(bytes),
       oversized: (start, end) => this.toClient(oversizedFailure(start, end).failure),
@@ -136,7 +160,9 @@ export class Bridge {
     const [, leadingId, kind] = ANSWER.exec(line.toString('utf8', 0, ANSWER_HEAD_BYTES)) ?? [];
     const message = leadingId ? undefined : parsed(line);
     const id = leadingId ?? (message?.method ? undefined : JSON.stringify(message?.id));
-    if (message?.method === WARNING) this.client.warn(String(message.params?.text));
+    if (message?.method === TO_BRIDGE.warning) this.client.warn(String(message.params?.text));
+    else if (message?.method === TO_BRIDGE.stopRoute) this.stopRoute = message.params as never;
+    else if (message?.method === TO_BRIDGE.mark) this.keep(message.params as Mark);
     else if (!id?.startsWith(`"${REPLAY_ID}`)) this.client.send(line, id);
     if (!id) return;
     if (this.settingUp.size && (kind === 'result' || message?.result)) this.remember(this.settingUp.get(id));

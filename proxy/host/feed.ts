@@ -1,4 +1,5 @@
 import type { ConsoleState, OperatorEvents, Snapshot } from '../contract/operator.ts';
+import { VERSION } from '../contract/version.ts';
 import { viewOf } from './waiting-view.ts';
 
 type Part = keyof ConsoleState;
@@ -23,13 +24,16 @@ export class Feed {
     this.subscribers.add(subscriber);
     if (this.newestTelemetry) subscriber('telemetry', this.newestTelemetry);
     const state = this.read(Object.keys(this.sources) as Part[]) as ConsoleState;
-    return { snapshot: { seq: this.seq, state }, unsubscribe: () => this.subscribers.delete(subscriber) };
+    return {
+      snapshot: { version: VERSION, seq: this.seq, state },
+      unsubscribe: () => this.subscribers.delete(subscriber),
+    };
   }
 
   changed(part: Part): void {
     if (this.subscribers.size === 0) return;
-    // A card goes at once.
-    if (part === 'approvals') setImmediate(() => this.publish());
+    // A card and a stop go at once.
+    if (part === 'approvals' || part === 'stop') setImmediate(() => this.publish());
     else if (this.dirty.size === 0) setTimeout(() => this.publish(), COALESCE_MS);
     this.dirty.add(part);
   }

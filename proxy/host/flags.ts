@@ -1,3 +1,5 @@
+import type { Mark } from '../policy/history.ts';
+
 /** What `interlock run` may ask of a host beyond its config. Paths are absolute. */
 export interface HostFlags {
   audit?: string;
@@ -14,14 +16,30 @@ export interface BridgeHello {
   subject?: string;
   /** Asks for `during` in each message, the id of the client's request that it belongs to. */
   routed?: boolean;
+  /** The digest of a config to put in force. */
+  accept?: string;
+  /** The client's taint and rate counts under an earlier host. */
+  marks?: Mark[];
 }
 
 export interface Welcome {
   error?: string;
+  version?: string;
   notices?: string[];
-  /** The names under which the cell's stop is offered. */
-  stopTools?: string[];
 }
 
-/** A notification for the bridge's stderr, which the client is not sent. */
-export const WARNING = 'interlock/warning';
+/** Lets a bridge send its client's stop ahead of the call. */
+export interface StopRoute {
+  /** The names under which the cell's stop is offered. */
+  tools: string[];
+  /** The client's name in the log. */
+  by: string;
+}
+
+/** Notifications for the bridge, which the client is not sent. */
+export const TO_BRIDGE = {
+  /** `{ text }`, for its stderr. */
+  warning: 'interlock/warning',
+  stopRoute: 'interlock/stop-route',
+  mark: 'interlock/mark',
+};

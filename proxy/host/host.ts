@@ -1,24 +1,26 @@
 import { dirname } from 'node:path';
+import { protective, type Stop, type StopRequest } from '../../common/stop.ts';
 import { Grants } from '../approval/grants.ts';
 import { ApprovalQueue, POLICY_CHANGED } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { AuditService } from '../audit/service.ts';
 import type { Config } from '../config/load.ts';
 import type { StatePaths } from '../config/locate.ts';
-import { stableJson } from '../contract/canonical.ts';
 import type { Cell, CellProvider } from '../contract/cell.ts';
 import type { CommandParams } from '../contract/operator.ts';
 import type { Link } from '../contract/rpc.ts';
 import { Pins } from '../pins/pins.ts';
 import { Checks, ClientHistory, KnownSecrets } from '../policy/checks.ts';
 import { ServerPool } from '../relay/pool.ts';
-import type { Relay } from '../relay/relay.ts';
-import { Session } from '../relay/session.ts';
+import type { ConfigEdit, Relay } from '../relay/relay.ts';
+import { Robots } from '../relay/robots.ts';
+import { Session, type SessionOptions } from '../relay/session.ts';
 import { type Agent, AgentRunner } from './agent-runner.ts';
-import { ConfigWatch } from './config-watch.ts';
+import { ConfigWatch, cellOf, cellsDiffer } from './config-watch.ts';
 import { Feed } from './feed.ts';
 import type { HostFlags } from './flags.ts';
 import { Outlets } from './outlets.ts';
+import { Stopping } from './stopping.ts';
 import { toolViews } from './tool-views.ts';
 
 /** What the proxy may not import, and is handed instead. */
@@ -42,7 +44,13 @@ export class Host implements Relay {
     (entry) => this.log.append(entry),
     () => this.feed.changed('grants'),
   );
-  readonly servers = new ServerPool(this, () => this.feed.changed('servers'));
+  readonly servers = new ServerPool(this, () => {
+    this.feed.changed('servers');
+    if (this.stop) void this.stopping.stopRobots();
+  });
+  readonly robots: Robots = new Robots(this);
+  readonly stopping: Stopping;
+  readonly ready: Promise<unknown>;
   readonly agent = new AgentRunner(
     (link) => this.admit(link),
     () => this.feed.changed('agent'),
@@ -53,6 +61,8 @@ export class Host implements Relay {
   readonly feed: Feed = new Feed({
     config: () => this.configWatch.view(),
     hasCell: () => this.cell !== undefined,
+    robots: () => this.robots.names(),
+    stop: () => this.stop,
     cellRevision: () => this.cellsOpened,
     clients: () => [...this.sessions].map(({ client: { id, name } }) => ({ id, name })),
     approvals: () => this.approvals.pending(),
@@ -71,13 +81,15 @@ export class Host implements Relay {
   private toolsNotice?: string;
   private clientCount = 0;
   private cellsOpened = 0;
+  private accepting = Promise.resolve();
 
-  /** The caller holds the config's lock. */
+  /** The caller holds the config's lock. `config` is the accepted one, which `file` may differ from. */
   constructor(
     config: Config,
     readonly paths: StatePaths,
     readonly flags: HostFlags,
     readonly builtins: Builtins,
+    file = config.path,
   ) {
     this.audit = new AuditService(paths, flags, (part) => this.feed.changed(part));
     this.log = this.audit.log;
@@ -87,12 +99,29 @@ export class Host implements Relay {
       (entry) => this.log.append(entry),
       () => this.pinsChanged(),
     );
-    this.configWatch = new ConfigWatch(config, builtins.cell.settings, this.audit.state, () =>
-      this.feed.changed('config'),
-    );
+    this.configWatch = new ConfigWatch(config, file, {
+      paths,
+      state: this.audit.state,
+      cell: builtins.cell,
+      compile: (edited) => this.compile(edited, 'edit'),
+      onchange: () => setImmediate(() => this.feed.changed('config')),
+    });
     this.outlets = new Outlets(this);
+    this.stopping = new Stopping(this);
     this.log.append({ phase: 'system', event: 'host_started', policy_digest: config.digest, detail: config.path });
-    this.openCell();
+    this.ready = Promise.all([this.openCell(), this.outlets.follow()]);
+  }
+
+  get edit(): ConfigEdit | undefined {
+    return this.configWatch.edit;
+  }
+
+  get stop(): Stop | null {
+    return this.stopping.current;
+  }
+
+  async requestStop(request: StopRequest): Promise<void> {
+    await this.stopping.stop(request);
   }
 
   get approvalTimeout(): number {
@@ -100,15 +129,16 @@ export class Host implements Relay {
   }
 
   /** Serves MCP to an agent. Nothing on this link can reach the operator's commands. */
-  admit(link: Link, { env = process.env, subject, warn, history = new ClientHistory() }: Admission = {}): Session {
+  admit(link: Link, admission: Admission = {}): Session {
+    const { env = process.env, history = new ClientHistory(), onclose, ...options } = admission;
     const session: Session = new Session(this, link, {
       client: { id: `c${++this.clientCount}`, name: 'connecting', history },
-      subject,
-      warn,
+      ...options,
       env,
       onchange: () => {
         if (session.peer.closed) {
           this.sessions.delete(session);
+          onclose?.();
           this.grants.end(({ client }) => client.id === session.client.id, 'its client left');
         }
         this.feed.changed('clients');
@@ -120,7 +150,8 @@ export class Host implements Relay {
 
   /** What whoever joins should be told, such as a broken chain. */
   notices(): string[] {
-    return [...this.audit.notices(), ...this.outlets.notices(), ...(this.toolsNotice ? [this.toolsNotice] : [])];
+    const sources = [this.stopping, this.audit, this.outlets];
+    return [...sources.flatMap((source) => source.notices()), this.toolsNotice ?? []].flat();
   }
 
   requireCell(): Cell {
@@ -146,72 +177,101 @@ export class Host implements Relay {
     const detail = await cell.describeRecovery(digest);
     this.log.append({ phase: 'system', event: 'recovery', approver, detail, plan_digest: digest });
     if (!(await this.log.synced())) throw new Error('The audit log cannot be written, so nothing moved.');
+    if (this.edit?.holdsMotion)
+      throw new Error('The config has an edit that may concern the cell. Accept or undo it first.');
     await cell.recover(digest);
   }
 
-  async acceptConfig(digest: string, approver: string): Promise<void> {
-    const before = this.checks.config;
-    const config = this.configWatch.accept(digest);
-    if (!config) return;
-    this.checks = this.compile(config);
-    this.log.append({ phase: 'system', event: 'policy_loaded', policy_digest: config.digest, approver });
-    this.grants.endAll('the policy changed');
-    this.approvals.refuseAll(POLICY_CHANGED);
-    if (stableJson(cellOf(before) ?? null) !== stableJson(cellOf(config) ?? null)) {
-      await this.cell?.close();
-      this.feed.forgetTelemetry();
-      this.openCell();
-    }
-    for (const session of this.sessions) session.connectServers();
-    this.feed.changed('pins');
-    this.feed.changed('servers');
-    await this.outlets.follow();
+  /** Edits take turns, so that no two cells are ever open. */
+  acceptConfig(digest: string, approver?: string): Promise<void> {
+    const apply = () => this.putInForce(digest, approver);
+    this.accepting = this.accepting.then(apply, apply);
+    return this.accepting;
+  }
+
+  /** Follows a config that was moved while this host ran. The move alone needs no operator. */
+  async followConfig(): Promise<void> {
+    this.configWatch.followMove();
+    const { moved } = this.configWatch;
+    if (!moved) return;
+    const { path } = this.checks.config;
+    await this.acceptConfig(moved.digest);
+    this.logMove(path);
+  }
+
+  logMove(from: string): void {
+    this.log.append({ phase: 'system', event: 'config_moved', detail: `From ${from} to ${this.checks.config.path}` });
   }
 
   async close(): Promise<void> {
     this.configWatch.close();
     this.grants.endAll('the host closed');
     for (const session of this.sessions) session.peer.close();
-    await this.cell?.close();
+    await this.closeCell();
     await this.audit.close();
     await this.outlets.close();
   }
 
-  private compile(config: Config): Checks {
+  private async putInForce(digest: string, approver?: string): Promise<void> {
+    const config = await this.configWatch.accept(digest);
+    if (!config) return;
+    const before = this.checks.config;
+    this.checks = this.compile(config);
+    this.log.append({ phase: 'system', event: 'policy_loaded', policy_digest: config.digest, approver });
+    this.grants.endAll('the policy changed');
+    this.approvals.refuseAll(POLICY_CHANGED);
+    const replacesCell = cellsDiffer(before, config);
+    if (replacesCell) {
+      await this.closeCell(protective('an edit to the cell was accepted during a move'));
+      this.feed.forgetTelemetry();
+    }
+    const opening = replacesCell && this.openCell();
+    this.cell?.awaitHost(hasOutsideServers(config));
+    for (const session of this.sessions) session.connectServers();
+    for (const part of ['pins', 'servers', 'robots'] as const) this.feed.changed(part);
+    await Promise.all([opening, this.outlets.follow()]);
+  }
+
+  /** An edit knows only its own secrets: one that it makes up must hide nothing from a card or the log. */
+  private compile(config: Config, scope?: 'edit'): Checks {
     const { audit, sealState, anchor } = this.flags;
     const ownPaths = [
       config.path,
       dirname(this.paths.dir),
+      this.paths.robots,
       audit,
       sealState ?? this.audit.rememberedKey,
       anchor,
     ].filter((path) => path !== undefined);
-    return new Checks(config, { roles: this.builtins.cell.roles, ownPaths, secrets: this.secrets });
+    const secrets = scope ? undefined : this.secrets;
+    return new Checks(config, { roles: this.builtins.cell.roles, ownPaths, secrets, scope });
   }
 
-  private openCell(): void {
+  private openCell(): Promise<void> {
     const { config } = this.checks;
     const settings = cellOf(config);
-    const { dir: stateDir, stopSocket } = this.paths;
+    const { dir: stateDir, stopSocket, robots: robotsDir } = this.paths;
     this.cell = settings
       ? this.builtins.cell.open(
-          { settings, configDir: dirname(config.path), stateDir, stopSocket },
+          { settings, configDir: dirname(config.path), stateDir, stopSocket, robotsDir },
           {
             telemetry: (telemetry) => this.feed.telemetry(telemetry),
-            happened: ({ event, by, detail }) => this.log.append({ phase: 'system', event, approver: by, detail }),
-            stopped: () => {
-              this.grants.endAll('the arm was stopped');
-              this.approvals.refuseAll(
-                { code: 'stopped', reason: 'The arm was stopped, so this move is void. An operator must reset it.' },
-                ({ actuates }) => actuates,
-              );
-            },
+            happened: (event) => this.stopping.happened(event),
+            stopped: (stop) => this.stopping.stopped(stop),
           },
         )
       : undefined;
+    this.cell?.awaitHost(hasOutsideServers(config));
     this.cellsOpened++;
     this.feed.changed('hasCell');
     this.feed.changed('cellRevision');
+    // A stop that comes before the cell listens is latched on the disk, where the cell finds it.
+    return this.cell ? Promise.resolve() : this.stopping.takeControl();
+  }
+
+  private async closeCell(why?: string): Promise<void> {
+    await this.cell?.close(why);
+    await this.stopping.giveUpControl();
   }
 
   private shownTools() {
@@ -224,17 +284,14 @@ export class Host implements Relay {
 
   private pinsChanged(): void {
     this.feed.changed('pins');
+    this.feed.changed('robots');
     for (const session of this.sessions) session.listsChanged('tools');
   }
 }
 
-interface Admission {
-  env?: NodeJS.ProcessEnv;
-  subject?: string;
-  warn?(text: string): void;
+interface Admission extends Partial<Pick<SessionOptions, 'env' | 'subject' | 'warn' | 'onservers'>> {
   history?: ClientHistory;
+  onclose?(): void;
 }
 
-/** The cell's settings, if any server needs the cell. */
-const cellOf = ({ settings }: Config): unknown =>
-  Object.values(settings.servers).some(({ builtin }) => builtin) ? settings.cell : undefined;
+const hasOutsideServers = ({ settings }: Config) => Object.values(settings.servers).some(({ builtin }) => !builtin);

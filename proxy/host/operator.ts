@@ -1,10 +1,10 @@
-import { userInfo } from 'node:os';
 import { z } from 'zod';
 import { evidenceEntry } from '../audit/chain.ts';
 import { type Command, type CommandParams, type CommandResult, commandSchemas } from '../contract/operator.ts';
 import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
 import { runAssurance } from './assurance-runner.ts';
 import type { Host } from './host.ts';
+import { userVia } from './stop.ts';
 import { viewOf } from './waiting-view.ts';
 
 type Handlers = {
@@ -13,16 +13,18 @@ type Handlers = {
 
 /** Serves the operator's commands on a link that is already known to be an operator's. */
 export function serveOperator(host: Host, link: Link): Peer {
-  let approver = `${userInfo().username} via terminal`;
+  let approver = userVia('terminal');
   let leave: (() => void) | undefined;
   const departure = new AbortController();
   const view = host.audit.view();
   const cell = () => host.requireCell();
 
   const handlers: Handlers = {
-    hello({ deciding, channel }) {
+    async hello({ deciding, channel }) {
+      await host.followConfig();
+      if (peer.closed) throw new Error('This operator has left.');
       if (leave) throw new Error('This operator has already joined.');
-      approver = `${userInfo().username} via ${channel}`;
+      approver = userVia(channel);
       const { snapshot, unsubscribe } = host.feed.subscribe((name, event) => peer.notify(name, event));
       const depart = deciding ? host.approvals.attend() : undefined;
       leave = () => {
@@ -42,8 +44,7 @@ export function serveOperator(host: Host, link: Link): Peer {
     grant: (terms) => host.grant(terms, approver),
     revoke: ({ id }) => host.grants.end((grant) => grant.id === id, 'revoked', approver),
     recover: ({ digest }) => host.recover(digest, approver),
-    stop: () => cell().stop(approver),
-    reset: () => cell().reset(approver),
+    reset: () => host.stopping.reset(approver),
     approvePin: (params) => host.pins.approve(params, approver),
     keepBlocked: (params) => host.pins.keepBlocked(params, approver),
     acceptConfig: ({ digest }) => host.acceptConfig(digest, approver),
@@ -61,8 +62,12 @@ export function serveOperator(host: Host, link: Link): Peer {
       return host.agent.start('task', host.builtins.task(task));
     },
     cancelAgent: () => host.agent.cancel(),
-    assure: ({ check }) =>
-      runAssurance(check, { configPath: host.checks.config.path, stateDir: host.paths.dir, signal: departure.signal }),
+    assure({ check }) {
+      // These read the file, and would start the servers that only its edit names.
+      if (host.edit) throw new Error('The config file has an edit that is not in force. Accept or undo it first.');
+      const { path: configPath } = host.checks.config;
+      return runAssurance(check, { configPath, stateDir: host.paths.dir, signal: departure.signal });
+    },
     listClients: async () => (await import('../connect/index.ts')).listClients(host.checks.config.path),
     async connectClient(params) {
       const connected = await (await import('../connect/index.ts')).connectClient(host.checks.config.path, params);

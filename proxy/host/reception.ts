@@ -1,7 +1,9 @@
-import type { Link, Message } from '../contract/rpc.ts';
+import { type Link, type Message, messageOf } from '../contract/rpc.ts';
+import { VERSION } from '../contract/version.ts';
+import { ClientHistory, type Mark } from '../policy/history.ts';
 import type { Session } from '../relay/session.ts';
 import { admitAnyRevision } from '../revisions/any-client.ts';
-import { type BridgeHello, type HostFlags, WARNING, type Welcome } from './flags.ts';
+import { type BridgeHello, type HostFlags, type StopRoute, TO_BRIDGE, type Welcome } from './flags.ts';
 import type { Host } from './host.ts';
 
 /** Lets bridges in on the agents' socket. */
@@ -12,39 +14,60 @@ export class Reception {
   constructor(private readonly host: Host) {}
 
   greet(link: Link): void {
-    link.onmessage = (message) => {
-      const { env = {}, flags = {}, subject, routed } = (message?.params ?? {}) as Partial<BridgeHello>;
-      const welcome = this.welcome(flags);
+    link.onmessage = async (message) => {
+      link.onmessage = undefined;
+      const hello = (message?.params ?? {}) as Partial<BridgeHello>;
+      const welcome = await this.welcome(hello).catch((error): Welcome => ({ error: messageOf(error) }));
       link.send({ jsonrpc: '2.0', id: null, result: welcome });
       if (welcome.error) return link.close();
       const { send } = link;
-      if (routed) link.send = (sent, during) => send({ ...sent, during } as Message);
-      const warn = (text: string) => send({ jsonrpc: '2.0', method: WARNING, params: { text } });
-      admitAnyRevision(link, (admitted) => {
-        this.bySubject = this.bySubject.filter(({ session }) => !session.peer.closed);
-        const history = this.bySubject.find((known) => known.subject === subject)?.session.client.history;
-        const session = this.host.admit(admitted, { env, subject, history, warn });
-        if (subject) this.bySubject.push({ subject, session });
-      });
+      if (hello.routed) link.send = (sent, during) => send({ ...sent, during } as Message);
+      const tell = (method: string, params: object) => send({ jsonrpc: '2.0', method, params } as Message);
+      admitAnyRevision(link, (admitted) => this.admit(admitted, hello, tell));
     };
   }
 
-  private welcome(asked: HostFlags): Welcome {
+  private admit(link: Link, hello: Partial<BridgeHello>, tell: (method: string, params: object) => void): void {
+    const { env = {}, subject, marks = [] } = hello;
+    this.bySubject = this.bySubject.filter(({ session }) => !session.peer.closed);
+    const shared = this.bySubject.find((known) => known.subject === subject)?.session.client.history;
+    const history = shared ?? new ClientHistory();
+    history.restore(marks);
+    const remember = (mark: Mark) => tell(TO_BRIDGE.mark, mark);
+    if (shared && marks.length === 0) shared.marks().forEach(remember);
+    history.watchers.add(remember);
+    const session: Session = this.host.admit(link, {
+      env,
+      subject,
+      history,
+      warn: (text) => tell(TO_BRIDGE.warning, { text }),
+      onservers: () => tell(TO_BRIDGE.stopRoute, this.stopRouteOf(session)),
+      onclose: () => history.watchers.delete(remember),
+    });
+    if (subject) this.bySubject.push({ subject, session });
+  }
+
+  private stopRouteOf({ client }: Session): StopRoute {
+    const { checks } = this.host;
+    const tools = Object.entries(checks.config.settings.servers)
+      .filter(([server]) => checks.roleOf({ kind: 'tool', server, name: 'stop' }) === 'stop')
+      .map(([server, { prefix }]) => (prefix ? `${server}__stop` : 'stop'));
+    return { tools, by: client.name };
+  }
+
+  private async welcome({ flags = {}, accept }: Partial<BridgeHello>): Promise<Welcome> {
     const { host } = this;
     const actual: HostFlags = { ...host.flags, audit: host.log.path, approvalTimeout: host.approvalTimeout };
-    for (const [name, value] of Object.entries(asked)) {
+    for (const [name, value] of Object.entries(flags)) {
       const used = actual[name as keyof HostFlags];
       if (value === used) continue;
       const flag = `--${name.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
-      return {
-        error: `${flag} ${value} contradicts the running host, which uses ${used ?? 'none'}. Close its clients and console first.`,
-      };
+      throw new Error(
+        `${flag} ${value} contradicts the running host, which uses ${used ?? 'none'}. Close its clients and console first.`,
+      );
     }
-    const { edit, path } = host.configWatch.view();
-    const differs = `${path} differs from the config in force. Accept it in the console, or with \`interlock config accept\`.`;
-    const stopTools = Object.entries(host.checks.config.settings.servers)
-      .filter(([server]) => host.checks.roleOf({ kind: 'tool', server, name: 'stop' }) === 'stop')
-      .map(([server, { prefix }]) => (prefix ? `${server}__stop` : 'stop'));
-    return { stopTools, notices: [...(edit ? [differs] : []), ...host.notices()] };
+    await host.followConfig();
+    if (accept) await host.acceptConfig(accept, 'run --accept');
+    return { version: VERSION, notices: [host.edit?.note ?? [], host.notices()].flat() };
   }
 }

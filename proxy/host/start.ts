@@ -1,14 +1,18 @@
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
+import { dirname } from 'node:path';
+import { identityOf, Listener } from '../../common/listener.ts';
+import { WATCH_MS } from '../../common/stop-control.ts';
 import { lockFileOf } from '../audit/files.ts';
 import { refuseFolder } from '../audit/segments.ts';
+import { acceptedConfig } from '../config/accepted.ts';
 import { loadConfig } from '../config/load.ts';
-import { statePaths } from '../config/locate.ts';
+import { noteConfig, statePaths } from '../config/locate.ts';
 import { ErrorCode, type Link } from '../contract/rpc.ts';
 import { streamLink } from '../links/stream-link.ts';
-import { lock } from '../store/lock.ts';
+import { Locked, lock } from '../store/lock.ts';
 import type { HostFlags } from './flags.ts';
 import { type Builtins, Host } from './host.ts';
-import { listenAt } from './listen.ts';
 import { serveOperator } from './operator.ts';
 import { Reception } from './reception.ts';
 
@@ -23,29 +27,35 @@ export interface HostOptions {
   builtins: Builtins;
   /** Hears how many clients and operators are connected to the sockets. */
   onconnections?(count: number): void;
+  /** The host cannot go on, and must be closed. Its clients then start a new one. */
+  onlost(): void;
 }
 
 /** Starts a config's host, with one socket for agents and another for operators. Throws `Locked` if one runs. */
-export async function startHost({ configPath, flags, builtins, onconnections }: HostOptions): Promise<RunningHost> {
+export async function startHost(options: HostOptions): Promise<RunningHost> {
+  const { configPath, flags, builtins, onconnections, onlost } = options;
   const paths = statePaths(configPath);
-  const config = loadConfig(configPath, builtins.cell.settings);
-  const releases = [lock(paths.lock)];
-  const release = () => releases.splice(0).forEach((free) => void free());
+  const file = loadConfig(configPath, builtins.cell.settings);
+  const locks = [new LockFile(paths.lock)];
+  const release = () => locks.splice(0).forEach((held) => void held.release());
   let host: Host;
   try {
+    noteConfig(configPath);
+    const { movedFrom, ...config } = acceptedConfig(file, paths, builtins.cell.settings);
     // Two configs can name one log.
-    releases.push(lockLog(flags.audit ?? paths.log));
-    host = new Host(config, paths, flags, builtins);
+    locks.push(lockLog(flags.audit ?? paths.log));
+    host = new Host(config, paths, flags, builtins, configPath);
+    if (movedFrom) host.logMove(movedFrom);
   } catch (error) {
     release();
     throw error;
   }
 
-  await host.outlets.follow();
+  await host.ready;
   const reception = new Reception(host);
   const sockets = new Set<Socket>();
-  const listen = (path: string, serve: (link: Link) => void) =>
-    listenAt(path, (socket) => {
+  const listenerAt = (path: string, serve: (link: Link) => void) =>
+    new Listener(path, (socket) => {
       sockets.add(socket);
       onconnections?.(sockets.size);
       socket.on('close', () => {
@@ -56,15 +66,23 @@ export async function startHost({ configPath, flags, builtins, onconnections }: 
       const link = streamLink(socket, socket, () => link.send({ jsonrpc: '2.0', id: null, error }));
       serve(link);
     });
-  const servers = await Promise.all([
-    listen(paths.agentSocket, (link) => reception.greet(link)),
-    listen(paths.operatorSocket, (link) => serveOperator(host, link)),
-  ]);
+  const listeners = [
+    listenerAt(paths.agentSocket, (link) => reception.greet(link)),
+    listenerAt(paths.operatorSocket, (link) => serveOperator(host, link)),
+  ];
+  await Promise.all(listeners.map((listener) => listener.listen()));
+
+  const watch = setInterval(() => {
+    if (restoreFolder(host, locks, listeners)) return;
+    clearInterval(watch);
+    onlost();
+  }, WATCH_MS).unref();
 
   return {
     host,
     async close() {
-      for (const server of servers) server.close();
+      clearInterval(watch);
+      for (const listener of listeners) listener.close();
       await host.close();
       release();
       for (const socket of sockets) socket.destroy();
@@ -72,10 +90,57 @@ export async function startHost({ configPath, flags, builtins, onconnections }: 
   };
 }
 
-function lockLog(path: string): () => void {
+/** Puts back what has been deleted from the state folder. Returns whether the host can go on. */
+function restoreFolder(host: Host, locks: LockFile[], listeners: Listener[]): boolean {
+  const { paths, audit } = host;
+  try {
+    for (const held of locks) held.renew();
+    for (const listener of listeners) if (listener.isLost) listener.listen().catch(() => {});
+    if (existsSync(paths.state)) return true;
+    host.log.append({
+      phase: 'system',
+      event: 'state_restored',
+      reason: `${paths.state} was deleted, and is put back.`,
+    });
+    host.configWatch.restore();
+    noteConfig(host.checks.config.path);
+    for (const suffix of ['-wal', '-shm']) rmSync(paths.state + suffix, { force: true });
+    audit.state.prepare('VACUUM INTO ?').run(paths.state);
+    // This host would go on writing to the deleted file.
+    return false;
+  } catch (error) {
+    // A full disk may pass. A second host will not.
+    return !(error instanceof Locked);
+  }
+}
+
+/** A lock on a deleted file keeps nobody out, so it can be taken again. */
+class LockFile {
+  release = () => {};
+  private identity?: string;
+
+  constructor(private readonly path: string) {
+    this.take();
+  }
+
+  renew(): void {
+    if (identityOf(this.path) === this.identity) return;
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    this.take();
+  }
+
+  private take(): void {
+    const { release } = this;
+    this.release = lock(this.path);
+    this.identity = identityOf(this.path);
+    release();
+  }
+}
+
+function lockLog(path: string): LockFile {
   refuseFolder(path);
   try {
-    return lock(lockFileOf(path));
+    return new LockFile(lockFileOf(path));
   } catch (cause) {
     throw new Error(`Cannot write ${path}: its folder is missing, or the host of another config is writing it.`, {
       cause,

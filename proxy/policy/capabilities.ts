@@ -60,6 +60,11 @@ const MOTION = wordSet(
 );
 const ALWAYS_MOTION = wordSet('grasp grip jog movej movel servoj actuate takeoff');
 const HALT = wordSet('stop estop halt abort brake freeze pause cancel');
+const STOP = wordSet('stop estop halt abort');
+const EMERGENCY = wordSet('e estop emergency');
+const STOP_OBJECT = wordSet('e emergency all now motion move moving movement navigation base');
+const ROS_COMMAND = wordSet('publish pub call send');
+const ROS = /\b(?:ros2?|rosbridge|cmd vel|(?:msg|srv) type)\b/;
 const UNDOES_HALT = wordSet('reset release clear resume disable override until then and');
 const FILES = wordSet('file directory dir folder path');
 
@@ -85,11 +90,28 @@ function stopsMotion(name: string[]): boolean {
   return halt >= 0 && !has(name, UNDOES_HALT) && !has(name.slice(0, halt), wordSet('move go goto drive jog'));
 }
 
+const looks = (name: string[]) => has(name.slice(0, 2), LOOKS) && !name.includes('and') && !MOTION.has(name[0] ?? '');
+
+/** Whether a robot's tool with this name may run during a stop. */
+export function onlyLooksOrStops(tool: string): boolean {
+  const name = wordsOf(tool);
+  return looks(name) || (name[0] === 'subscribe' && !name.includes('and')) || stopsMotion(name);
+}
+
+/** 2 for a tool that only stops the robot, 1 for an emergency stop, which may cut power, and 0 for any other. */
+export function rankAsStop({ name, inputSchema }: ToolDefinition): number {
+  const words = wordsOf(name);
+  const isBare = words.every((word) => [STOP, STOP_OBJECT, PHYSICAL].some((known) => has([word], known)));
+  if (!isBare || !has(words, STOP) || Object(inputSchema).required?.length) return 0;
+  return has(words, EMERGENCY) ? 1 : 2;
+}
+
 function actuates(name: string[], description: string[], parameters: string[]): boolean {
-  const looks = has(name.slice(0, 2), LOOKS) && !name.includes('and') && !MOTION.has(name[0] ?? '');
-  if (looks || stopsMotion(name)) return false;
+  if (looks(name) || stopsMotion(name)) return false;
   if (has(name, ALWAYS_MOTION) || has(parameters, PHYSICAL_PARAMETER)) return true;
   const all = [...name, ...description, ...parameters];
+  // In ROS any topic, service or action may be the one that drives.
+  if (has(name, ROS_COMMAND) && ROS.test(all.join(' '))) return true;
   if (/^move(?: to)?$/.test(name.join(' ')) && !has(all, FILES)) return true;
   return has(all, PHYSICAL) && (has(name, MOTION) || has(description.slice(0, 4), MOTION));
 }

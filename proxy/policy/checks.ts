@@ -46,6 +46,8 @@ export interface Surroundings {
   ownPaths: string[];
   /** Kept from one config to the next, since a server and what it has printed outlast an edit. */
   secrets?: KnownSecrets;
+  /** Set for an edit that awaits review, whose rate limits are counted apart. */
+  scope?: 'edit';
 }
 
 const STOP: Decision = { action: 'allow', ruleId: 'builtin', reason: 'a stop is always allowed' };
@@ -116,7 +118,8 @@ export class Checks {
       const { decision: judged, sent, flags } = this.judge(target, args, history, called);
       const { shown, objection } = concealArguments(sent);
       let decision = stricter(judged, denialFor(objection));
-      if (decision.action !== 'deny') decision = history.spend(this.config, called) ?? decision;
+      if (decision.action !== 'deny')
+        decision = history.spend(this.config, called, this.surroundings.scope) ?? decision;
       if (this.roleOf(target) === 'stop') decision = STOP;
       // A reason may name an argument, and a name may be a secret.
       if (decision.code) decision = { ...decision, reason: this.scrub(decision.reason) };
@@ -126,6 +129,17 @@ export class Checks {
       const decision = guardDenial('limit', `The call cannot be checked: ${error.message}. Send something flatter.`);
       return { decision, arguments: {}, shown: {}, actuates, flags: [] };
     }
+  }
+
+  /** Constraints hold for what will really run: `filled` is a call that has passed, with what it left out filled in. */
+  brokenByDefault(target: Target, filled: JsonObject): Decision | undefined {
+    const broken = brokenConstraint(this.config, this.profile(target), filled);
+    if (broken) return { ...broken, reason: `${broken.reason} It was left out, and its default is past the limit.` };
+    for (const step of this.stepsOf(target, filled)) {
+      const inStep = this.brokenByDefault(step.target, step.arguments);
+      if (inStep) return step.citing(inStep);
+    }
+    return undefined;
   }
 
   /** Also takes a JSON-RPC error, as `{ error }`. A large result is scanned off this thread. */
@@ -192,22 +206,38 @@ export class Checks {
     const tightened =
       denialFor(excessIn(all)) ??
       brokenConstraint(config, profile, sent) ??
+      this.brokenBySchemaDefault(target, sent) ??
       this.boundaries.crossedBy(sent === args ? all : argumentsOf(sent, profile.traits), target, profile) ??
       denialFor(this.guard.objectionTo(all, profile.traits)) ??
       brokenFlow(config, profile, history.taintedBy);
     // On a tie the flow's gate is cited: the operator must know of the untrusted content.
     if (tightened) decision = stricter(tightened, decision);
 
-    const steps = this.roleOf(target) === 'sequence' && Array.isArray(args.steps) ? args.steps : [];
-    for (const [index, step] of steps.entries()) {
+    for (const step of this.stepsOf(target, args)) {
       if (decision.action === 'deny') break;
-      const { tool, arguments: given } = isObject(step) ? step : ({} as JsonObject);
-      const inner: Target = { kind: 'tool', server: target.server, name: String(tool) };
-      if (this.roleOf(inner) === 'stop') continue;
-      const verdict = this.judge(inner, isObject(given) ? given : {}, history, called).decision;
-      decision = stricter(decision, { ...verdict, reason: `Step ${index + 1}: ${verdict.reason}` });
+      decision = stricter(decision, step.citing(this.judge(step.target, step.arguments, history, called).decision));
     }
     return { decision, sent, flags };
+  }
+
+  /** The calls that a sequence stands for. */
+  private stepsOf(sequence: Target, args: JsonObject) {
+    const steps = this.roleOf(sequence) === 'sequence' && Array.isArray(args.steps) ? args.steps : [];
+    return steps.flatMap((step, index) => {
+      const { tool, arguments: given } = isObject(step) ? step : ({} as JsonObject);
+      const target: Target = { kind: 'tool', server: sequence.server, name: String(tool) };
+      const citing = (decision: Ruling) => ({ ...decision, reason: `Step ${index + 1}: ${decision.reason}` });
+      return this.roleOf(target) === 'stop' ? [] : { target, arguments: isObject(given) ? given : {}, citing };
+    });
+  }
+
+  private brokenBySchemaDefault(target: Target, args: JsonObject): Decision | undefined {
+    if (!this.profile(target).entries.some((entry) => entry.arguments)) return undefined;
+    const { properties } = Object(target.definition?.inputSchema);
+    const defaults = Object.entries(isObject(properties) ? properties : {})
+      .map(([name, schema]) => [name, Object(schema).default])
+      .filter(([name, value]) => value !== undefined && value !== null && !Object.hasOwn(args, name));
+    return defaults.length ? this.brokenByDefault(target, { ...Object.fromEntries(defaults), ...args }) : undefined;
   }
 
   /** A server's request is read by the model, as a result is. */
@@ -233,7 +263,7 @@ export class Checks {
   }
 
   private taint(history: ClientHistory, { isSource, label }: Profile, flags: string[]): void {
-    if (isSource || flags.includes(INJECTION)) history.taintedBy ??= this.scrub(label).slice(0, 128);
+    if (isSource || flags.includes(INJECTION)) history.taint(this.scrub(label).slice(0, 128));
   }
 }
 

@@ -16,6 +16,8 @@ export interface Call {
   refresh?(): Promise<void>;
   /** Only for a tool that offers one. */
   preview?(args: JsonObject): Promise<Preview | { refusal: JsonObject }>;
+  /** The tool offers a preview, and the config does not say whether its server may be asked. */
+  withholdsPreview?: boolean;
   /** Keeps the caller waiting until the returned function is called. */
   hold?(): () => void;
   forward(args: JsonObject, preview: Preview | undefined): Promise<JsonObject>;

@@ -14,7 +14,7 @@ export interface Ending {
 
 export const textOf = ({ code, reason }: Refusal) => `${code}: ${reason}`;
 
-export function refuse({ target, caller }: Call, refusal: Refusal): Ending {
+export function refuse({ target, caller }: Pick<Call, 'target' | 'caller'>, refusal: Refusal): Ending {
   const text = textOf(refusal);
   const result =
     target.kind === 'tool' && refusal.code !== 'unknown_tool'
@@ -29,10 +29,23 @@ export function deny(call: Call, { code, reason, ruleId }: Decision): Ending {
   return refuse(call, { code: 'policy_denied', reason: `Rule ${ruleId} refuses this call: ${reason}. ${advice}` });
 }
 
-export function unknown(call: Call, error: unknown): Ending {
+export function unknown(call: Pick<Call, 'target' | 'caller'>, error: unknown): Ending {
   const cause = error instanceof NoAnswer ? error.message : 'it could not be sent';
   const reason = `The call may or may not have run (${cause}). Check its effect before you repeat it.`;
   return { ...refuse(call, { code: 'outcome_unknown', reason }), outcome: 'unknown' };
+}
+
+/** Adds a sentence to a refusal. */
+export function withNote(ending: Ending, note: string): Ending {
+  const { outcome, result } = ending;
+  if (outcome !== 'refused') return ending;
+  if (isRpcError(result)) {
+    const error = result.error as RpcError;
+    return { ...ending, result: { error: { ...error, message: `${error.message} ${note}` } } };
+  }
+  const [first, ...rest] = Array.isArray(result.content) ? result.content : [];
+  const content = first?.type === 'text' ? [{ ...first, text: `${first.text} ${note}` }, ...rest] : result.content;
+  return { ...ending, result: { ...result, content } };
 }
 
 export const isRpcError = (result: JsonObject) => 'error' in result && Object.keys(result).length === 1;

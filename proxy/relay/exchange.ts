@@ -20,6 +20,7 @@ const previewAnswer = z.union([
     warnings: z.array(z.string().max(2000)).max(100).optional(),
     gate: z.string().max(2000).optional(),
     digest: z.string().min(1).max(256),
+    arguments: z.looseObject({}).optional(),
     units: z.record(z.string(), z.string().max(32)).optional(),
     payload: z.unknown().optional(),
   }),

@@ -1,12 +1,16 @@
 import type { Decision, Preview } from '../contract/calls.ts';
 import type { Grant } from '../contract/operator.ts';
 import { type JsonObject, messageOf } from '../contract/rpc.ts';
+import { stringify } from '../links/json.ts';
 import { type Checks, ClientHistory, type RequestVerdict } from '../policy/checks.ts';
-import { stricter } from '../policy/profile.ts';
+import { type Ruling, stricter } from '../policy/profile.ts';
 import type { Call } from './call.ts';
+import type { ConfigEdit, Relay } from './relay.ts';
 
 /** What is decided about a call before anybody is asked. */
 export interface Judgement extends RequestVerdict {
+  /** The edit of the config that it was judged under too. */
+  edit?: ConfigEdit;
   preview?: Preview;
   /** The server's own refusal to plan the call. */
   declined?: JsonObject;
@@ -14,16 +18,59 @@ export interface Judgement extends RequestVerdict {
   grant?: Grant;
 }
 
-export function judge(checks: Checks, call: Call): Judgement {
+const STOPPED: Decision = {
+  action: 'deny',
+  code: 'stopped',
+  ruleId: 'stop',
+  reason: 'The robots are stopped, so nothing ran. Only an operator can reset the stop; tell the user.',
+};
+
+const UNPREVIEWED: Decision = {
+  action: 'gate',
+  ruleId: 'preview',
+  reason: 'its server wants to preview it, and the config does not say `preview: true` or `preview: false`',
+};
+
+const heldByEdit = (reason: string): Decision => ({ action: 'deny', code: 'policy_denied', ruleId: 'edit', reason });
+
+export function judge(relay: Relay, call: Call): Judgement {
+  const { checks, edit } = relay;
   try {
-    const obstacle = call.obstacle();
+    const obstacle = call.obstacle() ?? motionObstacle(relay, call);
     // A call that can go nowhere is not counted, or made-up names would fill the client's history.
     const verdict = checks.request(call.target, call.arguments, obstacle ? new ClientHistory() : call.client.history);
-    return obstacle ? { ...verdict, decision: obstacle } : verdict;
+    if (obstacle) return { ...verdict, decision: obstacle };
+    // Its preview might have asked for an operator, so not asking must not let it through.
+    if (call.withholdsPreview) verdict.decision = stricter(verdict.decision, UNPREVIEWED);
+    if (!edit || verdict.decision.action === 'deny') return verdict;
+    return { ...verdict, edit, decision: stricter(verdict.decision, decisionUnder(edit, call, verdict)) };
   } catch (error) {
     const decision = failedCheck(checks, 'The call could not be checked', error);
     return { decision, arguments: {}, shown: {}, actuates: false, flags: [] };
   }
+}
+
+/** Why nothing may move now. The cell refuses a move during a stop by itself, and says who stopped it. */
+export function motionObstacle({ checks, edit, stop, robots }: Relay, { target }: Call): Decision | undefined {
+  if (target.kind !== 'tool' || !(stop || edit?.holdsMotion)) return undefined;
+  const { builtin, movesCell } = checks.profile(target);
+  if (!movesCell && !robots.mayMove(target.server, target.name)) return undefined;
+  if (stop) return builtin ? undefined : STOPPED;
+  return heldByEdit('Nothing moves while an edit that may concern the cell is not accepted. Tell the user.');
+}
+
+/** What an edit that awaits review makes of a call. It can only tighten. */
+export function decisionUnder({ checks }: ConfigEdit, call: Call, { arguments: sent }: Judgement): Ruling | undefined {
+  const { target, client } = call;
+  if (!checks) return undefined;
+  if (!Object.hasOwn(checks.config.settings.servers, target.server))
+    return heldByEdit('The edited config no longer names this server.');
+  const { decision, arguments: edited } = checks.request(target, call.arguments, client.history);
+  if (decision.action !== 'deny' && edited !== call.arguments && stringify(edited) !== stringify(sent))
+    return heldByEdit("The edited config would redact this call's arguments.");
+  return decision.action === 'gate'
+    ? { ...decision, reason: `${decision.reason}, in an edit that awaits review` }
+    : decision;
 }
 
 const failedCheck = (checks: Checks, what: string, error: unknown): Decision => ({
@@ -39,10 +86,12 @@ export const mayPreview = (checks: Checks, { target }: Call, { action, ruleId }:
 export async function withPreview(checks: Checks, call: Call, judgement: Judgement): Promise<Judgement> {
   try {
     const answer = checks.scrub(await call.preview?.(judgement.arguments));
-    if (!answer || !('refusal' in answer)) {
-      return { ...judgement, decision: stricter(judgement.decision, answer && gateFor(answer)), preview: answer };
-    }
-    return { ...judgement, declined: { ...answer.refusal, isError: true } };
+    if (!answer) return judgement;
+    if ('refusal' in answer) return { ...judgement, declined: { ...answer.refusal, isError: true } };
+    const { arguments: filled, ...preview } = answer;
+    const brokenUnder = (config?: Checks) => filled && config?.brokenByDefault(call.target, filled);
+    const tightened = brokenUnder(checks) ?? brokenUnder(judgement.edit?.checks) ?? gateFor(preview);
+    return { ...judgement, decision: stricter(judgement.decision, tightened), preview };
   } catch (error) {
     return { ...judgement, decision: failedCheck(checks, 'The server could not preview the call', error) };
   }

@@ -6,8 +6,8 @@ import { stableJson } from '../contract/canonical.ts';
 import { type JsonObject, messageOf, RpcError } from '../contract/rpc.ts';
 import type { Checks } from '../policy/checks.ts';
 import type { Call } from './call.ts';
-import { deliver, deny, type Ending, isRpcError, refuse, textOf, unknown } from './endings.ts';
-import { type Judgement, judge, mayPreview, withPreview } from './judgement.ts';
+import { deliver, deny, type Ending, isRpcError, refuse, textOf, unknown, withNote } from './endings.ts';
+import { decisionUnder, type Judgement, judge, mayPreview, motionObstacle, withPreview } from './judgement.ts';
 import type { Relay } from './relay.ts';
 import { Trail } from './trail.ts';
 
@@ -26,7 +26,7 @@ export async function pass(relay: Relay, call: Call): Promise<JsonObject> {
     target.server,
     target.kind === 'tool' && call.pin ? target.name : checks.scrub(target.name),
   );
-  let judgement = judge(checks, call);
+  let judgement = judge(relay, call);
   if (call.preview && mayPreview(checks, call, judgement.decision))
     judgement = await withPreview(checks, call, judgement);
   const { decision, shown, flags, preview } = judgement;
@@ -38,25 +38,28 @@ export async function pass(relay: Relay, call: Call): Promise<JsonObject> {
   };
   trail.requested(decision, shown, flags, bound);
 
-  const ending =
-    (await clear(relay, checks, call, judgement, trail)) ?? (await dispatch(relay, checks, call, judgement));
+  let ending = (await clear(relay, checks, call, judgement, trail)) ?? (await dispatch(relay, checks, call, judgement));
+  if (ending.outcome === 'refused' && relay.edit) ending = withNote(ending, relay.edit.note);
   trail.ended(ending);
   await log.written();
   return deliver(ending);
 }
 
-/** The cell's own stop: halted first, logged as far as the disk allows, and checked by nothing. */
-export async function passStop(relay: Relay, call: Call): Promise<JsonObject> {
-  const halted = relay.cell?.stop(call.client.name);
-  const trail = new Trail(relay.log, call.client.name, call.target.server, call.target.name);
-  trail.requested({ action: 'allow', ruleId: 'builtin', reason: 'a stop is always allowed' }, {}, [], {});
-  const ending = await Promise.resolve(halted)
-    .then(() => call.refresh?.())
-    .then(() => call.forward({}, undefined))
-    .then(
-      (result): Ending => ({ outcome: 'completed', result }),
-      (error) => unknown(call, error),
-    );
+type StopCall = Pick<Call, 'caller' | 'target' | 'arguments'> & {
+  client: { name: string };
+  forward(): Promise<JsonObject>;
+};
+
+/** A call that stops a robot: sent first, logged as far as the disk allows, and checked by nothing. */
+export async function passStop({ log, checks }: Pick<Relay, 'log' | 'checks'>, call: StopCall): Promise<JsonObject> {
+  const answering = call.forward().then(
+    (result): Ending => ({ outcome: result.isError === true ? 'failed' : 'completed', result }),
+    (error) => unknown(call, error),
+  );
+  const trail = new Trail(log, call.client.name, call.target.server, call.target.name);
+  const decision = { action: 'allow', ruleId: 'builtin', reason: 'a stop is always allowed' } as const;
+  trail.requested(decision, checks.conceal(call.arguments), [], {});
+  const ending = await answering;
   trail.ended(ending);
   return deliver(ending);
 }
@@ -111,8 +114,11 @@ async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Jud
   if (judgement.grant && !relay.grants.stands(judgement.grant)) {
     return refuse(call, { code: 'approval_expired', reason: 'Your grant ended, so nothing ran. Call again.' });
   }
-  const obstacle = call.obstacle();
+  const obstacle = call.obstacle() ?? motionObstacle(relay, call);
   if (obstacle) return deny(call, obstacle);
+  const { edit } = relay;
+  const byNewEdit = edit && edit !== judgement.edit ? decisionUnder(edit, call, judgement) : undefined;
+  if (byNewEdit?.action === 'deny') return deny(call, byNewEdit);
 
   let answer: JsonObject;
   try {
@@ -122,7 +128,12 @@ async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Jud
     answer = { error: { code: error.code, message: error.message, data: error.data } };
   }
   try {
-    const { result, shown, refusal, flags } = await checks.result(call.target, answer, call.client.history);
+    let verdict = await checks.result(call.target, answer, call.client.history);
+    if (edit?.checks && !verdict.refusal) {
+      const again = await edit.checks.result(call.target, verdict.result, call.client.history);
+      verdict = { ...again, shown: verdict.shown, flags: [...new Set([...verdict.flags, ...again.flags])] };
+    }
+    const { result, shown, refusal, flags } = verdict;
     if (refusal) return { ...refuse(call, refusal), outcome: 'failed', flags };
     return { outcome: result.isError === true || isRpcError(result) ? 'failed' : 'completed', result, shown, flags };
   } catch (error) {

@@ -69,7 +69,7 @@ export class ServerPool {
     });
   }
 
-  private copiesOf(name: string): Upstream[] {
+  copiesOf(name: string): Upstream[] {
     return [...this.running].filter((server) => server.name === name);
   }
 

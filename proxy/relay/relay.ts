@@ -1,3 +1,4 @@
+import type { Stop, StopRequest } from '../../common/stop.ts';
 import type { Grants } from '../approval/grants.ts';
 import type { ApprovalQueue } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
@@ -5,6 +6,7 @@ import type { Cell } from '../contract/cell.ts';
 import type { Pins } from '../pins/pins.ts';
 import type { Checks, ClientHistory } from '../policy/checks.ts';
 import type { ServerPool } from './pool.ts';
+import type { Robots } from './robots.ts';
 
 /** What all sessions share. `checks` and `cell` are replaced when an edited config is accepted. */
 export interface Relay {
@@ -15,7 +17,20 @@ export interface Relay {
   readonly approvals: ApprovalQueue;
   readonly grants: Grants;
   readonly servers: ServerPool;
+  readonly robots: Robots;
   readonly approvalTimeout: number;
+  readonly edit?: ConfigEdit;
+  readonly stop: Stop | null;
+  requestStop(request: StopRequest): Promise<void>;
+}
+
+/** The config's file, while it differs from the accepted config. A call must pass both. */
+export interface ConfigEdit {
+  /** Absent if the file cannot be read. */
+  checks?: Checks;
+  holdsMotion: boolean;
+  /** That the file differs, and how to accept it. Each refusal ends with this. */
+  note: string;
 }
 
 export interface Client {

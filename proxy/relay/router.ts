@@ -1,4 +1,5 @@
-import { ErrorCode, isObject, type JsonObject, RpcError } from '../contract/rpc.ts';
+import { STOP_ID } from '../../common/stop.ts';
+import { type Caller, ErrorCode, isObject, type JsonObject, NoAnswer, RpcError } from '../contract/rpc.ts';
 import type { Target } from '../policy/checks.ts';
 import type { Call } from './call.ts';
 import { Directory } from './directory.ts';
@@ -25,6 +26,27 @@ export class Router {
     this.directory = new Directory(relay, []);
   }
 
+  /** Answers a call to the cell's stop, whatever else is wrong with it. Returns nothing for any other call. */
+  callStop({ name, _meta }: JsonObject, caller: Caller): Promise<JsonObject> | undefined {
+    const { relay, client } = this;
+    const isStop = (server: Upstream) => server.settings.builtin === 'arm' && name === `${server.prefix}stop`;
+    const server = this.directory.servers.find(isStop);
+    if (!server) return undefined;
+    const sentAhead = isObject(_meta) ? _meta[STOP_ID] : undefined;
+    return passStop(relay, {
+      client,
+      caller,
+      target: { kind: 'tool', server: server.name, name: 'stop' },
+      arguments: {},
+      async forward() {
+        await relay.requestStop({ id: typeof sentAhead === 'string' ? sentAhead : undefined, by: client.name });
+        await server.starting;
+        if (!server.channel) throw new NoAnswer('the server is not running');
+        return server.channel.request('tools/call', { name: 'stop', arguments: {} });
+      },
+    });
+  }
+
   async callTool(params: JsonObject, exchange: Exchange): Promise<JsonObject> {
     const { relay, directory } = this;
     const [name, args] = [text(params, 'name'), argumentsOf(params)];
@@ -32,14 +54,15 @@ export class Router {
     const server = directory.toolOwner(name);
     if (!server) return this.unroutable('tool', name, args, exchange);
     const named: Target = { kind: 'tool', server: server.name, name: name.slice(server.prefix.length) };
-    const isStop = relay.checks.roleOf(named) === 'stop';
     const updating = server.upToDate();
-    if (updating && !isStop) await updating;
+    if (updating) await updating;
 
     const tool = server.tools.get(name);
     const target = tool?.target ?? named;
     const meta = tool?.definition._meta;
-    return (isStop ? passStop : pass)(relay, {
+    const offersPreview = isObject(meta) && Boolean(meta['interlock/preview']);
+    const { builtin, preview: trusted } = server.settings;
+    return pass(relay, {
       client: this.client,
       caller: exchange.caller,
       target,
@@ -48,9 +71,8 @@ export class Router {
       obstacle: () => toolObstacle(relay, server, name, tool),
       refresh: () => server.relist(),
       preview:
-        isObject(meta) && meta['interlock/preview']
-          ? (checked) => exchange.preview(server, target.name, checked)
-          : undefined,
+        offersPreview && (builtin || trusted) ? (checked) => exchange.preview(server, target.name, checked) : undefined,
+      withholdsPreview: offersPreview && !builtin && trusted === undefined,
       hold: () => exchange.hold(),
       forward: (checked, preview) =>
         exchange.forward(server, 'tools/call', { name: target.name, arguments: checked }, preview),

@@ -39,6 +39,8 @@ export interface SessionOptions {
   /** What the client's own servers would have been started with. */
   env: NodeJS.ProcessEnv;
   onchange(): void;
+  /** Called once the client has its name and its servers, and when a new config changes them. */
+  onservers?(): void;
   /** Tells the person who started the client. */
   warn?(text: string): void;
 }
@@ -77,6 +79,7 @@ export class Session implements Downstream {
       this.relay,
       this.relay.servers.serversFor(this, this.greeting, this.options.env),
     );
+    this.options.onservers?.();
     this.listsChanged('tools', 'prompts', 'resources');
   }
 
@@ -118,6 +121,8 @@ export class Session implements Downstream {
     if (method === 'ping') return {};
     if (method === 'initialize') return this.greet(params);
     if (!this.greeting) throw new RpcError(ErrorCode.invalidRequest, 'Send initialize first.');
+    const stopping = method === 'tools/call' && this.router.callStop(params, caller);
+    if (stopping) return stopping;
     const exchange = new Exchange(this.relay, this.peer, params, caller);
     const { router } = this;
     const { directory } = router;

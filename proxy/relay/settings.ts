@@ -26,6 +26,14 @@ export const connectionShape = {
   connect_timeout_seconds: seconds.default(30),
   shared: z.boolean().default(false).describe('One process for all clients'),
   prefix: z.boolean().default(true).describe('Expose tools and prompts as server__name'),
+  preview: z.boolean().optional().describe('Whether it may see arguments before approval, to preview a call'),
+  stop: z
+    .union([
+      z.strictObject({ tool: z.string().min(1), arguments: z.record(z.string(), z.unknown()).default({}) }),
+      z.literal(false, 'give { tool, arguments }, or false if this server drives no robot'),
+    ])
+    .optional()
+    .describe('The call that stops the robot behind this server, or false if it drives none'),
 };
 
 export type ConnectionSettings = z.output<z.ZodObject<typeof connectionShape>>;

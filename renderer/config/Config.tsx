@@ -10,35 +10,32 @@ export function Config() {
   const config = useHost(({ state }) => state?.config);
   const connected = useConnected();
   if (!config) return null;
-  const { path, digest, text, edit, changedSinceLastRun } = config;
-  const accept = (label: string, shown: string, faulty = false) => (
-    <ArmedButton subject={shown} blocked={!connected || faulty} onPress={() => send('acceptConfig', { digest: shown })}>
-      {label}
+  const { path, text, edit } = config;
+  const accept = edit && (
+    <ArmedButton
+      subject={edit.digest}
+      blocked={!connected || edit.problem !== undefined}
+      onPress={() => send('acceptConfig', { digest: edit.digest })}
+    >
+      Accept
     </ArmedButton>
   );
   return (
     <div className="pane">
-      {changedSinceLastRun && (
-        <Review
-          label="Edit between runs"
-          heading={<h2>The config was edited since you last saw it</h2>}
-          status="This edit is already in force. To undo it, edit the file again."
-          answers={accept('Acknowledge', digest)}
-        >
-          <Diff {...changedSinceLastRun} />
-        </Review>
-      )}
       {edit && (
         <Review
           label="Edit to the config"
           heading={<h2>The file has been edited</h2>}
           status="Not in force yet. Accepting ends all grants and refuses the calls that wait."
-          answers={accept('Accept', edit.digest, edit.problem !== undefined)}
+          answers={accept}
         >
+          {edit.path && (
+            <Note tone="waiting">The config is now {visible(edit.path)}, and its relative paths start from there.</Note>
+          )}
           {edit.problem ? (
             <pre className="fault">{visible(edit.problem)}</pre>
           ) : edit.before === edit.after ? (
-            <Note tone="waiting">Only a secret has changed, and secrets are not shown.</Note>
+            !edit.path && <Note tone="waiting">Only a secret has changed, and secrets are not shown.</Note>
           ) : (
             <Diff before={edit.before} after={edit.after} />
           )}

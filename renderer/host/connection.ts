@@ -1,7 +1,9 @@
+import { stopAlarm } from '../../common/stop.ts';
 import type { Command, CommandInput, CommandResult } from '../../proxy/contract/operator.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { type Link, messageOf } from '../../proxy/contract/rpc.ts';
+import { type Link, messageOf, NoAnswer } from '../../proxy/contract/rpc.ts';
 import type { CellCommand, CellCommandResult, Telemetry } from '../../servers/contract/console.ts';
+import { postStop } from './links.ts';
 import { useHost, useTelemetry } from './stores.ts';
 
 const RETRY_MS = 1000;
@@ -23,6 +25,7 @@ export function stayConnected(channel: 'desktop' | 'browser', open: () => Promis
     operator = new OperatorClient(link, {
       state(state) {
         useHost.setState({ state, connection: 'connected' });
+        useTelemetry.setState({ stop: state.stop });
         if (state.cellRevision === cellRevision) return;
         if (cellRevision !== undefined || !state.hasCell) forgetCell();
         cellRevision = state.cellRevision;
@@ -30,11 +33,11 @@ export function stayConnected(channel: 'desktop' | 'browser', open: () => Promis
       },
       telemetry(telemetry) {
         const latest = telemetry as Telemetry;
-        useTelemetry.setState({ latest, stop: latest.stop, oldFor: oldFor(latest) });
+        useTelemetry.setState({ latest, oldFor: oldFor(latest) });
       },
       closed: retry,
     });
-    if (await operator.join({ deciding: true, channel }).catch(() => undefined)) void send('verify', {});
+    if (await operator.join({ deciding: true, channel }).catch(complain)) void send('verify', {});
   }, retry);
 }
 
@@ -45,7 +48,7 @@ function oldFor(latest?: Telemetry): number | undefined {
 
 function forgetCell(): void {
   useHost.setState({ model: undefined, cellProblem: undefined });
-  useTelemetry.setState({ latest: undefined, stop: null, oldFor: undefined });
+  useTelemetry.setState({ latest: undefined, oldFor: undefined });
 }
 
 export async function loadCell(): Promise<void> {
@@ -61,18 +64,22 @@ export async function loadCell(): Promise<void> {
   }
 }
 
-/** Silence sends no event, so the pose is aged by the clock. A cell that sends no pose is asked for its stop. */
+/** Silence sends no event, so the pose is aged by the clock. */
 export function watchCell(): void {
-  setInterval(async () => {
-    const { latest } = useTelemetry.getState();
-    useTelemetry.setState({ oldFor: oldFor(latest) });
-    if (!useHost.getState().cellProblem) return;
-    if (Date.now() > reloadAt) void loadCell();
-    await askCell({ command: 'latch' }).then(
-      (stop) => useTelemetry.setState({ stop }),
-      () => {},
-    );
+  setInterval(() => {
+    useTelemetry.setState({ oldFor: oldFor(useTelemetry.getState().latest) });
+    if (useHost.getState().cellProblem && Date.now() > reloadAt) void loadCell();
   }, WATCH_MS);
+}
+
+export async function stopArm(): Promise<void> {
+  const unsent = { halted: false, problems: ['The stop did not leave this page: `interlock console` has ended.'] };
+  const { halted, problems } = await postStop().catch(() => unsent);
+  if (problems.length) complain(stopAlarm(problems));
+  else if (useHost.getState().connection !== 'connected')
+    complain(
+      halted ? 'The arm has stopped.' : 'No host is running. The stop is latched, so the next one starts stopped.',
+    );
 }
 
 /** Rejects if the command fails, for a view that shows that in its own place. */
@@ -93,5 +100,7 @@ export const askCell = <Given extends CellCommand>(command: Given) =>
 export const sendToCell = <Given extends CellCommand>(command: Given) => askCell(command).catch(complain);
 
 function complain(error: unknown): undefined {
+  // The banner of a lost connection says so already.
+  if (error instanceof NoAnswer) return;
   useHost.setState({ problem: messageOf(error) });
 }

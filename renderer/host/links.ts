@@ -1,3 +1,4 @@
+import type { StopOutcome } from '../../common/stop.ts';
 import type { DesktopBridge } from '../../proxy/contract/desktop.ts';
 import type { Link } from '../../proxy/contract/rpc.ts';
 
@@ -26,4 +27,15 @@ export function browserLink(): Promise<Link> {
     socket.onmessage = ({ data }) => link.onmessage?.(JSON.parse(data));
     socket.onclose = () => link.onclose?.();
   });
+}
+
+/** Stop has a channel of its own, which needs no host. */
+export async function postStop(): Promise<StopOutcome> {
+  if (window.interlock) return window.interlock.stop();
+  const response = await fetch('/stop', {
+    method: 'POST',
+    headers: { Authorization: `Bearer ${location.hash.slice(1)}` },
+  });
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  return response.json();
 }

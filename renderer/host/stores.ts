@@ -1,6 +1,7 @@
 import { create } from 'zustand';
+import type { Stop } from '../../common/stop.ts';
 import type { ConsoleState } from '../../proxy/contract/operator.ts';
-import type { Stop, Telemetry } from '../../servers/contract/console.ts';
+import type { Telemetry } from '../../servers/contract/console.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
 
 interface HostMirror {
@@ -16,6 +17,9 @@ interface HostMirror {
 }
 
 export const useHost = create<HostMirror>(() => ({ connection: 'connecting' }));
+
+/** Until the host has answered, there may be an arm. */
+export const useMayMove = () => useHost(({ state }) => !state || state.hasCell || state.robots.length > 0);
 
 export const useConnected = () => useHost(({ connection }) => connection === 'connected');
 

@@ -1,7 +1,7 @@
 import { FilePen, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
-import { useHost, useTelemetry } from '../host/stores.ts';
+import { useHost, useMayMove, useTelemetry } from '../host/stores.ts';
 import { openTab, useTab } from './open-tab.ts';
 
 function Banner({ children, action }: { children: ReactNode; action?: ReactNode }) {
@@ -22,6 +22,7 @@ export function Banners() {
   const edited = useHost(({ state }) => Boolean(state?.config.edit));
   const reviewing = useTab(({ tab }) => tab === 'Config');
   const stoppedBy = useTelemetry(({ stop }) => stop?.by);
+  const mayMove = useMayMove();
   const fault = useTelemetry(({ latest }) => latest?.fault);
   const old = useTelemetry(({ oldFor }) => oldFor !== undefined);
   const dismiss = (
@@ -33,16 +34,16 @@ export function Banners() {
     <div className="banners">
       {lost && (
         <Banner>
-          No connection to the host. What you see is out of date, and Stop here does not reach the arm. If the host has
-          ended, run <code>interlock console</code> again.
+          No connection to the host. What you see is out of date. Stop needs no host, and says if it does not get
+          through. If this lasts, run <code>interlock console</code> again.
         </Banner>
       )}
       {old && !lost && <Banner>The arm has stopped reporting. It may not be where it is shown.</Banner>}
       {fault && <Banner>Fault: {visible(fault)}</Banner>}
-      {stoppedBy !== undefined && (
+      {stoppedBy !== undefined && mayMove && (
         <Banner>
-          Stopped{stoppedBy && ` by ${visible(stoppedBy.replace(/\.$/, ''))}`}. Nothing moves until you reset. This is a
-          software stop: it does not replace a hardware emergency stop.
+          Stopped by {visible(stoppedBy.replace(/\.$/, ''))}. Nothing moves until you reset. This is a software stop: it
+          does not replace a hardware emergency stop.
         </Banner>
       )}
       {notices.map((notice) => (
@@ -51,7 +52,7 @@ export function Banners() {
       {edited && !reviewing && (
         <div className="banner due" role="status">
           <FilePen />
-          The config file differs from the policy in force.
+          The config file has an edit that is not in force. Until you accept it, a call must pass both versions.
           <button type="button" onClick={() => openTab('Config')}>
             Show the edit
           </button>

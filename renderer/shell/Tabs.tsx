@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useEffect } from 'react';
+import type { KeyboardEvent } from 'react';
 import { useShallow } from 'zustand/shallow';
 import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import { Agent } from '../agent/Agent.tsx';
@@ -23,18 +23,13 @@ const ROOMY: Tab[] = ['Tools', 'Connect', 'Config', 'Assurance'];
 const dueIn = ({ pins, servers, config }: ConsoleState): Partial<Record<Tab, number>> => ({
   Tools:
     pins.filter(({ change }) => change && !change.keptBlocked).length + servers.filter(({ problem }) => problem).length,
-  Config: [config.edit, config.changedSinceLastRun].filter(Boolean).length,
+  Config: config.edit ? 1 : 0,
 });
 
 export function Tabs() {
   const selected = useTab(({ tab }) => tab);
   const due = useHost(useShallow(({ state }) => (state ? dueIn(state) : {})));
   const staged = useScene() !== undefined;
-  const editedBetweenRuns = useHost(({ state }) => state?.config.changedSinceLastRun !== undefined);
-  useEffect(() => {
-    if (editedBetweenRuns) openTab('Config');
-  }, [editedBetweenRuns]);
-
   const View = VIEWS[selected];
   const onKeyDown = ({ key, currentTarget }: KeyboardEvent) => {
     const here = TABS.indexOf(selected);

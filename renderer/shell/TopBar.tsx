@@ -1,8 +1,8 @@
 import { Bot, Cable, Keyboard, MonitorCog, Moon, OctagonX, Play, RotateCcw, Square, Sun, Unplug } from 'lucide-react';
 import icon from '../../assets/icon.svg';
 import { visible } from '../../proxy/contract/visible.ts';
-import { send } from '../host/connection.ts';
-import { useConnected, useHost, useTelemetry } from '../host/stores.ts';
+import { send, stopArm } from '../host/connection.ts';
+import { useConnected, useHost, useMayMove, useTelemetry } from '../host/stores.ts';
 import { onFirstClick } from '../ui/clicks.ts';
 import { chord, KEYS, shortcut } from '../ui/keys.ts';
 import { THEMES, useTheme } from '../ui/theme.ts';
@@ -15,7 +15,7 @@ const THEME_ICONS = { system: MonitorCog, light: Sun, dark: Moon };
 export function TopBar() {
   const connection = useHost(({ connection }) => connection);
   const clients = useHost(({ state }) => state?.clients) ?? [];
-  const hasCell = useHost(({ state }) => state?.hasCell);
+  const mayMove = useMayMove();
   const stopped = useTelemetry(({ stop }) => stop !== null);
   const simulated = useTelemetry(({ latest }) => latest?.simulated);
   return (
@@ -37,19 +37,19 @@ export function TopBar() {
         <ThemeSwitch />
         <Shortcuts />
       </div>
-      {stopped && (
+      {stopped && mayMove && (
         <button type="button" className="reset" onClick={() => send('reset', {})}>
           <RotateCcw />
           Reset
         </button>
       )}
-      {hasCell && (
+      {mayMove && (
         <button
           type="button"
           className="stop"
           aria-keyshortcuts={shortcut('stop')}
           title={`${shortcut('stop')}. A software stop: it does not replace a hardware emergency stop.`}
-          onClick={() => send('stop', {})}
+          onClick={stopArm}
         >
           <OctagonX />
           Stop

@@ -143,7 +143,7 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
       input: z.looseObject({}),
       async run(_input, { client }) {
         // A host has stopped the cell, in the caller's name, before it forwards this.
-        if (alone || !station.latch.stop) station.stop(client.slice(0, 200));
+        if (alone) station.stop(client.slice(0, 200));
         return { state: await state().catch(({ message }) => ({ stopped: true, fault: message })) };
       },
     }),

@@ -1,5 +1,6 @@
 import { Connection } from '../drivers/connection.ts';
 import type { Devices, Driver } from '../drivers/driver.ts';
+import { findArm } from '../drivers/lock.ts';
 import { realDevices, simulatedDevices } from '../drivers/open.ts';
 import { realArmOf } from '../drivers/real-arm.ts';
 import { watchEdits } from '../model/files.ts';
@@ -23,7 +24,9 @@ export async function assembleCell(station: Surroundings, reached: (driver: Driv
     const model = await (chores?.ask((them) => them.loadModel(settings, configDir)) ?? loadModel(settings, configDir));
     // The robot comes first: while it is away this is tried again and again, and physics is slow to load.
     if (settings.driver !== 'sim') {
-      connection = await Connection.open(await realArmOf(settings, model.robot, configDir));
+      const arm = await realArmOf(settings, model.robot, configDir);
+      station.shareStop(await findArm(arm));
+      connection = await Connection.open(arm);
       devices = realDevices(settings, connection, model, (start) => collisions.pinch(start).end);
       reached(devices.driver);
     }

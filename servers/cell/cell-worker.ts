@@ -1,11 +1,11 @@
 /** The cell's thread: physics, planning, the camera, and each client's arm and camera server. */
+
 import { Console } from 'node:console';
-import { rmSync } from 'node:fs';
-import { createServer } from 'node:net';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { expose, wrap } from 'comlink';
 import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import { LRUCache } from 'lru-cache';
+import type { StopRequest } from '../../common/stop.ts';
 import { armServer } from '../arm/server.ts';
 import { cameraServer } from '../camera/server.ts';
 import { portTransport } from '../mcp/port-transport.ts';
@@ -20,15 +20,8 @@ const { options, eventPort } = workerData as { options: CellOptions; eventPort: 
 const events = wrap<CellEvents & { flushed(): void }>(nodeEndpoint(eventPort));
 const station = new Station(options, events);
 
-// `interlock stop` comes straight here, past a host thread that may be busy.
-if (process.platform !== 'win32') rmSync(options.stopSocket, { force: true });
-const stops = createServer((socket) => {
-  socket.on('error', () => {});
-  socket.once('data', (by) => {
-    station.stop(by.toString('utf8', 0, 200).trim());
-    socket.end('stopped');
-  });
-}).listen(options.stopSocket);
+// A stop comes straight here, past a host thread that may be busy.
+void station.control.listen(options.stopSocket);
 
 /** By client: its camera server notes there what it was given, for its arm server to show. */
 const sights = new LRUCache<string, { frameId?: string }>({ max: 1000, memoMethod: () => ({}) });
@@ -40,10 +33,12 @@ const api = {
     const serverFor = server === 'arm' ? armServer : cameraServer;
     return serverFor(station, sights.memo(client)).connect(portTransport(port, Boolean(options.alone)));
   },
-  stop: (by: string) => station.stop(by),
+  stop: (request: StopRequest) => station.control.stop(request),
+  awaitHost(awaits: boolean) {
+    station.control.awaitsHost = awaits;
+  },
   reset: (by: string) => station.reset(by),
   async command(command: object, by: string) {
-    if ('command' in command && command.command === 'latch') return station.latch.stop;
     const { runCommand, cell } = await load();
     return runCommand(cell, command, by);
   },
@@ -58,9 +53,8 @@ const api = {
     const chores = new Chores();
     return chores.ask((them) => them.inspect(options.settings, options.configDir)).finally(() => chores.close());
   },
-  async close() {
-    await station.close();
-    stops.close();
+  async close(why?: string) {
+    await station.close(why);
     await events.flushed();
   },
 };

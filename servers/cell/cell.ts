@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { protective } from '../../common/stop.ts';
 import { FrameStore } from '../camera/frame-store.ts';
 import { viewOf } from '../camera/images.ts';
 import type { Offered, Plan, PlanStep, Snapshot, SpeedMode } from '../contract/console.ts';
@@ -12,7 +13,6 @@ import { RADIANS_PER_DEGREE } from '../motion/joints.ts';
 import { type Goal, Planner } from '../motion/planner.ts';
 import { Refusal } from '../motion/refusal.ts';
 import { Freshness, hasMoved } from './freshness.ts';
-import { HOST_GONE, protective } from './latch.ts';
 import { type Offer, Offers } from './offers.ts';
 import { Replays } from './replays.ts';
 import type { Limits } from './settings.ts';
@@ -33,7 +33,7 @@ export interface Basis {
   seenFrameId?: string;
 }
 
-export type Surroundings = Pick<Station, 'options' | 'latch' | 'events' | 'stop'>;
+export type Surroundings = Pick<Station, 'options' | 'latch' | 'events' | 'stop' | 'shareStop'>;
 
 const snapshotOf = ({ joints, width, objects, holding }: Snapshot): Snapshot => ({ joints, width, objects, holding });
 
@@ -133,15 +133,15 @@ export class Cell {
 
   halt(by: string): void {
     this.driver.stop();
-    this.running?.halt(`Stopped${by && ` (${by})`}. Only an operator can reset it; tell the user.`);
+    this.running?.halt(`Stopped (${by}). Only an operator can reset it; tell the user.`);
     this.speedMode = 'normal';
     this.invalidate(() => true);
   }
 
-  async close(): Promise<void> {
+  async close(why: string): Promise<void> {
     const task = this.running;
     if (task) {
-      this.station.stop(HOST_GONE);
+      if (!this.station.latch.stop) this.station.stop(why);
       this.logEnding(task, 'stopped');
     }
     this.running = undefined;

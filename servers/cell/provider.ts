@@ -1,8 +1,10 @@
 /** The cell as a host sees it. This runs on the host's thread, and so loads nothing heavy. */
+
 import { createRequire } from 'node:module';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import { expose, transfer, wrap } from 'comlink';
 import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
+import type { StopEvents, StopRequest } from '../../common/stop.ts';
 import type { Telemetry } from '../contract/console.ts';
 import type { CellWorker } from './cell-worker.ts';
 import { type CellSettings, cellSettings } from './settings.ts';
@@ -12,14 +14,14 @@ export interface CellOptions {
   configDir: string;
   stateDir: string;
   stopSocket: string;
+  /** Where real robots' stops are kept, for all configs. */
+  robotsDir: string;
   /** Whether clients reach the servers directly, with no proxy to preview and approve their calls. */
   alone?: boolean;
 }
 
-export interface CellEvents {
+export interface CellEvents extends StopEvents {
   telemetry(telemetry: Telemetry): void;
-  happened(event: { event: string; by?: string; detail?: string }): void;
-  stopped(): void;
 }
 
 const roles = {
@@ -56,7 +58,8 @@ function open(options: Omit<CellOptions, 'settings'> & { settings: unknown }, ev
       void remote.connect(server, transfer(port2, [port2]), client);
       return port1;
     },
-    stop: (by: string) => remote.stop(by),
+    stop: (request: StopRequest) => remote.stop(request),
+    awaitHost: (awaits: boolean) => void remote.awaitHost(awaits),
     reset: (by: string) => remote.reset(by),
     command: (command: object, by: string) => remote.command(command, by),
     describeScope: (scope: object) => remote.describeScope(scope),
@@ -64,12 +67,12 @@ function open(options: Omit<CellOptions, 'settings'> & { settings: unknown }, ev
     describeRecovery: (digest: string) => remote.describeRecovery(digest),
     recover: (digest: string) => remote.recover(digest),
     inspect: () => remote.inspect(),
-    async close() {
-      await remote.close();
+    async close(why?: string) {
+      await remote.close(why);
       await worker.terminate();
       eventSink.close();
     },
   };
 }
 
-export const cellProvider = { settings: cellSettings, roles, open };
+export const cellProvider = { settings: cellSettings, roles, open, inspect: async (): Promise<string[]> => [] };

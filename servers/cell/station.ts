@@ -1,13 +1,19 @@
+import { hash } from 'node:crypto';
+import { join } from 'node:path';
+import type { Latch } from '../../common/latch.ts';
+import { CONFIRM_MS, HOST_GONE, StopControl } from '../../common/stop-control.ts';
 import type { Driver } from '../drivers/driver.ts';
+import { until } from '../drivers/waiting.ts';
 import type { Cell } from './cell.ts';
-import { HOST_GONE, Latch } from './latch.ts';
 import type { CellEvents, CellOptions } from './provider.ts';
 
 /** The part of the cell that exists before its physics has loaded: enough to stop it. */
 export class Station {
+  readonly control: StopControl;
   readonly latch: Latch;
   private loading?: Promise<Cell>;
   private loaded?: Cell;
+  private loadProblem?: string;
   /** A real arm's, while the rest of the cell loads. */
   private early?: Driver;
 
@@ -15,8 +21,14 @@ export class Station {
     readonly options: CellOptions,
     readonly events: CellEvents,
   ) {
-    this.latch = new Latch(options.stateDir);
-    if (this.latch.interrupted) this.stop(HOST_GONE);
+    this.control = new StopControl(options.stateDir, events, {
+      moves: () => true,
+      halt: (by) => this.halt(by),
+      changed: () => this.loaded?.publish(),
+      confirm: () => this.confirmRest(),
+    });
+    this.latch = this.control.latch;
+    this.control.resume();
   }
 
   /** A cell that failed to load is tried again, so that mending its files is enough. */
@@ -27,11 +39,14 @@ export class Station {
           this.early = driver;
           // A stop from before now has reached only the latch.
           if (this.latch.stop) driver.stop();
+          // The robot is ours alone by now, so the mark is that of another config's crash.
+          else if (this.latch.isMoving) this.stop(HOST_GONE);
         });
         return this.loaded;
       })
       .catch((error) => {
         this.loading = undefined;
+        this.loadProblem = error.message;
         throw error;
       })
       .finally(() => {
@@ -40,28 +55,45 @@ export class Station {
     return this.loading;
   }
 
-  /** A stop without a name runs ahead of the named one, which is the one logged. */
+  /** From now on, this config and every other that drives the robot at these addresses obey each other's stops. */
+  shareStop(addresses: string[]): void {
+    for (const address of addresses)
+      this.latch.share(join(this.options.robotsDir, hash('sha256', address).slice(0, 16)));
+    this.control.refresh();
+  }
+
   stop(by: string): void {
+    this.control.stop({ by });
+  }
+
+  reset(by: string): void {
+    this.control.reset(by);
+  }
+
+  /** `why` is what a move that is running is stopped by. */
+  async close(why = HOST_GONE): Promise<void> {
+    // One that is still loading has moved nothing, and is not waited for.
+    if (this.loaded) await this.loaded.close(why);
+    else this.loading?.then((cell) => cell.close(why)).catch(() => {});
+    await this.control.close();
+  }
+
+  private halt(by: string): void {
     if (this.loaded) this.loaded.halt(by);
     else this.early?.stop();
-    this.latch.set(by);
-    this.events.stopped();
-    if (by) this.events.happened({ event: 'stop', by });
-    this.loaded?.publish();
     // A real arm may still be moving, and hears of the stop as it is connected.
     if (!this.loaded && this.options.settings.driver !== 'sim') this.cell().catch(() => {});
   }
 
-  reset(by: string): void {
-    if (!this.latch.stop) return;
-    this.latch.clear();
-    this.events.happened({ event: 'reset', by });
-    this.loaded?.publish();
-  }
-
-  async close(): Promise<void> {
-    if (this.loaded) return this.loaded.close();
-    // One that is still loading has moved nothing, and is not waited for.
-    this.loading?.then((cell) => cell.close()).catch(() => {});
+  private async confirmRest(): Promise<string | undefined> {
+    if (!this.loaded && this.options.settings.driver === 'sim') return undefined;
+    const driver = () => this.loaded?.driver ?? this.early;
+    const isAtRest = () => {
+      const measured = driver()?.measure();
+      return measured && !measured.moving && !measured.fault;
+    };
+    if (await until(isAtRest, CONFIRM_MS / 1000)) return undefined;
+    const cause = driver() ? driver()?.measure().fault : this.loadProblem;
+    return `The arm was not seen to come to rest.${cause ? ` ${cause}` : ''}`;
   }
 }

@@ -1,5 +1,7 @@
 /** What the cell and the console say to each other. Radians, metres and seconds. */
+
 import { z } from 'zod';
+import type { Stop } from '../../common/stop.ts';
 import type { CellModel, Pose, Region, Vec3 } from './model.ts';
 
 /** The arm and everything loose, at one moment. */
@@ -11,11 +13,6 @@ export interface Snapshot {
   objects: Pose[];
   /** The index of the object in the gripper. */
   holding: number | null;
-}
-
-export interface Stop {
-  by: string;
-  at: number;
 }
 
 export type SpeedMode = 'normal' | 'high';
@@ -131,8 +128,6 @@ export const cellCommand = z.discriminatedUnion('command', [
   z.object({ command: z.literal('model') }),
   /** A PNG of a pending plan. */
   z.object({ command: z.literal('picture'), digest: z.string() }),
-  /** Answered even by a cell that cannot load. */
-  z.object({ command: z.literal('latch') }),
   z.object({ command: z.literal('limits') }),
   /** A pending plan's frame, as a data URL. */
   z.object({ command: z.literal('frame'), digest: z.string() }),
@@ -152,7 +147,6 @@ export type CellCommand = z.input<typeof cellCommand>;
 
 interface Results {
   model: CellModel;
-  latch: Stop | null;
   limits: { speed: number };
   frame: string | undefined;
   planRecovery: Offered;

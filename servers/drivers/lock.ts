@@ -26,12 +26,14 @@ async function take(address: string): Promise<() => void> {
   return () => server.close();
 }
 
-/** Holds the arm until `signal` aborts. */
-export async function lockArm(arm: RealArm, signal: AbortSignal): Promise<void> {
-  const addresses = await arm.addresses().catch((error) => {
+export const findArm = (arm: RealArm): Promise<string[]> =>
+  arm.addresses().catch((error) => {
     throw new Error(`Cannot find ${arm.name} (${error.code}). ${arm.advice}`);
   });
-  for (const address of addresses) {
+
+/** Holds the arm until `signal` aborts. */
+export async function lockArm(arm: RealArm, signal: AbortSignal): Promise<void> {
+  for (const address of await findArm(arm)) {
     const release = await take(address).catch((error) => {
       if (error.code !== 'EADDRINUSE' && error.code !== 'EAGAIN') throw error;
       throw new Error(`Another Interlock on this computer is using ${arm.name}. End it first, or share its config.`);

@@ -1,8 +1,10 @@
 // Times cards and views until a real browser has painted them, and weighs the page through a compressed working day.
 // The arguments choose among cards, views and day. RECORDS sizes the larger log, and SHOTS=FOLDER saves screenshots.
+
 import { renameSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { sendStop } from '../../proxy/host/stop.ts';
 import { at, bigLog } from './support/big-log.ts';
 import { consoleRig, NO_WEBGL, SOFTWARE, until } from './support/console-rig.ts';
 import { many, median, percentile } from './support/rig.ts';
@@ -100,7 +102,7 @@ async function viewsAt(scale, records) {
   const last = `.waiting-card:nth-child(${7 * scale})`;
   await time('One more in a full queue', last, () => void clients[0].ask('lab0__read_0', { channel: 1 }));
   await time('Reviewing another', '.card .chips', () => page.locator(`${last} button`).last().dispatchEvent('click'));
-  await operator.send('stop', {});
+  await sendStop(rig.paths, 'bench');
   await operator.send('reset', {});
 
   rig.configure({ rules: settings.rules.map((rule, n) => (n % 10 ? rule : { ...rule, action: 'gate' })) });

@@ -1,13 +1,11 @@
 // The host at rest, at ten times the usual size, and asked to stop while it is as busy as it can be.
 
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { WebSocket } from 'ws';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { joinHost } from '../../proxy/host/join.ts';
-import { operatorLink } from '../../proxy/host/operator-link.ts';
-import { stopCell } from '../../proxy/host/stop.ts';
+import { sendStop } from '../../proxy/host/stop.ts';
+import { streamLink } from '../../proxy/links/stream-link.ts';
 import { announced } from '../support/announced.ts';
 import { floodFrom } from './support/flood.ts';
 import {
@@ -95,7 +93,7 @@ await withHost({ servers: CELL }, async (client) => {
   const telemetry = ({ stop }) => {
     stoppedAt = stop?.at;
   };
-  const operator = new OperatorClient(operatorLink(socket, rig.paths.stopSocket), { telemetry });
+  const operator = new OperatorClient(streamLink(socket, socket), { telemetry });
   await operator.join({ deciding: false, channel: 'terminal' });
   const endFlood = await floodFrom(rig.config, 32);
   let busy = true;
@@ -106,14 +104,12 @@ await withHost({ servers: CELL }, async (client) => {
 
   const consoleServer = spawn(process.execPath, [CLI, 'console', '--browser', '--no-open', '--config', rig.config]);
   const address = new URL(await announced(consoleServer, /^Console: (.*)/));
-  const page = new WebSocket(`ws://${address.host}/operator`, address.hash.slice(1), { origin: address.origin });
-  await once(page, 'open');
+  const headers = { Origin: address.origin, Authorization: `Bearer ${address.hash.slice(1)}` };
   const routes = {
-    '`interlock stop` and the tray': () => stopCell(rig.paths.stopSocket, 'bench'),
+    'terminal, tray and desktop window': () => sendStop(rig.paths, 'bench'),
     "browser console's button": () =>
-      page.send('{"jsonrpc":"2.0","id":1,"method":"stop","params":{}}') ?? once(page, 'message'),
+      fetch(new URL('/stop', address), { method: 'POST', headers }).then((answer) => answer.json()),
     "agent's tool": () => client.call('arm__stop', {}),
-    'desktop app and `interlock approvals`': () => operator.send('stop', {}),
   };
   for (const [name, stop] of Object.entries(routes)) {
     const times = [];
@@ -123,8 +119,8 @@ await withHost({ servers: CELL }, async (client) => {
       // The cell notes the time, to the millisecond, just after it has told the driver.
       while (!stoppedAt) await delay(5);
       if (stoppedAt >= askedAt) times.push(stoppedAt - askedAt);
-      // A stop that came two ways latches again if its second half is late.
-      while (stoppedAt) await operator.send('reset', {}).then(() => delay(20));
+      await operator.send('reset', {});
+      while (stoppedAt) await delay(20);
     }
     console.log(
       `Stop under load, by the ${name}: median ${median(times)} ms, p99 ${percentile(times, 0.99)} ms (target: p99 at most 10)`,

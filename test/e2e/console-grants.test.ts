@@ -159,7 +159,7 @@ test('an operator backs out of a zone slowly, never further in, and not while st
   const { preview } = await operator.nextCard();
   await expect(operator.send('recover', { digest: preview.digest })).rejects.toThrow('Plan it again');
   const home = await plan({ kind: 'home' });
-  await operator.send('stop');
+  await lab.stop();
   await waiting;
   await expect(operator.send('recover', { digest: home.digest })).rejects.toThrow('stopped');
   await expect(plan({ kind: 'open' })).rejects.toThrow('stopped');

@@ -186,22 +186,17 @@ test('without WebGL, in light: an old pose or a lost host disables Approve; gran
 });
 
 test('a cell that cannot load says why, stops and resets, and is mended by an accepted edit', async () => {
-  const lab = new Lab(CELL);
-  await lab.operator();
-  await lab.endHost();
-  lab.configure({ ...CELL, cell: { urdf: 'missing.urdf' } });
+  const lab = new Lab({ ...CELL, cell: { urdf: 'missing.urdf' } });
   const page = await openConsole(lab);
-  const between = page.getByRole('article', { name: 'Edit between runs' });
-  await see(between.locator('.added')).toContainText('missing.urdf');
   await see(page.getByRole('region', { name: 'Arm' })).toContainText(/could not be loaded.*missing\.urdf/);
   await button(page, 'Stop').click();
   await see(button(page, 'Reset')).toBeVisible();
   await accessible(page);
   await button(page, 'Reset').click();
   await see(button(page, 'Reset')).toBeHidden();
-  await press(button(page, 'Acknowledge'));
 
   lab.configure({ ...CELL, mode: 'lenient' });
+  await button(page, 'Show the edit').click();
   await see(page.getByRole('article', { name: 'Edit to the config' })).toContainText('mode: is not a known value');
   await see(button(page, 'Accept')).toBeDisabled();
   lab.configure(CELL);

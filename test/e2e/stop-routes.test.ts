@@ -4,7 +4,6 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { expect, test, vi } from 'vitest';
 import { Hosting } from '../../electron/hosting.ts';
-import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { button, openConsole } from '../support/console.ts';
 import { CELL, Lab } from '../support/lab.ts';
 
@@ -23,8 +22,8 @@ const ROUTES = {
   async 'the desktop app as the host'(lab) {
     const hosting = new Hosting(lab.config);
     lab.cleanups.push(() => hosting.close());
-    const window = new OperatorClient(await hosting.operatorLink());
-    return () => window.send('stop', {});
+    await hosting.operatorLink();
+    return () => lab.stop();
   },
   async 'an agent over stdio'(lab) {
     const client = await lab.client();

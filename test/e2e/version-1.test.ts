@@ -37,7 +37,7 @@ test('the state that release 0.1.0 stored opens whole, keeps its pins, and is se
   expect(textOf(await client.call('lab__echo', { word: 'again' }))).toContain('again');
   expect(textOf(await client.call('lab__turn'))).toMatch(/^quarantined/);
   expect(operator.state).toMatchObject({ notices: [] });
-  expect(operator.state.config.changedSinceLastRun).toBeUndefined();
+  expect(operator.state.config.edit).toBeUndefined();
   expect(Object.fromEntries(operator.state.pins.map(({ tool, status }) => [tool, status]))).toEqual({
     echo: 'pinned',
     wipe: 'pinned',

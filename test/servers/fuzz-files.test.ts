@@ -7,7 +7,7 @@ import { BoxGeometry, BufferGeometry, Float32BufferAttribute, Mesh } from 'three
 import { OBJExporter } from 'three/addons/exporters/OBJExporter.js';
 import { STLExporter } from 'three/addons/exporters/STLExporter.js';
 import { afterAll, expect, test, vi } from 'vitest';
-import { Latch } from '../../servers/cell/latch.ts';
+import { Latch } from '../../common/latch.ts';
 import { Replays } from '../../servers/cell/replays.ts';
 import { cellSettings } from '../../servers/cell/settings.ts';
 import { loadModel } from '../../servers/model/load.ts';

@@ -41,9 +41,10 @@ export async function openRig(settings = {}, files = {}) {
       settings: cellSettings.parse({ sim: { time_scale: 100 }, ...settings }),
       configDir: dir,
       stateDir: dir,
+      robotsDir: join(dir, 'robots'),
       alone: true,
     },
-    { telemetry() {}, stopped() {}, happened: (event) => happened.push(event) },
+    { telemetry() {}, stopped() {}, happened: async (event) => happened.push(event) },
   );
   const close = async () => {
     await station.close();

@@ -16,7 +16,7 @@ export const consoleAddress = (lab, started = startConsole(lab)) =>
   announced(started, /^Console: (http:\/\/127\.0\.0\.1:\d+\/#\w+)$/);
 
 /** The console in a real browser, with its process as `page.host`. An uncaught error in the page fails the test. */
-export async function openConsole(lab, options = {}, prepare?) {
+export async function openConsole(lab, options = {}, prepare?, status = 'Connected') {
   launching ??= browserPath().then((executablePath) => chromium.launch({ executablePath, args: ARGS }));
   const context = await (await launching).newContext({
     viewport: { width: 1100, height: 700 },
@@ -29,7 +29,7 @@ export async function openConsole(lab, options = {}, prepare?) {
   await prepare?.(page);
   page.host = startConsole(lab);
   await page.goto(await consoleAddress(lab, page.host));
-  await see(page.getByText('Connected', { exact: true })).toBeVisible();
+  await see(page.getByText(status, { exact: true })).toBeVisible();
   return page;
 }
 

@@ -9,6 +9,7 @@ import { stringify } from 'yaml';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { joinHost } from '../../proxy/host/join.ts';
+import { sendStop } from '../../proxy/host/stop.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { announced } from './announced.ts';
 
@@ -47,7 +48,9 @@ export class Lab {
   program = CLI;
   cleanups = [];
 
-  constructor(config?) {
+  /** Two labs with one `home` are two configs of one user. */
+  constructor(config?, home = this.env.INTERLOCK_HOME) {
+    this.env.INTERLOCK_HOME = home;
     process.env.INTERLOCK_HOME = this.env.INTERLOCK_HOME;
     this.paths = statePaths(this.config);
     if (config) this.configure(config);
@@ -81,6 +84,10 @@ export class Lab {
 
   records() {
     return jsonLines(this.paths.log);
+  }
+
+  stop() {
+    return sendStop(this.paths, 'the test');
   }
 
   /** Runs a command to its end. */
@@ -173,11 +180,11 @@ export class Lab {
     return operator;
   }
 
-  /** Ends the config's headless host, if one runs, and waits until it has gone. */
+  /** Ends the headless host of each config in the lab, and waits until they have gone. */
   async endHost(signal = 'SIGTERM') {
     const matching = (...args) =>
       new Promise((done) =>
-        execFile('pkill', [...args, '-f', `headless-host.cjs ${this.config}`], (error) => done(!error)),
+        execFile('pkill', [...args, '-f', `headless-host.cjs ${this.dir}/`], (error) => done(!error)),
       );
     if (!(await matching(`-${signal}`))) return;
     for (let tries = 0; tries < 400 && (await matching('-0')); tries++)

@@ -1,0 +1,19 @@
+import type { Socket } from 'node:net';
+import { acceptedConfig } from '../../proxy/config/accepted.ts';
+import { loadConfig } from '../../proxy/config/load.ts';
+import { statePaths } from '../../proxy/config/locate.ts';
+import { greetHost } from '../../proxy/host/bridge.ts';
+import type { HostFlags } from '../../proxy/host/flags.ts';
+import { cellProvider } from '../../servers/cell/provider.ts';
+
+/** Puts exactly the config with this digest in force. Returns the connection to the host that did. */
+export async function acceptByDigest(configPath: string, flags: HostFlags, given: string): Promise<Socket> {
+  const accept = given.trim().toLowerCase();
+  const file = loadConfig(configPath, cellProvider.settings);
+  // Checked before a host starts, which would trust a first config whatever it is.
+  if (
+    ![file, acceptedConfig(file, statePaths(configPath), cellProvider.settings)].some(({ digest }) => digest === accept)
+  )
+    throw new Error(`${configPath} does not have the digest ${given}. \`interlock check\` prints the one that it has.`);
+  return greetHost(configPath, { env: {}, flags, accept }, () => {});
+}

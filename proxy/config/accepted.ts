@@ -1,0 +1,72 @@
+/** The config that an operator accepted last. It stays in force across restarts, whatever its file says by then. */
+import { existsSync, readFileSync } from 'node:fs';
+import writeAtomically from 'write-file-atomic';
+import type { ZodType } from 'zod';
+import { peekFact } from '../store/state.ts';
+import { type Config, parseConfig } from './load.ts';
+import type { StatePaths } from './locate.ts';
+
+const VERSION = 1;
+
+/** The fact that holds the accepted text without its secrets. Release 0.2.0 stored nothing else. */
+export const CONCEALED_FACT = 'config_seen_by_operator';
+
+export const HOW_TO_ACCEPT =
+  'An operator can accept it under Config in the console, or with `interlock config accept`.';
+
+interface Accepted {
+  path: string;
+  text: string;
+}
+
+export function storeAccepted({ accepted }: StatePaths, { path, text }: Config): void {
+  const json = JSON.stringify({ version: VERSION, path, text });
+  if (!existsSync(accepted) || readFileSync(accepted, 'utf8') !== json)
+    writeAtomically.sync(accepted, json, { mode: 0o600 });
+}
+
+/** The config in force, given the file as it stands. A first config is trusted. */
+export function acceptedConfig(file: Config, paths: StatePaths, cell: ZodType): Config & { movedFrom?: string } {
+  const accepted = readAccepted(file, paths);
+  // Relative paths start from the config's folder, so it moves only once its old place is gone.
+  const movedFrom = accepted.path !== file.path && !existsSync(accepted.path) ? accepted.path : undefined;
+  const path = movedFrom ? file.path : accepted.path;
+  if (path === file.path && accepted.text === file.text) return { ...file, movedFrom };
+  try {
+    return { ...parseConfig(path, accepted.text, cell), movedFrom };
+  } catch {
+    // This release refuses it. Nothing is in force until the file is accepted.
+    return parseConfig(file.path, '', cell);
+  }
+}
+
+function readAccepted(file: Config, paths: StatePaths): Accepted {
+  const stored = existsSync(paths.accepted) ? parsed(readFileSync(paths.accepted, 'utf8')) : undefined;
+  if (stored && stored.version > VERSION)
+    throw new Error(`${paths.accepted} was written by a newer Interlock. Upgrade to open it.`);
+  if (typeof stored?.path === 'string' && typeof stored.text === 'string') return stored;
+  const concealed = peekFact(paths.state, CONCEALED_FACT) ?? (stored && '');
+  return concealed === undefined || couldConceal(concealed, file.text) ? file : { path: file.path, text: concealed };
+}
+
+function parsed(json: string): Accepted & { version: number } {
+  try {
+    return Object(JSON.parse(json));
+  } catch {
+    return Object();
+  }
+}
+
+/** Whether `text` is `concealed` with a secret in the place of each marker. */
+function couldConceal(concealed: string, text: string): boolean {
+  const [first = '', ...parts] = concealed.split(/\[REDACTED:\w+\]/);
+  let rest = text.startsWith(first) ? text.slice(first.length) : undefined;
+  for (const part of parts) {
+    const at = part ? rest?.indexOf(part) : rest?.trimEnd().length;
+    rest =
+      rest === undefined || at === -1 || rest.slice(0, at).includes('\n')
+        ? undefined
+        : rest.slice(at).slice(part.length);
+  }
+  return rest === '';
+}

@@ -1,0 +1,96 @@
+/** Outside servers that drive a robot. A stop refuses what could move it, and calls the server's own stop tool. */
+import { Caller, isObject, type JsonObject, messageOf } from '../contract/rpc.ts';
+import { classify, onlyLooksOrStops, rankAsStop } from '../policy/capabilities.ts';
+import { passStop } from './pipeline.ts';
+import type { Relay } from './relay.ts';
+import type { Upstream } from './upstream.ts';
+
+/** Within the time that a stop waits for its confirmation. */
+const ANSWER_MS = 2500;
+
+const actuating = new WeakMap<object, boolean>();
+
+export class Robots {
+  /** The connections that have been told of the present stop, and what came of it. */
+  private told = new WeakMap<object, Promise<string | undefined>>();
+
+  constructor(private readonly relay: Pick<Relay, 'checks' | 'log' | 'pins' | 'servers'>) {}
+
+  names(): string[] {
+    return Object.keys(this.relay.checks.config.settings.servers).filter((name) => this.isRobot(name));
+  }
+
+  /** Any tool of a robot's server may move it, as publishing a message does, unless its name says otherwise. */
+  mayMove(server: string, tool: string): boolean {
+    return this.isRobot(server) && !onlyLooksOrStops(tool);
+  }
+
+  /** Tells each running copy that has not been told yet. Returns what was not seen to stop. */
+  async stop(by: string): Promise<string[]> {
+    const stopping = this.names().flatMap((name) => {
+      const copies = this.relay.servers.copiesOf(name);
+      return copies.map((copy) => {
+        if (!copy.channel) return `The server "${name}" is not running, so its robot was not told to stop.`;
+        const outcome = this.told.get(copy.channel) ?? this.tell(copy, by);
+        this.told.set(copy.channel, outcome);
+        return outcome;
+      });
+    });
+    return [...new Set(await Promise.all(stopping))].filter((problem) => problem !== undefined);
+  }
+
+  /** So that the next stop tells every copy again. */
+  forget(): void {
+    this.told = new WeakMap();
+  }
+
+  /** Pins are asked, because they know a server's tools while it is down. */
+  private isRobot(server: string): boolean {
+    const { checks, pins } = this.relay;
+    const settings = checks.config.settings.servers[server];
+    if (!settings || settings.builtin) return false;
+    if (settings.stop !== undefined) return settings.stop !== false;
+    return pins.pinnedTools(server).some((tool) => {
+      const definition = pins.pinnedDefinition(server, tool) ?? { name: tool };
+      if (!actuating.has(definition)) actuating.set(definition, classify(definition).includes('ACTUATE'));
+      return actuating.get(definition);
+    });
+  }
+
+  private async tell(server: Upstream, by: string): Promise<string | undefined> {
+    const call = this.stopCallOf(server);
+    const failed = (why: string) => `The robot behind "${server.name}" may still be moving: ${why}.`;
+    if (!call) return failed(`it has no stop tool that may be called. Name one in servers.${server.name}.stop`);
+    try {
+      const result = await passStop(this.relay, {
+        client: { name: by },
+        caller: new Caller(0),
+        target: { kind: 'tool', server: server.name, name: call.name },
+        arguments: call.arguments,
+        forward: async () => {
+          const answer = await server.channel?.request('tools/call', call, { timeoutMs: ANSWER_MS });
+          return this.relay.checks.scrub(isObject(answer) ? answer : { isError: true });
+        },
+      });
+      return result.isError ? failed(`${call.name} failed or did not answer`) : undefined;
+    } catch (error) {
+      return failed(messageOf(error));
+    }
+  }
+
+  /** The call that the config names, or else the plainest stop that needs no arguments. Its pin must hold. */
+  private stopCallOf({ name, tools }: Upstream): { name: string; arguments: JsonObject } | undefined {
+    const { checks, pins } = this.relay;
+    const trusted = [...tools.values()].filter((tool) => pins.trusts(name, tool));
+    const named = checks.config.settings.servers[name]?.stop;
+    if (named) {
+      const isThere = trusted.some(({ definition }) => definition.name === named.tool);
+      return isThere ? { name: named.tool, arguments: named.arguments } : undefined;
+    }
+    // A stop that cuts power can drop an arm, so one that the config denies by name is left alone.
+    const [plainest] = trusted
+      .filter(({ definition, target }) => rankAsStop(definition) > 0 && checks.profile(target).named?.action !== 'deny')
+      .sort((a, b) => rankAsStop(b.definition) - rankAsStop(a.definition));
+    return plainest && { name: plainest.definition.name, arguments: {} };
+  }
+}
