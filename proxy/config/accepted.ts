@@ -7,6 +7,7 @@ import { type Config, parseConfig } from './load.ts';
 import type { StatePaths } from './locate.ts';
 
 const VERSION = 1;
+const MARKER = /\[REDACTED:\w+\]/;
 
 /** The fact that holds the accepted text without its secrets. Release 0.2.0 stored nothing else. */
 export const CONCEALED_FACT = 'config_seen_by_operator';
@@ -46,7 +47,9 @@ function readAccepted(file: Config, paths: StatePaths): Accepted {
     throw new Error(`${paths.accepted} was written by a newer Interlock. Upgrade to open it.`);
   if (typeof stored?.path === 'string' && typeof stored.text === 'string') return stored;
   const concealed = peekFact(paths.state, CONCEALED_FACT) ?? (stored && '');
-  return concealed === undefined || couldConceal(concealed, file.text) ? file : { path: file.path, text: concealed };
+  if (concealed === undefined || couldConceal(concealed, file.text)) return file;
+  // YAML would read a marker as a list.
+  return { path: file.path, text: concealed.split(MARKER).join('REDACTED') };
 }
 
 function parsed(json: string): Accepted & { version: number } {
@@ -59,7 +62,7 @@ function parsed(json: string): Accepted & { version: number } {
 
 /** Whether `text` is `concealed` with a secret in the place of each marker. */
 function couldConceal(concealed: string, text: string): boolean {
-  const [first = '', ...parts] = concealed.split(/\[REDACTED:\w+\]/);
+  const [first = '', ...parts] = concealed.split(MARKER);
   let rest = text.startsWith(first) ? text.slice(first.length) : undefined;
   for (const part of parts) {
     const at = part ? rest?.indexOf(part) : rest?.trimEnd().length;

@@ -204,7 +204,7 @@ describe("a config's stop, pins and log follow it", () => {
     };
     const holdsAt = async (path) => {
       const client = await clientOf(path);
-      const log = (await lab.cli('audit', 'show', '--config', path, '--tool', 'stop')).stdout;
+      const log = (await lab.cli('audit', 'show', '--config', path, '--phase', 'request')).stdout;
       const { stopped } = (await client.call('arm__get_current_pose')).structuredContent;
       return [stopped, textOf(await client.call('lab__echo')).startsWith('quarantined'), log.includes('stop')];
     };

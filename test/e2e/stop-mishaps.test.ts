@@ -47,7 +47,8 @@ describe('a host that cannot be reached', () => {
     rmSync(folderOf(lab), { recursive: true, force: true, maxRetries: 5 });
     expect(await lab.cli('stop')).toMatchObject({ code: 0 });
     await expect.poll(() => stateOf(client)).toMatchObject({ stopped: true, moving: false });
-    await expect.poll(() => eventsIn(lab, 'host_started')).toHaveLength(2);
+    await expect.poll(() => stateOf(client).then(() => eventsIn(lab, 'host_started'))).toHaveLength(2);
+    expect(await stateOf(client)).toMatchObject({ stopped: true });
     expect(eventsIn(lab, 'state_restored')).toHaveLength(1);
     expect(existsSync(lab.paths.accepted)).toBe(true);
     await client.close();
@@ -126,7 +127,7 @@ describe('on a disk with no room', () => {
     await expect(operator.send('reset')).rejects.toThrow('cannot be written');
     await lab.endHost('SIGKILL');
     free();
-    expect(await stateOf(client)).toMatchObject({ stopped: true });
+    expect(textOf(await turn(client))).toMatch(/^stopped/);
     expect(eventsIn(lab, 'stop')).toMatchObject([{ approver: expect.stringContaining('via terminal') }]);
   });
 });
