@@ -1,6 +1,7 @@
 /** These read the log itself and never the index. They verify it afterwards, so that no filter hides a break. */
 import { createWriteStream, existsSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { wholeArguments } from '../../proxy/audit/arguments.ts';
 import { cut } from '../../proxy/audit/chain.ts';
 import { CSV_HEADER, csvOf } from '../../proxy/audit/csv.ts';
 import { type Filters, lineFilter } from '../../proxy/audit/filter.ts';
@@ -15,8 +16,9 @@ import { existingLog, type LogOptions } from './audit.ts';
 
 const MAX_SHOWN = 160;
 
-export async function show(options: LogOptions & Filters & { limit: number }): Promise<void> {
+export async function show(options: LogOptions & Filters & { limit: number; arguments?: boolean }): Promise<void> {
   const log = existingLog(options);
+  if (options.arguments) return showArguments(log, options.call);
   const places = newest(log, lineFilter(options), Math.floor(options.limit));
   await pour(function* () {
     for (const place of places) {
@@ -25,6 +27,14 @@ export async function show(options: LogOptions & Filters & { limit: number }): P
     }
   });
   if (places.length === 0 && !options.json) say('No record matches.');
+  warnIfBroken(log);
+}
+
+async function showArguments(log: string, call: string | undefined): Promise<void> {
+  if (!call) throw new Error('--arguments needs --call, with the call_id that --json shows.');
+  const json = wholeArguments(log, call);
+  // A pipe gets the very bytes that the digest covers.
+  await pour(() => [process.stdout.isTTY ? `${visible(json)}\n` : json]);
   warnIfBroken(log);
 }
 

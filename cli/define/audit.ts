@@ -57,6 +57,7 @@ export function defineAudit(program: Command): void {
   filtered(onLog(audit, 'show', 'print the newest records that match'))
     .option('-n, --limit <count>', 'how many', numberWithin(1, 100_000), 50)
     .option('--json', 'one record a line')
+    .option('--arguments', 'with --call: only that call’s whole arguments, as JSON')
     .action(load(async () => (await import('../commands/audit-read.ts')).show));
   filtered(onLog(audit, 'export', 'write all records that match'))
     .addOption(oneOf('--format <format>', 'default: csv for a .csv file, else jsonl', 'jsonl csv'))

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { CommandParams, CommandResult } from '../contract/operator.ts';
 import type { Density, TimelinePage } from '../contract/records.ts';
 import { isDamage } from '../store/sqlite.ts';
+import { ARGUMENTS_PART } from './arguments.ts';
 import { parseRecord } from './chain.ts';
 import { CSV_HEADER, csvOf } from './csv.ts';
 import { RowIndex } from './row-index.ts';
@@ -149,7 +150,7 @@ export class LogBrowser {
       budget -= line.text.length;
       if (budget < 0) break;
       const record = parseRecord(line.text);
-      if (!record) continue;
+      if (!record || record.event === ARGUMENTS_PART) continue;
       if (record.call_id && record.phase !== 'request') rows.get(record.call_id)?.push(placeOf(line));
       else rows.set(record.call_id ?? record.seq, [placeOf(line)]);
     }

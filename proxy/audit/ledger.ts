@@ -21,7 +21,14 @@ export interface LedgerOptions extends SealFiles {
   sealAfterMs?: number;
 }
 
-const identityOf = ({ call_id, client, server, tool }: OpenCall): OpenCall => ({ call_id, client, server, tool });
+const NOT_RUN = {
+  outcome: 'refused',
+  reason: 'The host ended before this call was let through. It did not run.',
+} as const;
+const UNKNOWN = {
+  outcome: 'unknown',
+  reason: 'The host ended while this call was open. It may or may not have run.',
+} as const;
 
 function storedHeadIn(state: Database | undefined, log: string): { stored?: Checkpoint; damage?: string } {
   const fact = state && readFact(state, checkpointFact(log));
@@ -62,19 +69,23 @@ export class Ledger extends AuditLog {
     this.sealer.load(found.seals);
     for (const seal of found.seals) this.sealer.anchor(seal);
     if (found.lost) {
-      this.noteTampering(`${path} no longer holds record ${found.lost.seq}: it was cut, deleted or replaced.`);
+      const reason = `${path} no longer holds record ${found.lost.seq}: it was cut, deleted or replaced.`;
+      this.tampering = `The audit chain is broken. ${reason}`;
+      this.append({ phase: 'system', event: 'chain_broken', reason });
     }
     if (damage) {
       this.tampering = `${damage} A tail that was cut before this start would not show.`;
       this.append({ phase: 'system', event: 'head_lost', reason: this.tampering });
     }
     if (found.torn) this.append(found.torn);
-    this.endOpenCalls();
+    this.endOpenCalls(!found.lost && !found.gaps && !damage);
   }
 
   notices(): string[] {
     const { keyProblem, saveProblem } = this.sealer;
-    return [this.tampering, keyProblem, saveProblem, this.storeProblem].filter((notice) => notice !== undefined);
+    return [this.tampering, this.disturbance, keyProblem, saveProblem, this.storeProblem].filter(
+      (notice) => notice !== undefined,
+    );
   }
 
   /** Seals now, with keys that may have been made since the log was opened. */
@@ -129,16 +140,14 @@ export class Ledger extends AuditLog {
     return record;
   }
 
-  private endOpenCalls(): void {
-    for (const call of this.openCalls.values()) {
-      const reason = 'The host ended while this call was open. It may or may not have run.';
-      this.append({ phase: 'response', outcome: 'unknown', reason, ...identityOf(call) });
+  /**
+   * An approval is on the disk before its call leaves, so a call that is still held did not run. That can be said
+   * only if the log is `complete`: a record that is missing may be its approval.
+   */
+  private endOpenCalls(complete = true): void {
+    for (const { held, ...call } of this.openCalls.values()) {
+      this.append({ phase: 'response', ...(held && complete ? NOT_RUN : UNKNOWN), ...call });
     }
-  }
-
-  private noteTampering(reason: string): void {
-    this.tampering = `The audit chain is broken. ${reason}`;
-    this.append({ phase: 'system', event: 'chain_broken', reason });
   }
 
   private async secure(): Promise<void> {
@@ -174,10 +183,9 @@ export class Ledger extends AuditLog {
 
   /** The log reaches the disk first, so that after a power cut neither key, anchor nor stored head is ahead of it. */
   private async save(): Promise<boolean> {
-    if (this.reattach()) this.noteTampering(`Another program changed ${this.path} while it was being written.`);
     if (!this.flush()) return false;
     const { head, position, sealed } = this;
-    const openCalls = this.openCalls.values().map(identityOf);
+    const openCalls = this.openCalls.values();
     const saveSeals = this.sealer.snapshot();
     if (!(await this.synced())) return false;
     const checkpoint: Checkpoint = { v: 1, head, position, openCalls, sealed };

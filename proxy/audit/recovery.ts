@@ -20,12 +20,17 @@ export interface Recovery {
   torn?: Entry;
   /** Set when the log no longer holds the stored head. */
   lost?: Head;
+  /** Whether a line that was read is no record, or does not follow the one before it. */
+  gaps?: boolean;
 }
 
 export function track(openCalls: OpenTable<string, OpenCall>, entry: Entry): void {
-  if (entry.call_id === undefined) return;
-  if (entry.phase === 'request') openCalls.set(entry.call_id, entry);
-  else if (entry.phase === 'response') openCalls.delete(entry.call_id);
+  const { phase, call_id, client, server, tool, decision } = entry;
+  if (call_id === undefined) return;
+  if (phase === 'response') openCalls.delete(call_id);
+  else if (phase === 'request' || (decision === 'approved' && openCalls.get(call_id))) {
+    openCalls.set(call_id, { call_id, client, server, tool, held: decision === 'gate' || decision === 'deny' });
+  }
 }
 
 export function recover(log: string, stored?: Checkpoint): Recovery {
@@ -47,6 +52,7 @@ export function recover(log: string, stored?: Checkpoint): Recovery {
     }
     for (const { text } of linesOf(chunk)) {
       const record = parseRecord(text);
+      if (!record || (found.head !== GENESIS && record.prev_hash !== found.head.hash)) found.gaps = true;
       if (!record) continue;
       found.head = { seq: record.seq, hash: record.hash };
       if (record.hash === found.lost?.hash) found.lost = undefined;

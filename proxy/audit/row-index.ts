@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import type { CommandParams } from '../contract/operator.ts';
 import type { AuditRecord, Density } from '../contract/records.ts';
 import { type Database, openSqlite } from '../store/sqlite.ts';
+import { ARGUMENTS_PART } from './arguments.ts';
 import { HASH_LENGTH } from './chain.ts';
 import { lastHashIn, openCallOf, type Place, placeOf, readRow, recordOn, viewsOf, wordsOf } from './rows.ts';
 import { endsWithHash, linesOf, type Position, readChunks, START } from './segments.ts';
@@ -113,6 +114,7 @@ export class RowIndex {
       if (chunk.torn || chunk.unended) break;
       for (const line of linesOf(chunk)) {
         const record = recordOn(line.text);
+        if (record.event === ARGUMENTS_PART) continue;
         const call = record.call_id;
         let draft = call && record.phase !== 'request' ? (calls.get(call) ?? resume(call)) : undefined;
         if (!draft) {

@@ -41,7 +41,7 @@ export function openCallOf(records: AuditRecord[]): string | undefined {
   return newest?.phase === 'response' ? undefined : newest?.call_id;
 }
 
-const FAULT_EVENT = /broken|torn|unreadable|lost|failed|quarantined|stop/;
+const FAULT_EVENT = /broken|torn|unreadable|lost|log_restored|failed|quarantined|stop/;
 
 export function viewsOf(records: AuditRecord[]): View[] {
   const views: View[] = ['all'];

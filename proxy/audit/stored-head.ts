@@ -4,7 +4,16 @@ import type { Witness } from './anchors.ts';
 import { hex256, parseJson } from './json-file.ts';
 
 const count = z.int().min(0);
-const openCall = z.object({ call_id: z.string(), client: z.string(), server: z.string(), tool: z.string() }).partial();
+const openCall = z
+  .object({
+    call_id: z.string(),
+    client: z.string(),
+    server: z.string(),
+    tool: z.string(),
+    /** Denied, or gated and not approved. */
+    held: z.boolean(),
+  })
+  .partial();
 
 const checkpoint = z.object({
   v: z.literal(1),

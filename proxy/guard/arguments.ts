@@ -3,9 +3,9 @@ import { posix } from 'node:path';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { hasMarker, marker } from './cut.ts';
 import { isPath, type Purpose, purposeOf, type ToolTraits } from './parameters.ts';
-import { namesPassword, PASSWORD } from './passwords.ts';
+import { isPasswordField, namesPassword, PASSWORD } from './passwords.ts';
 import { destinationsOf, isWithin, MAX_PATH, realPath } from './paths.ts';
-import type { Span } from './patterns.ts';
+import type { Finding } from './patterns.ts';
 import { isConfidential, redact } from './redact.ts';
 import { readings } from './scan.ts';
 import {
@@ -82,9 +82,11 @@ function commandLineOf(holder: JsonObject, key: string): string {
 }
 
 /** What only poses as a password must not hide a command, an operand, a path or a host from the operator. */
-function mayAct({ start, end }: Span, key: string, text: string): boolean {
+function mayAct({ start, end, isCell }: Finding, key: string, text: string): boolean {
   if (namesPassword(key)) return false;
   const purpose = purposeOf(key);
+  if (isCell && purpose !== 'command' && purpose !== 'query')
+    return /[;|`<>]|\$[({]|&.*[\s/]/.test(text.slice(start, end));
   const isOwnWord = purpose === 'command' && /\s/.test(text.slice(start - 2, start));
   return isOwnWord || (purpose === 'document' ? /[;&|`$<>(]/ : /[\s;&|`$<>(./\\@]/).test(text.slice(start, end));
 }
@@ -104,9 +106,10 @@ export function concealArguments(args: JsonObject): { shown: JsonObject; objecti
     { spareMedia: false },
   );
   const shown = mapStrings(redacted, {
-    text: (text, key) => (text && purposeOf(key) === 'password' ? marker('password') : text),
-    // Whoever reads a card or the log would round a long integer.
-    number: (number) => (typeof number === 'bigint' ? `${number}` : number),
+    text: (text, key, holder) =>
+      text && (purposeOf(key) === 'password' || isPasswordField(text, key, holder)) ? marker(PASSWORD) : text,
+    // Whoever reads a card or the log would round it.
+    exact: (digits) => digits,
   });
   return { shown, objection };
 }
@@ -157,9 +160,9 @@ function attackIn({ text, purpose, paths }: Argument, isSqlFile: boolean): Omit<
 /** The camera hands out these paths so that they can be read. */
 const CAMERA_FRAME = /[/\\]frames[/\\][^/\\]+\.png$/;
 
-/** A log keeps its older segments, its torn lines and its lock beside it. */
+/** A log keeps its older segments, its torn lines, its lock and files that were replaced beside it. */
 const isCompanion = (place: string, own: string) =>
-  place.startsWith(own) && /^\.(?:\d|torn|lock)/.test(place.slice(own.length));
+  place.startsWith(own) && /^\.(?:\d|torn|lock|replaced)/.test(place.slice(own.length));
 
 export class ArgumentGuard {
   private readonly ownPaths: string[];

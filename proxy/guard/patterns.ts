@@ -8,6 +8,8 @@ export interface Span {
 export interface Finding extends Span {
   family: 'secret' | 'personal' | 'email' | 'injection';
   kind: string;
+  /** It is a whole cell of a table. */
+  isCell?: boolean;
 }
 
 export type Finder = (text: string) => Finding[];

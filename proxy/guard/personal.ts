@@ -1,6 +1,7 @@
 /** Card numbers, identity numbers and e-mail addresses. */
 import isLuhnNumber from 'validator/lib/isLuhnNumber.js';
 import { eachMatch, type Finding } from './patterns.ts';
+import { cellsUnder, headerEnding } from './tables.ts';
 
 /** Spelt out, because the engine can then skip through text that has no digits. */
 const DIGIT_RUN = /\d\d\d[\d -][\d -][\d -][\d -][\d -][\d -][\d -]\d[\d -]*/g;
@@ -35,7 +36,11 @@ const NUMBERS = [
 ];
 
 const PERSONAL_NAME = /card|(?:^|[_-])(?:pan|cc)|payment|identity|resident|citizen|national|^number$/i;
-const OTHER_NAME = /(?:(?:^|[_ -])(?:ids?|ts|at|us|ns)|time|timestamp|seed|nonce|hash|cursor|inode|offset)$/i;
+const NUMBERED =
+  '(?:order|invoice|tracking|serial|ticket|transaction|shipment|reference)(?:[_ -]?(?:id|no|num|number|#))?';
+const OTHER_WORD = `time|timestamp|seed|nonce|hash|cursor|inode|offset|uid|sku|barcode|${NUMBERED}`;
+const OTHER_NAME = new RegExp(`(?:(?:^|[_ .-])(?:ids?|ts|at|us|ns|ref)|${OTHER_WORD})$`, 'i');
+const OTHER_COLUMN_ENDING = headerEnding(`ids?|ts|at|us|ns|ref|${OTHER_WORD}`);
 const namesOther = (name: string) => OTHER_NAME.test(name.replace(/([a-z])([A-Z])/g, '$1_$2'));
 
 /**
@@ -60,6 +65,11 @@ const EMAIL = /(?<=([\w.+-]{1,64}))@(?:[A-Za-z\d-]{1,63}\.){1,8}[A-Za-z]{2,24}(?
 
 export function findPersonal(text: string, findings: Finding[]): void {
   let [listStart, lastEnd] = [0, Number.NEGATIVE_INFINITY];
+  let idCells: Set<number> | undefined;
+  const isInIdColumn = (start: number) => {
+    idCells ??= new Set(cellsUnder(text, OTHER_COLUMN_ENDING, namesOther).map((cell) => cell.start));
+    return idCells.has(start);
+  };
   eachMatch(DIGIT_RUN, text, (_run, run) => {
     if (run.start - lastEnd > 64 || !BETWEEN_ITEMS.test(text.slice(lastEnd, run.start))) listStart = run.start;
     lastEnd = run.end;
@@ -69,6 +79,7 @@ export function findPersonal(text: string, findings: Finding[]): void {
         regex.lastIndex = start;
         const found = regex.exec(text)?.[0];
         if (!found || !accept(found) || (!/[ -]/.test(found) && isOrdinaryAt(text, listStart, kind))) continue;
+        if (kind === 'card_number' && isInIdColumn(start)) continue;
         findings.push({ family: 'personal', kind, start, end: regex.lastIndex });
       }
     }

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../contract/rpc.ts';
 import { cutOut, marker } from './cut.ts';
-import { isPassword, namesPassword, PASSWORD } from './passwords.ts';
+import { isLabelledPassword, isPassword, namesPassword, PASSWORD } from './passwords.ts';
 import type { Finding } from './patterns.ts';
 import { isOrdinary } from './personal.ts';
 import { scan } from './scan.ts';
@@ -35,17 +35,21 @@ export const sparingMedia =
 const scanShort = remembering(scan);
 const isPasswordKey = remembering(namesPassword);
 
-function findingsIn(text: string, key: string, isNumber = false): Finding[] {
+function findingsIn(text: string, key: string, holder?: JsonObject, isNumber = false): Finding[] {
   if (isNamedCredential(key, text)) return [{ family: 'secret', kind: 'credential', start: 0, end: text.length }];
   let findings = scan(text);
   if (findings.length && /^\d+$/.test(text)) findings = findings.filter(({ kind }) => !isOrdinary(kind, key, isNumber));
-  const isWholly = isPasswordKey(key) && isPassword(text);
+  const isWholly = isPasswordKey(key) ? isPassword(text) : isLabelledPassword(text, key, holder);
   return isWholly ? [...findings, { family: 'personal', kind: PASSWORD, start: 0, end: text.length }] : findings;
 }
 
 /** Card and identity numbers have at least fifteen digits. */
-const mayBePersonal = (number: number | bigint, key: string) =>
-  number >= 1000 && Number.isInteger(Number(number)) && (number >= 1e14 || isPasswordKey(key));
+const mayBePersonal = (number: number | string, key: string, holder?: JsonObject) =>
+  typeof number === 'string'
+    ? /^\d+$/.test(number)
+    : number >= 1000 &&
+      Number.isInteger(number) &&
+      (number >= 1e14 || isPasswordKey(key) || isLabelledPassword(`${number}`, key, holder));
 
 export const isConfidential = ({ family }: Finding): boolean => family === 'secret' || family === 'personal';
 
@@ -57,13 +61,14 @@ export function redact<Value>(
 ): Value {
   const unwanted = (text: string, findings: Finding[], key: string) =>
     findings.length ? findings.filter((finding) => removes(finding, key, text)) : findings;
-  const edit = (text: string, key: string) => cutOut(text, unwanted(text, findingsIn(text, key), key));
+  const edit = (text: string, key: string, holder?: JsonObject) =>
+    cutOut(text, unwanted(text, findingsIn(text, key, holder), key));
   return mapStrings(value, {
     text: spareMedia ? sparingMedia(edit) : edit,
     key: (key) => cutOut(key, unwanted(key, scanShort(key), '')),
-    number(number, key) {
-      if (!mayBePersonal(number, key)) return number;
-      const [found] = unwanted(`${number}`, findingsIn(`${number}`, key, true), key);
+    number(number, key, holder) {
+      if (!mayBePersonal(number, key, holder)) return number;
+      const [found] = unwanted(`${number}`, findingsIn(`${number}`, key, holder, true), key);
       return found ? marker(found.kind) : number;
     },
     tooDeep,

@@ -1,5 +1,6 @@
 /** Reaches every string of a JSON value. */
 import type { JsonObject } from '../contract/rpc.ts';
+import { isExactNumber, otherNeighbour } from './numbers.ts';
 
 export const MAX_DEPTH = 256;
 
@@ -13,7 +14,10 @@ export interface Visitor {
   /** `key` is the nearest key above the string, and `holder` the object that has that key. */
   text(text: string, key: string, holder?: JsonObject): string;
   key?(key: string): string;
-  number?(value: number | bigint, key: string): number | bigint | string;
+  /** An `ExactNumber` comes as its digits, and stays as it is if they are returned. */
+  number?(value: number | string, key: string, holder?: JsonObject): number | string;
+  /** Replaces each `ExactNumber`, which `number` then does not see. */
+  exact?(digits: string): number | string;
   /** Stands in for whatever lies past the nesting limit. Without it, the walk throws. */
   tooDeep?: string;
 }
@@ -22,16 +26,26 @@ export interface Visitor {
 export const mapStrings = <Value>(value: Value, visitor: Visitor): Value =>
   walk(value, visitor, '', undefined, 0) as Value;
 
-export const mapNumbers = <Value>(value: Value, number: Visitor['number']): Value =>
-  mapStrings(value, { text: (text) => text, number });
+export const mapExactNumbers = <Value>(value: Value, exact: Visitor['exact']): Value =>
+  mapStrings(value, { text: (text) => text, exact });
 
-/** With long integers as doubles, which is how a config's numbers and a schema's are read. */
-export const rounded = <Value>(value: Value): Value => mapNumbers(value, Number);
+/** With exact numbers as doubles, which is how a config's numbers and a schema's are read. */
+export const rounded = <Value>(value: Value): Value => mapExactNumbers(value, Number);
+
+/** The value with its exact numbers rounded each way. A bound that holds for both holds for the numbers themselves. */
+export const roundings = <Value>(value: Value): Value[] => [
+  ...new Set([rounded(value), mapExactNumbers(value, otherNeighbour)]),
+];
 
 function walk(value: unknown, visitor: Visitor, key: string, holder: JsonObject | undefined, depth: number): unknown {
   if (typeof value === 'string') return visitor.text(value, key, holder);
-  if (typeof value === 'number' || typeof value === 'bigint') return visitor.number?.(value, key) ?? value;
+  if (typeof value === 'number') return visitor.number?.(value, key, holder) ?? value;
   if (typeof value !== 'object' || value === null || ArrayBuffer.isView(value)) return value;
+  if (isExactNumber(value)) {
+    if (visitor.exact) return visitor.exact(value.digits);
+    const seen = visitor.number?.(value.digits, key, holder) ?? value.digits;
+    return seen === value.digits ? value : seen;
+  }
   if (depth >= MAX_DEPTH) {
     if (visitor.tooDeep === undefined) throw new TooDeep();
     return visitor.tooDeep;

@@ -2,7 +2,7 @@ import { type JSONRPCMessage, StreamableHTTPClientTransport } from '@modelcontex
 import { ErrorCode, isObject, type Link, type Message, messageOf } from '../contract/rpc.ts';
 import { isStateless, STATELESS_REVISION } from '../revisions/stateless.ts';
 import { boundedFetch } from './bounded-fetch.ts';
-import { parseMessage, tagged, untagged } from './json.ts';
+import { mayHoldExactNumber, parseMessage, tagged, untagged } from './json.ts';
 import { MirroredHeaders } from './mirrored-headers.ts';
 
 /** A Streamable HTTP server. A request whose stream breaks is reported as lost, and never sent again. */
@@ -15,10 +15,10 @@ export async function httpLink(url: string, headers: Record<string, string>, out
   /** A stateless request is cancelled by closing its stream. */
   const open = new Map<unknown, AbortController | undefined>();
 
-  /** The SDK rounds long integers, so an answer that may hold one is read here too. */
+  /** The SDK rounds long numbers, so an answer that may hold one is read here too. */
   const exact = new Map<unknown, Message>();
   const keepExact = (json: string) => {
-    if (!/\d{16}/.test(json)) return;
+    if (!mayHoldExactNumber(json)) return;
     try {
       const answer = parseMessage(json);
       if (answer.result && open.has(answer.id)) exact.set(answer.id, answer);

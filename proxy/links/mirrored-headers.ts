@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../contract/rpc.ts';
+import { isExactNumber } from '../guard/numbers.ts';
 
 const SENTINEL = /^=\?base64\?(.*)\?=$/;
 const PLAIN = /^[!-~]([ -~]*[!-~])?$/;
@@ -25,6 +26,7 @@ export class MirroredHeaders {
 
 function marked(schema: unknown, value: unknown): [string, string][] {
   if (!isObject(schema) || value === undefined || value === null) return [];
+  if (isExactNumber(value)) return marked(schema, value.digits);
   const name = schema['x-mcp-header'];
   if (!isObject(value))
     return typeof name === 'string' && TOKEN.test(name) ? [[`Mcp-Param-${name}`, encoded(String(value))]] : [];

@@ -1,8 +1,16 @@
 import type { MessagePort } from 'node:worker_threads';
-import type { Link } from '../contract/rpc.ts';
+import type { Link, Message } from '../contract/rpc.ts';
+import { rounded } from '../guard/strings.ts';
+
+/** Our own servers and agent compute with doubles. */
+function withDoubles(message: Message): Message {
+  const { params, result } = message;
+  if (params?.arguments) return { ...message, params: { ...params, arguments: rounded(params.arguments) } };
+  return result?.structuredContent ? { ...message, result: rounded(result) } : message;
+}
 
 export function portLink(port: MessagePort): Link {
-  const link: Link = { send: (message) => port.postMessage(message), close: () => port.close() };
+  const link: Link = { send: (message) => port.postMessage(withDoubles(message)), close: () => port.close() };
   port.on('message', (message) => link.onmessage?.(message));
   port.on('close', () => link.onclose?.());
   return link;

@@ -2,7 +2,7 @@
 import type { Config } from '../config/load.ts';
 import type { Decision } from '../contract/calls.ts';
 import type { JsonObject } from '../contract/rpc.ts';
-import { rounded } from '../guard/strings.ts';
+import { roundings } from '../guard/strings.ts';
 import { compileConstraint } from './constraints.ts';
 import { readsText } from './matching.ts';
 import { citing, effectOf, type Profile, type Ruling, stricter } from './profile.ts';
@@ -30,7 +30,9 @@ export function brokenConstraint(config: Config, { entries }: Profile, args: Jso
   for (const { arguments: constraints, keys } of entries) {
     for (const name in constraints) {
       const check = compileConstraint(constraints[name] as JsonObject);
-      const problem = check(Object.hasOwn(args, name) ? rounded(args[name]) : undefined);
+      const problem = roundings(Object.hasOwn(args, name) ? args[name] : undefined)
+        .map(check)
+        .find(Boolean);
       if (!problem) continue;
       const reason = `The argument ${name}${problem}. Call again within this limit.`;
       return { action: 'deny', code: 'constraint_violated', reason, ...citing(config, [...keys, 'arguments', name]) };

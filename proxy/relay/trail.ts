@@ -1,4 +1,5 @@
 import { hash, randomBytes } from 'node:crypto';
+import { partsOf } from '../audit/arguments.ts';
 import { cut } from '../audit/chain.ts';
 import type { AuditLog } from '../audit/log.ts';
 import type { Decision } from '../contract/calls.ts';
@@ -8,7 +9,7 @@ import { serialiseResult } from '../links/serialised.ts';
 import type { Target } from '../policy/checks.ts';
 import type { Ending } from './endings.ts';
 
-/** Longer text is cut in the log. Its digest still covers all of it. */
+/** Longer text is cut in its record. Its digest still covers all of it, and approved arguments follow in parts. */
 const MAX_ARGUMENTS = 64 * 1024;
 const MAX_RESULT = 8 * 1024;
 const MAX_NAME = 512;
@@ -29,6 +30,8 @@ export class Trail {
   readonly id = `${RUN}-${++calls}`;
   private readonly began = performance.now();
   private readonly tool: string;
+  /** The arguments of a gated call, if its request's record has only their start. */
+  private longArguments = '';
 
   constructor(
     private readonly log: AuditLog,
@@ -46,6 +49,7 @@ export class Trail {
     bound: Pick<Entry, 'policy_digest' | 'pin' | 'plan_digest' | 'detail'>,
   ) {
     const text = JSON.stringify(shown);
+    if (decision.action === 'gate' && text.length > MAX_ARGUMENTS) this.longArguments = text;
     this.append({
       phase: 'request',
       decision: decision.action,
@@ -63,11 +67,12 @@ export class Trail {
   }
 
   answered(approver: string | undefined, refusal: string | undefined): void {
-    this.append({ phase: 'approval', decision: refusal ? 'denied' : 'approved', approver, reason: refusal });
+    if (refusal) this.append({ phase: 'approval', decision: 'denied', approver, reason: refusal });
+    else this.approved(approver);
   }
 
   granted({ id, by, summary }: Grant): void {
-    this.append({ phase: 'approval', decision: 'approved', approver: by, reason: `Under grant ${id}: ${summary}` });
+    this.approved(by, `Under grant ${id}: ${summary}`);
   }
 
   ended({ outcome, result, shown = result, flags = [] }: Ending): void {
@@ -80,6 +85,13 @@ export class Trail {
       result_digest: hash('sha256', text),
       duration_ms: Math.round(performance.now() - this.began),
     });
+  }
+
+  /** The parts go first, so that no log holds an approval without all that was approved. */
+  private approved(approver: string | undefined, reason?: string): void {
+    for (const part of partsOf(this.longArguments)) this.append(part);
+    this.longArguments = '';
+    this.append({ phase: 'approval', decision: 'approved', approver, reason });
   }
 
   private append(entry: Entry): void {

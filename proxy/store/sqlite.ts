@@ -15,6 +15,9 @@ export function openSqlite(path: string, options?: Sqlite.Options): Database {
 export const isDamage = (error: unknown): boolean =>
   /^SQLITE_(CORRUPT|NOTADB|ERROR)/.test(String((error as { code?: string }).code));
 
+export const isReadOnly = (error: unknown): boolean =>
+  /^SQLITE_(READONLY|CANTOPEN)/.test(String((error as { code?: string }).code));
+
 /** Opens a database and brings it up to date. Its version is the number of migrations that it has had. */
 export function openMigrated(path: string, migrations: string[]): Database {
   const database = openSqlite(path);

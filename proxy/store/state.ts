@@ -1,5 +1,7 @@
-import { existsSync, renameSync, statSync } from 'node:fs';
-import { type Database, isDamage, openMigrated, openSqlite } from './sqlite.ts';
+import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Database, isDamage, isReadOnly, openMigrated, openSqlite } from './sqlite.ts';
 
 const MIGRATIONS = [
   `CREATE TABLE servers (name TEXT PRIMARY KEY) STRICT;
@@ -49,9 +51,28 @@ function openSound(path: string): Database | undefined {
   return undefined;
 }
 
-/** Reads a fact from a database that may be another process's, missing or damaged. */
+/** Reads a fact from a database that may be another process's, missing, damaged or in a read-only folder. */
 export function peekFact(path: string, name: string): string | undefined {
   if (!existsSync(path)) return undefined;
+  try {
+    return factAt(path, name);
+  } catch (error) {
+    if (!isReadOnly(error)) throw error;
+  }
+  // Even to read a database in WAL mode, SQLite makes files beside it.
+  const folder = mkdtempSync(join(tmpdir(), 'interlock-state-'));
+  try {
+    const copy = join(folder, 'state.db');
+    for (const suffix of ['', '-wal']) {
+      if (existsSync(path + suffix)) writeFileSync(copy + suffix, readFileSync(path + suffix));
+    }
+    return factAt(copy, name);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function factAt(path: string, name: string): string | undefined {
   const state = openSqlite(path, { fileMustExist: true });
   try {
     return readFact(state, name);

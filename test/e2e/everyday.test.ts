@@ -12,7 +12,7 @@ import { listen } from '../support/loopback.ts';
 
 const VERBATIM = { cmd: [process.execPath, resolve('test/fixtures/verbatim-server.mjs')] };
 const IDS =
-  '{"ids":[1790000000123456789,1790000000123456790,-9223372036854775807],"note":"\\"[1790000000123456789]","x":0.5}';
+  '{"ids":[1790000000123456789,1790000000123456790,-9223372036854775807],"note":"\\"[1790000000123456789]","x":0.5,"y":[1234567890.123456789012,1e400,-1E-400,0.10000000000000001]}';
 
 const greeting = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'raw', version: '1' } };
 const INITIALIZE = JSON.stringify({ jsonrpc: '2.0', id: 0, method: 'initialize', params: greeting });
@@ -21,7 +21,7 @@ const callOf = (name, args, meta = {}) =>
 const post = (url, body, headers = {}) =>
   fetch(url, { method: 'POST', body, headers: { 'content-type': 'application/json', ...headers } });
 
-test('long integers reach a server and come back exactly, by every route', async () => {
+test('numbers that a double cannot hold reach a server and come back exactly, by every route', async () => {
   const lab = new Lab();
   const remote = createServer(async (request, response) => {
     const body = await text(request);

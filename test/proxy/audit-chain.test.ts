@@ -203,16 +203,25 @@ test.for([
   expect(await verify(log)).toMatchObject({ status: 'broken', record });
 });
 
-test('a log that is deleted under its writer is started again, with the gap', async () => {
-  const { log, open } = keyed();
-  const ledger = open();
-  await ledger.attest(note('one'));
-  rmSync(log);
-  await ledger.attest(note('two'));
-  await ledger.finish();
-  expect(recordsIn(log).map(({ event }) => event)).toContain('chain_broken');
-  expect(await verify(log)).toMatchObject({ status: 'broken', record: 1 });
-});
+test.for([
+  ['alone', undefined, 'log_restored', { status: 'intact' }],
+  ['with its closed segments', 100, 'chain_broken', { status: 'broken', record: 1 }],
+])(
+  'a log that is deleted under its writer %s gets back what the writer holds',
+  async ([, segmentBytes, event, verdict]) => {
+    const { log, open } = keyed({ segmentBytes });
+    const ledger = open();
+    for (const detail of ['one', 'two']) await ledger.attest(note(detail));
+    const held = readFileSync(log, 'utf8');
+    for (const segment of closedSegments(log)) rmSync(segmentPath(log, segment));
+    rmSync(log);
+    await ledger.finish();
+    const files = [...closedSegments(log).map((segment) => segmentPath(log, segment)), log];
+    expect(readFileSync(files[0], 'utf8')).toContain(held);
+    expect(recordsIn(...files).map((record) => record.event)).toContain(event);
+    expect(await verify(log)).toMatchObject(verdict);
+  },
+);
 
 test('segments verify as one chain, across restarts, and none can go missing', async () => {
   const { log, open, trust } = keyed({ segmentBytes: 5000 });
