@@ -1,5 +1,6 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
+import { once } from 'node:events';
 import * as fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -103,6 +104,7 @@ describe('invariant 3: synced before it leaves', () => {
   test('a move that needs no approval waits for the sync of its request', async () => {
     const arm = { builtin: 'arm', tools: { '*': 'allow', release: 'allow' } };
     const { lab, client } = await withSlowSync({ ...CELL, servers: { arm } });
+    await client.call('arm__get_current_pose');
     lab.write('hold', '');
     const call = client.call('arm__release');
     const ofCall = () => lab.records().filter(({ tool, call_id }) => call_id && tool === 'release');
@@ -139,6 +141,25 @@ test('what was approved is kept whole and redacted, and an edit to any part show
   expect(await lab.cli('audit', 'verify')).toMatchObject({ code: 2 });
   expect(await lab.cli('audit', 'show', '--call', call_id, '--arguments')).toMatchObject({ code: 1, stdout: '' });
 });
+
+test.runIf(process.platform === 'linux')(
+  'an approval that does not fit on the disk runs nothing, and is written once it does',
+  async () => {
+    const lab = gatedLab();
+    const host = spawn(process.execPath, [resolve('dist/headless-host.cjs'), lab.config], { env: lab.env });
+    await once(host.stdout, 'data');
+    const [client, operator] = [await lab.client(), await lab.operator()];
+    const call = client.call('lab__write', { content: 'word '.repeat(600_000), ...QUIET });
+    await operator.nextCard();
+    const limitFiles = (bytes) => execFileSync('prlimit', [`--pid=${host.pid}`, `--fsize=${bytes}:`]);
+    limitFiles(2e6);
+    await operator.approveNext();
+    expect(textOf(await call)).toMatch(/^log_unavailable/);
+    limitFiles('unlimited');
+    await expect.poll(() => lab.records().at(-1).outcome).toBe('refused');
+    expect([firstBreak(lab.records()), lab.callsAt('lab')]).toEqual([0, []]);
+  },
+);
 
 test.for([
   ['whole', () => {}, 'refused'],
