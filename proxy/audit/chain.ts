@@ -17,8 +17,21 @@ export const MAX_LINE = 4 << 20;
 /** At six bytes a character in every field, a line still fits. */
 const CLIPPED_FIELD = 20_000;
 
-const NON_ASCII = /[^ -~]/g;
-const escaped = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+const NON_ASCII = /[^ -~]{1,4096}/g;
+const [BACKSLASH, LETTER_U] = [0x5c, 0x75];
+const HEX = Buffer.from('0123456789abcdef');
+
+/** A run at a time, since approved arguments may be 64 MiB of Chinese. */
+function escaped(run: string): string {
+  const bytes = Buffer.allocUnsafe(run.length * 6);
+  for (let index = 0, at = 0; index < run.length; index++) {
+    const unit = run.charCodeAt(index);
+    bytes[at++] = BACKSLASH;
+    bytes[at++] = LETTER_U;
+    for (let shift = 12; shift >= 0; shift -= 4) bytes[at++] = HEX[(unit >> shift) & 15] as number;
+  }
+  return bytes.toString('latin1');
+}
 
 /** The line of the record that follows `previous`, in canonical JSON with `hash` appended last, and that hash. */
 export function encode(entry: Entry, ts: string, previous: Head): { line: string; hash: string } {

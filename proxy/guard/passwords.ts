@@ -77,12 +77,10 @@ export const isLabelledPassword = (text: string, key: string, holder: JsonObject
 const COLUMN_ENDING = headerEnding('pass(?:word|wd|phrase|code)?|pwd|secret');
 const namesColumn = (header: string) => namesPassword(header) && header.split(' ').length <= 3;
 
-export function findPasswordColumns(text: string, findings: Finding[]): void {
-  for (const cell of cellsUnder(text, COLUMN_ENDING, namesColumn)) {
-    const value = text.slice(cell.start, cell.end);
-    if (isTypedPassword(value)) findings.push({ family: 'personal', kind: PASSWORD, isCell: true, ...cell });
-  }
-}
+const passwordCells = (text: string): Finding[] =>
+  cellsUnder(text, COLUMN_ENDING, namesColumn)
+    .filter(({ start, end }) => isTypedPassword(text.slice(start, end)))
+    .map((cell) => ({ family: 'personal', kind: PASSWORD, isCell: true, ...cell }));
 
 const anchors = ['pass', 'pwd', 'secr'];
 const ASSIGNED = String.raw`${NAME}\\?["']?[ \t]{0,8}(?::|=>?)[ \t]{0,8}`;
@@ -125,6 +123,7 @@ const FIELDS: Pattern[] = [
 
 export const PASSWORDS: Pattern[] = [
   ...FIELDS,
+  { ...pattern(COLUMN_ENDING.source), search: passwordCells },
   // In double quotes, in single quotes, and in JSON that is itself inside a JSON string.
   pattern(String.raw`${ASSIGNED}"(?![,:}\]]\s*["}\]])((?:[^"\\\n]|\\.){4,256})"(?!\w)`),
   pattern(String.raw`${ASSIGNED}'((?:[^'\n]|''){4,256})'(?![\w'])`),

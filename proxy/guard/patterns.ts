@@ -23,6 +23,8 @@ export interface Pattern {
   /** How many characters before the anchor the regex begins. */
   lead?: number;
   accept?(found: string): boolean;
+  /** A slower search of the whole text, which the first match calls for. Its findings stand in for the matches. */
+  search?(text: string): Finding[];
 }
 
 const WINDOW = 4;
@@ -36,12 +38,13 @@ function hashesOf(anchor: string): number[] {
 
 export function anchoredFinder(families: Partial<Record<Finding['family'], Pattern[]>>): Finder {
   const patterns = Object.entries(families).flatMap(([family, members]) =>
-    members.map(({ kind, anchors, regex, lead = 0, accept }) => ({
+    members.map(({ kind, anchors, regex, lead = 0, accept, search }) => ({
       family: family as Finding['family'],
       kind,
       anchors,
       lead,
       accept,
+      search,
       regex: new RegExp(regex, `${regex.flags}dy`),
     })),
   );
@@ -62,14 +65,18 @@ export function anchoredFinder(families: Partial<Record<Finding['family'], Patte
       hash = roll(hash, text.charCodeAt(index));
       if (isAnchor[hash] === 0) continue;
       for (const pattern of byHash.get(hash) as typeof patterns) {
-        const { regex, family, kind, accept, lead } = pattern;
+        const { regex, family, kind, accept, lead, search } = pattern;
         const at = index + 1 - WINDOW - lead;
         if (at < (matchedUntil?.get(pattern) ?? 0)) continue;
         regex.lastIndex = at;
         const spans = regex.exec(text)?.indices;
         if (!spans) continue;
         matchedUntil ??= new Map();
-        matchedUntil.set(pattern, regex.lastIndex);
+        matchedUntil.set(pattern, search ? length : regex.lastIndex);
+        if (search) {
+          for (const finding of search(text)) findings.push(finding);
+          continue;
+        }
         const [start, end] = (spans[1] ?? spans[0]) as [number, number];
         if (!accept || accept(text.slice(start, end))) findings.push({ family, kind, start, end });
       }

@@ -1,7 +1,7 @@
 /** Reads a text as it stands, and again with each kind of disguise taken off. */
 import { type Disguise, disguisedBlobs, disguisedCharacters, isAscii } from './disguises.ts';
 import { findChineseInjection, INJECTIONS } from './injection.ts';
-import { findPasswordColumns, PASSWORDS } from './passwords.ts';
+import { PASSWORDS } from './passwords.ts';
 import { anchoredFinder, type Finder, type Finding, type Span } from './patterns.ts';
 import { findPersonal } from './personal.ts';
 import { SECRETS } from './secrets.ts';
@@ -17,7 +17,6 @@ const findAnchored = anchoredFinder({ secret: SECRETS, personal: PASSWORDS, inje
 const findPlain: Finder = (text) => {
   const findings = findAnchored(text);
   findPersonal(text, findings);
-  findPasswordColumns(text, findings);
   if (!isAscii(text)) findChineseInjection(text, findings);
   return findings;
 };

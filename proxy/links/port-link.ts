@@ -1,12 +1,12 @@
 import type { MessagePort } from 'node:worker_threads';
-import type { Link, Message } from '../contract/rpc.ts';
+import { isObject, type Link, type Message } from '../contract/rpc.ts';
 import { rounded } from '../guard/strings.ts';
 
 /** Our own servers and agent compute with doubles. */
 function withDoubles(message: Message): Message {
   const { params, result } = message;
   if (params?.arguments) return { ...message, params: { ...params, arguments: rounded(params.arguments) } };
-  return result?.structuredContent ? { ...message, result: rounded(result) } : message;
+  return isObject(result) && result.structuredContent ? { ...message, result: rounded(result) } : message;
 }
 
 export function portLink(port: MessagePort): Link {
