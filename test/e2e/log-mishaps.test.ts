@@ -78,6 +78,7 @@ describe('invariant 3: synced before it leaves', () => {
   async function withSlowSync(more?) {
     const lab = gatedLab(more);
     lab.env.HOLD_SYNC = join(lab.dir, 'hold');
+    lab.cleanups.push(() => fs.rmSync(lab.env.HOLD_SYNC, { force: true }));
     lab.env.NODE_OPTIONS = `--require ${JSON.stringify(resolve('test/fixtures/slow-sync.cjs'))}`;
     return { lab, client: await lab.client(), operator: await lab.operator() };
   }
