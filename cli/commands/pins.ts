@@ -1,6 +1,6 @@
 import { createTwoFilesPatch } from 'diff';
 import { stableJson } from '../../proxy/contract/canonical.ts';
-import type { PinView, ToolView } from '../../proxy/contract/operator.ts';
+import type { PinView, ToolView } from '../../proxy/contract/tools.ts';
 import { asOperator, confirm, type GlobalOptions, requireTerminal } from '../operator.ts';
 import { ExitCode, say, sayJson } from '../output.ts';
 

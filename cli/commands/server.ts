@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Latch } from '../../common/latch.ts';
 import { Listener } from '../../common/listener.ts';
@@ -23,6 +24,8 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
   const file = loadConfig(configPath, cellProvider.settings);
   const release = lockCell(paths, configPath);
   noteConfig(configPath);
+  if (existsSync(paths.operatorsMarker))
+    throw new Error(`${configPath} has named operators, whom this would bypass. Serve it with \`interlock run\`.`);
   const config = acceptedConfig(file, paths, cellProvider.settings);
   const { cell: settings } = config.settings;
   if (stableJson(settings) !== stableJson(file.settings.cell))
@@ -89,7 +92,11 @@ async function standInForHost(paths: StatePaths, cell: Cell, excuse: string): Pr
     new Peer(link, {
       request(method, { deciding }) {
         if (method === 'hello' && !deciding)
-          return { version: VERSION, seq: 0, state: { stop: new Latch(paths.dir).stop } };
+          return {
+            version: VERSION,
+            seq: 0,
+            state: { stop: new Latch(paths.dir).stop, operators: { required: false } },
+          };
         if (method === 'reset') return cell.reset(userVia('terminal'));
         throw new Error(excuse);
       },

@@ -2,13 +2,19 @@ import { randomUUID } from 'node:crypto';
 import type { Preview } from '../contract/calls.ts';
 import type { Cell } from '../contract/cell.ts';
 import type { CommandParams, Grant } from '../contract/operator.ts';
-import type { Entry } from '../contract/records.ts';
+import type { Approver, Entry } from '../contract/records.ts';
 
 type Request = Pick<CommandParams<'grant'>, 'minutes' | 'scope'> & { client: Grant['client'] };
 
+/** A grant with its giver, who signs each approval under it. */
+export interface HeldGrant {
+  grant: Grant;
+  by: Approver;
+}
+
 /** Standing approvals, one a client at most. They live in memory only, so none outlasts its host. */
 export class Grants {
-  private readonly held = new Map<string, { grant: Grant; timer: NodeJS.Timeout }>();
+  private readonly held = new Map<string, HeldGrant & { timer: NodeJS.Timeout }>();
   /** Counts the events that end every grant, those still being made too. */
   private sweeps = 0;
 
@@ -22,30 +28,30 @@ export class Grants {
   }
 
   /** `stillWanted` is asked after the cell has answered. */
-  async give(cell: Cell, { client, minutes, scope }: Request, by: string, stillWanted: () => boolean): Promise<void> {
+  async give(cell: Cell, { client, minutes, scope }: Request, by: Approver, stillWanted: () => boolean): Promise<void> {
     const { sweeps } = this;
     const summary = await cell.describeScope(scope);
     if (sweeps !== this.sweeps || !stillWanted()) throw new Error('Something changed meanwhile. Nothing was granted.');
     this.end((grant) => grant.client.id === client.id, 'replaced', by);
     const id = randomUUID();
-    const grant = { id, client, scope, summary, by, expiresAt: Date.now() + minutes * 60_000 };
+    const grant = { id, client, scope, summary, by: by.approver, expiresAt: Date.now() + minutes * 60_000 };
     const timer = setTimeout(() => this.end((one) => one === grant, 'its time was up'), minutes * 60_000).unref();
-    this.held.set(client.id, { grant, timer });
+    this.held.set(client.id, { grant, by, timer });
     const detail = `${summary}, for ${minutes} min (grant ${id})`;
-    this.record({ phase: 'system', event: 'grant_given', client: client.name, approver: by, detail });
+    this.record({ phase: 'system', event: 'grant_given', client: client.name, ...by, detail });
     this.onchange();
   }
 
   /** The client's grant, if the cell says that the previewed plan lies within it. */
-  async covering(clientId: string, preview: Preview, cell: Cell): Promise<Grant | undefined> {
-    const grant = this.held.get(clientId)?.grant;
-    if (!grant) return undefined;
-    const within = await cell.covers(grant.scope, preview.digest).catch(() => false);
-    return within && this.stands(grant) ? grant : undefined;
+  async covering(clientId: string, preview: Preview, cell: Cell): Promise<HeldGrant | undefined> {
+    const held = this.held.get(clientId);
+    if (!held) return undefined;
+    const within = await cell.covers(held.grant.scope, preview.digest).catch(() => false);
+    return within && this.stands(held) ? held : undefined;
   }
 
   /** It reads the clock, since a timer does not run while the machine sleeps. */
-  stands(grant: Grant): boolean {
+  stands({ grant }: HeldGrant): boolean {
     return this.held.get(grant.client.id)?.grant === grant && Date.now() < grant.expiresAt;
   }
 
@@ -54,13 +60,13 @@ export class Grants {
     this.end(() => true, reason);
   }
 
-  end(which: (grant: Grant) => boolean, reason: string, approver?: string): void {
+  end(which: (grant: Grant) => boolean, reason: string, by?: Approver): void {
     for (const { grant, timer } of this.held.values()) {
       if (!which(grant)) continue;
       clearTimeout(timer);
       this.held.delete(grant.client.id);
       const detail = `grant ${grant.id}`;
-      this.record({ phase: 'system', event: 'grant_ended', client: grant.client.name, reason, approver, detail });
+      this.record({ phase: 'system', event: 'grant_ended', client: grant.client.name, reason, ...by, detail });
       this.onchange();
     }
   }

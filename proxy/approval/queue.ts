@@ -1,10 +1,11 @@
 import type { Refusal } from '../contract/calls.ts';
 import type { CommandParams, PendingApproval } from '../contract/operator.ts';
+import type { Approver } from '../contract/records.ts';
 import type { Caller } from '../contract/rpc.ts';
 
 export const MAX_PENDING_PER_CLIENT = 8;
 
-export type Answer = { approver: string; refusal?: undefined } | { approver?: string; refusal: Refusal };
+export type Answer = { by: Approver; refusal?: undefined } | { by?: Approver; refusal: Refusal };
 
 export type ApprovalRequest = Omit<PendingApproval, 'requestedAt' | 'expiresAt'>;
 
@@ -41,6 +42,10 @@ export class ApprovalQueue {
 
   pending(): PendingApproval[] {
     return [...this.waiting.values()].map(({ approval }) => approval);
+  }
+
+  shown(id: string): PendingApproval {
+    return this.find(id).approval;
   }
 
   get attended(): boolean {
@@ -81,18 +86,18 @@ export class ApprovalQueue {
     });
   }
 
-  approve({ id, digest, confirmed }: CommandParams<'approve'>, approver: string): void {
+  approve({ id, digest, confirmed }: CommandParams<'approve'>, by: Approver): void {
     const { approval, settle } = this.find(id);
     if (digest !== approval.digest) throw new Error('This is not the request that was shown.');
     // A timer does not run while the machine sleeps.
     if (Date.now() > approval.expiresAt) throw new Error('This request has expired.');
     if (approval.preview?.risk === 'high' && !confirmed) throw new Error('A high-risk request must be confirmed.');
-    settle({ approver });
+    settle({ by });
   }
 
-  deny({ id, reason }: CommandParams<'deny'>, approver: string): void {
+  deny({ id, reason }: CommandParams<'deny'>, by: Approver): void {
     const why = reason?.trim() ? `The operator's reason: ${reason.trim()}` : 'Do not repeat it unchanged.';
-    this.find(id).settle({ approver, refusal: { code: 'operator_denied', reason: `Nothing ran. ${why}` } });
+    this.find(id).settle({ by, refusal: { code: 'operator_denied', reason: `Nothing ran. ${why}` } });
   }
 
   refuseAll(refusal: Refusal, which: (approval: PendingApproval) => boolean = () => true): void {

@@ -13,6 +13,8 @@ const RETRY_MS = 3000;
 /** Telegram takes 4,096 characters. The rest is room for our own last lines. */
 const MAX_SHOWN = 3800;
 
+const SIGN_IN_ONLY = 'This needs a signed-in operator, so it can be approved only at the console or a terminal.';
+
 interface Post {
   approval: PendingApproval;
   /** In the buttons' data. Nothing else can answer this request. */
@@ -25,6 +27,8 @@ interface Post {
 
 export interface TelegramOwner {
   approvals: ApprovalQueue;
+  /** Whether only a signed-in operator may approve it, which nobody in a chat is. */
+  needsSignIn(approval: PendingApproval): boolean;
   pictureOf(approval: PendingApproval): Promise<Uint8Array | undefined>;
   /** Hears when the channel fails, and with nothing when it works again. */
   report(problem: string | undefined): void;
@@ -88,7 +92,8 @@ export class TelegramChannel {
       whole.length > MAX_SHOWN
         ? 'This is too long to show here, so it can be approved only at the console.'
         : undefined;
-    const caveat = approval.preview?.risk === 'high' ? CONSOLE_ONLY : tooLong;
+    const unsigned = this.owner.needsSignIn(approval) ? SIGN_IN_ONLY : undefined;
+    const caveat = approval.preview?.risk === 'high' ? CONSOLE_ONLY : (unsigned ?? tooLong);
     const text = caveat ? `${whole.slice(0, MAX_SHOWN).replace(/\p{Surrogate}$/u, '')}\n\n${caveat}` : whole;
     const nonce = randomUUID();
     const buttons = [...(caveat ? [] : ['Approve']), 'Deny'].map((label) => ({
@@ -145,13 +150,14 @@ export class TelegramChannel {
         throw new Error('You may not answer here.');
       if (!post) throw new Error('This request is no longer waiting.');
       if (label === 'Approve' && !post.approvable) throw new Error('This can be approved only at the console.');
+      if (label === 'Approve' && this.owner.needsSignIn(post.approval)) throw new Error(SIGN_IN_ONLY);
       const { approvals } = this.owner;
-      const approver = `${from.username ?? from.first_name} (${from.id}) via telegram`;
+      const by = { approver: `${from.username ?? from.first_name} (${from.id}) via telegram` };
       // The answer closes the post at once.
       post.outcome = `${answer} by ${from.first_name}.`;
       if (label === 'Approve')
-        approvals.approve({ id: post.approval.id, digest: post.approval.digest, confirmed: false }, approver);
-      else approvals.deny({ id: post.approval.id }, approver);
+        approvals.approve({ id: post.approval.id, digest: post.approval.digest, confirmed: false }, by);
+      else approvals.deny({ id: post.approval.id }, by);
     } catch (error) {
       if (post) post.outcome = undefined;
       answer = messageOf(error);

@@ -50,6 +50,7 @@ export function encode(entry: Entry, ts: string, previous: Head): { line: string
     flags: entry.flags,
     key_id: entry.key_id,
     mac: entry.mac,
+    operators: entry.operators,
     outcome: entry.outcome,
     phase: entry.phase,
     pin: entry.pin,
@@ -64,15 +65,22 @@ export function encode(entry: Entry, ts: string, previous: Head): { line: string
     seq: previous.seq + 1,
     server: entry.server,
     sha256: entry.sha256,
+    signature: undefined,
     tool: entry.tool,
     ts,
     v: 1,
   };
+  if (entry.signer) record.signature = entry.signer(canonicalOf(record));
   const canonical = JSON.stringify(record).replace(NON_ASCII, escaped);
-  if (canonical.length + HASH_SUFFIX_LENGTH >= MAX_LINE) return encode(clipped(entry), ts, previous);
+  if (canonical.length + HASH_SUFFIX_LENGTH >= MAX_LINE)
+    return encode({ ...clipped(entry), signer: entry.signer }, ts, previous);
   const digest = hash('sha256', previous.hash + canonical);
   return { line: `${canonical.slice(0, -1)}${HASH_KEY}${digest}"}\n`, hash: digest };
 }
+
+/** A record without its hash, in the one spelling that is hashed and signed. */
+export const canonicalOf = (record: object): string =>
+  stableJson({ ...record, hash: undefined }).replace(NON_ASCII, escaped);
 
 export const cut = (text: string, max: number): string => (text.length > max ? `${text.slice(0, max)}…` : text);
 
@@ -95,7 +103,7 @@ export function respelled(line: string): AuditRecord | undefined {
   try {
     const json = new TextDecoder().decode(Buffer.from(line, 'latin1'));
     const record: AuditRecord = JSON.parse(json);
-    const canonical = stableJson({ ...record, hash: undefined }).replace(NON_ASCII, escaped);
+    const canonical = canonicalOf(record);
     const holds = record.hash === hash('sha256', record.prev_hash + canonical);
     return holds && keysIn(json) === keysIn(canonical) + 1 ? record : undefined;
   } catch {

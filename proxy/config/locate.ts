@@ -104,6 +104,8 @@ export function pathsIn(dir: string) {
     index: join(dir, 'index.db'),
     lock: join(dir, 'host.lock'),
     accepted: join(dir, 'accepted.json'),
+    /** Says that named operators exist, should the database that holds them be lost. */
+    operatorsMarker: join(dir, 'has-operators'),
     /** The stops of real robots, which all configs share. */
     robots: join(userFolders().data, 'robots'),
     hostOutput: join(dir, 'host.out'),

@@ -20,6 +20,8 @@ export interface CellEvents extends StopEvents {
 }
 
 export interface Cell {
+  /** Whether its arm is hardware. */
+  readonly isReal: boolean;
   /** A new MCP server over the shared cell, for one client. That client's servers all get the same `client`. */
   connect(server: string, client?: string): MessagePort;
   stop(request: StopRequest): Promise<void>;

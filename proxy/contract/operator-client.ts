@@ -1,8 +1,11 @@
 import type { Command, CommandInput, CommandResult, ConsoleState, OperatorEvents } from './operator.ts';
+import type { SignedIn } from './operators.ts';
 import { type Link, Peer } from './rpc.ts';
 import { refuseOlderHost } from './version.ts';
 
 export interface OperatorListener {
+  /** Hears whether the sign-in that `join` named still holds. */
+  joined?(signedIn: SignedIn | undefined): void;
   state?(state: ConsoleState): void;
   telemetry?(telemetry: object): void;
   closed?(): void;
@@ -32,6 +35,7 @@ export class OperatorClient {
     const snapshot = await this.send('hello', options);
     refuseOlderHost(snapshot.version);
     this.mirror = snapshot;
+    this.listener.joined?.(snapshot.signedIn);
     this.listener.state?.(this.mirror.state);
     for (const event of this.early.splice(0)) this.apply(event);
     return this.mirror.state;

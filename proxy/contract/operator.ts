@@ -2,17 +2,13 @@
 
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
-import type { Capability, Decision, Preview, ToolDefinition } from './calls.ts';
+import { type AuditResults, auditCommands } from './audit.ts';
+import type { Decision, Preview } from './calls.ts';
 import { CLIENT_IDS, type ClientView, type Connected } from './connect.ts';
-import {
-  type Density,
-  type Head,
-  type TimelinePage,
-  type TimelineStatus,
-  type Verification,
-  VIEWS,
-} from './records.ts';
+import { type OperatorResults, type OperatorsView, operatorCommands, type SignedIn } from './operators.ts';
+import type { TimelineStatus, Verification } from './records.ts';
 import type { JsonObject } from './rpc.ts';
+import { type ServerView, type ToolView, toolCommands } from './tools.ts';
 
 export interface PendingApproval {
   id: string;
@@ -63,37 +59,6 @@ export interface Grant {
 
 export const MAX_GRANT_MINUTES = 60;
 
-export interface PinView {
-  server: string;
-  tool: string;
-  status: 'pinned' | 'new' | 'changed';
-  /** Of the definition that waits, or else of the pinned one. */
-  fingerprint: string;
-  /** Only for a tool that is blocked. */
-  change?: {
-    pinned?: ToolDefinition;
-    offered: ToolDefinition;
-    /** What the guards found in the offered definition. */
-    finding?: string;
-    keptBlocked: boolean;
-  };
-}
-
-export interface ToolView extends PinView {
-  classes: Capability[];
-  /** What a call gets, unless its arguments or its client's history tighten it. */
-  decision: Decision;
-  /** What the waiting definition can do that the pinned one cannot. */
-  gains: string[];
-}
-
-export interface ServerView {
-  name: string;
-  status: 'idle' | 'running' | 'failed';
-  problem?: string;
-  stderr: string;
-}
-
 export interface AgentRun {
   job?: 'demo' | 'task';
   /** What it has said so far, oldest first. */
@@ -123,6 +88,8 @@ export interface ConsoleState {
     edit?: { digest: string; path?: string; before: string; after: string; problem?: string };
   };
   hasCell: boolean;
+  /** Whether the cell's arm is hardware, whose moves only a named operator may approve. */
+  hasRealArm: boolean;
   /** The outside servers that drive a robot. */
   robots: string[];
   stop: Stop | null;
@@ -132,6 +99,7 @@ export interface ConsoleState {
   approvals: ShownApproval[];
   servers: ServerView[];
   grants: Grant[];
+  operators: OperatorsView;
   pins: ToolView[];
   timeline: TimelineStatus;
   verification: Verification | null;
@@ -157,18 +125,18 @@ export interface OperatorEvents {
 }
 
 const nothing = z.object({});
-const pinVersion = z.object({ server: z.string(), tool: z.string(), fingerprint: z.string() });
 const shownApproval = z.object({ id: z.string(), digest: z.string() });
-const timelineQuery = z.object({
-  view: z.enum(VIEWS).default('all'),
-  text: z.string().max(200).default(''),
-  before: z.int().optional(),
-  limit: z.int().min(1).max(1000).default(100),
-});
-
 export const commandSchemas = {
+  ...auditCommands,
+  ...toolCommands,
+  ...operatorCommands,
   /** Only an operator who is `deciding` counts as present for approvals. */
-  hello: z.object({ deciding: z.boolean(), channel: z.enum(['desktop', 'browser', 'terminal']) }),
+  hello: z.object({
+    deciding: z.boolean(),
+    channel: z.enum(['desktop', 'browser', 'terminal']),
+    /** Of a sign-in to resume. */
+    token: z.string().optional(),
+  }),
   approve: shownApproval.extend({ confirmed: z.boolean().default(false) }),
   deny: z.object({ id: z.string(), reason: z.string().max(2000).optional() }),
   argumentPiece: z.object({ id: z.string(), bulky: z.int(), piece: z.int() }),
@@ -181,15 +149,7 @@ export const commandSchemas = {
   /** Runs a plan that the cell made for the operator. */
   recover: z.object({ digest: z.string() }),
   reset: nothing,
-  approvePin: pinVersion,
-  keepBlocked: pinVersion,
   acceptConfig: z.object({ digest: z.string() }),
-  timeline: timelineQuery,
-  density: z.object({ spans: z.int().min(1).max(400) }),
-  exportRows: timelineQuery.extend({ format: z.enum(['jsonl', 'csv']) }),
-  seal: nothing,
-  evidence: z.object({ name: z.string().max(1000), sha256: z.string().regex(/^[0-9a-f]{64}$/) }),
-  verify: nothing,
   runDemo: nothing,
   runTask: z.object({ task: z.string().trim().min(1).max(10_000) }),
   cancelAgent: nothing,
@@ -204,16 +164,9 @@ export type Command = keyof typeof commandSchemas;
 export type CommandInput<Name extends Command> = z.input<(typeof commandSchemas)[Name]>;
 export type CommandParams<Name extends Command> = z.output<(typeof commandSchemas)[Name]>;
 
-interface Results {
-  hello: Snapshot;
+interface Results extends AuditResults, OperatorResults {
+  hello: Snapshot & { signedIn?: SignedIn };
   argumentPiece: string;
-  timeline: TimelinePage;
-  density: Density;
-  /** `text` is oldest first, and belongs after `header` and after the text of `next`. */
-  exportRows: { header: string; text: string; next?: number };
-  seal: Head;
-  evidence: Head;
-  verify: Verification;
   assure: AssuranceResult;
   listClients: ClientView[];
   connectClient: Connected;

@@ -3,6 +3,15 @@ import type { Action } from './calls.ts';
 export type Phase = 'request' | 'approval' | 'response' | 'pin' | 'seal' | 'evidence' | 'system';
 export type Outcome = 'completed' | 'failed' | 'refused' | 'cancelled' | 'unknown';
 
+/** Signs a record's canonical JSON with an operator's key. */
+export type Signer = (canonical: string) => string;
+
+/** Who did something, as a record names them. Spread into an entry, a named operator also signs it. */
+export interface Approver {
+  approver: string;
+  signer?: Signer;
+}
+
 /** What a writer supplies. Values are strings and integers only, so that any language hashes them alike. */
 export interface Entry {
   phase: Phase;
@@ -35,14 +44,19 @@ export interface Entry {
   epoch?: number;
   key_id?: string;
   mac?: string;
+  /** Each named operator's public key from this record on, as a JSON object. */
+  operators?: string;
+  /** Not stored: it makes the record's `signature`. */
+  signer?: Signer;
 }
 
-export interface AuditRecord extends Entry {
+export interface AuditRecord extends Omit<Entry, 'signer'> {
   /** The version of the log's format. */
   v: 1;
   seq: number;
   ts: string;
   prev_hash: string;
+  signature?: string;
   hash: string;
 }
 

@@ -7,8 +7,10 @@ import { AuditService } from '../audit/service.ts';
 import type { Config } from '../config/load.ts';
 import type { StatePaths } from '../config/locate.ts';
 import type { Cell, CellProvider } from '../contract/cell.ts';
-import type { CommandParams } from '../contract/operator.ts';
+import type { CommandParams, PendingApproval } from '../contract/operator.ts';
+import type { Approver } from '../contract/records.ts';
 import type { Link } from '../contract/rpc.ts';
+import { Operators } from '../operators/operators.ts';
 import { Pins } from '../pins/pins.ts';
 import { Checks, ClientHistory, KnownSecrets } from '../policy/checks.ts';
 import { ServerPool } from '../relay/pool.ts';
@@ -36,6 +38,7 @@ export class Host implements Relay {
   cell?: Cell;
   readonly log: AuditLog;
   readonly pins: Pins;
+  readonly operators: Operators;
   readonly approvals = new ApprovalQueue(
     () => this.feed.changed('approvals'),
     () => this.grants.endAll('no operator was present'),
@@ -61,6 +64,8 @@ export class Host implements Relay {
   readonly feed: Feed = new Feed({
     config: () => this.configWatch.view(),
     hasCell: () => this.cell !== undefined,
+    hasRealArm: () => this.cell?.isReal ?? false,
+    operators: () => this.operators.view(),
     robots: () => this.robots.names(),
     stop: () => this.stop,
     cellRevision: () => this.cellsOpened,
@@ -81,6 +86,7 @@ export class Host implements Relay {
   private toolsNotice?: string;
   private clientCount = 0;
   private cellsOpened = 0;
+  private grantingKeys?: string;
   private accepting = Promise.resolve();
 
   /** The caller holds the config's lock. `config` is the accepted one, which `file` may differ from. */
@@ -99,6 +105,8 @@ export class Host implements Relay {
       (entry) => this.log.append(entry),
       () => this.pinsChanged(),
     );
+    this.operators = new Operators(paths, this.audit.state, this.log, () => this.operatorsChanged());
+    this.grantingKeys = this.operators.publicKeys;
     this.configWatch = new ConfigWatch(config, file, {
       paths,
       state: this.audit.state,
@@ -108,7 +116,13 @@ export class Host implements Relay {
     });
     this.outlets = new Outlets(this);
     this.stopping = new Stopping(this);
-    this.log.append({ phase: 'system', event: 'host_started', policy_digest: config.digest, detail: config.path });
+    this.log.append({
+      phase: 'system',
+      event: 'host_started',
+      policy_digest: config.digest,
+      detail: config.path,
+      operators: this.operators.publicKeys,
+    });
     this.ready = Promise.all([this.openCell(), this.outlets.follow()]);
   }
 
@@ -150,7 +164,7 @@ export class Host implements Relay {
 
   /** What whoever joins should be told, such as a broken chain. */
   notices(): string[] {
-    const sources = [this.stopping, this.audit, this.outlets];
+    const sources = [this.stopping, this.audit, this.operators, this.outlets];
     return [...sources.flatMap((source) => source.notices()), this.toolsNotice ?? []].flat();
   }
 
@@ -159,23 +173,22 @@ export class Host implements Relay {
     return this.cell;
   }
 
-  async grant({ client: id, ...terms }: CommandParams<'grant'>, approver: string): Promise<void> {
+  movesRealArm({ builtin, actuates }: PendingApproval): boolean {
+    return builtin && actuates && this.cell?.isReal === true;
+  }
+
+  async grant({ client: id, ...terms }: CommandParams<'grant'>, by: Approver): Promise<void> {
     const session = [...this.sessions].find(({ client }) => client.id === id);
     if (!session) throw new Error('That client has left.');
     const request = { ...terms, client: { id, name: session.client.name } };
-    await this.grants.give(
-      this.requireCell(),
-      request,
-      approver,
-      () => !session.peer.closed && this.approvals.attended,
-    );
+    await this.grants.give(this.requireCell(), request, by, () => !session.peer.closed && this.approvals.attended);
   }
 
   /** An operator's own move is on disk before it starts, as an agent's is. */
-  async recover(digest: string, approver: string): Promise<void> {
+  async recover(digest: string, by: Approver): Promise<void> {
     const cell = this.requireCell();
     const detail = await cell.describeRecovery(digest);
-    this.log.append({ phase: 'system', event: 'recovery', approver, detail, plan_digest: digest });
+    this.log.append({ phase: 'system', event: 'recovery', ...by, detail, plan_digest: digest });
     if (!(await this.log.synced())) throw new Error('The audit log cannot be written, so nothing moved.');
     if (this.edit?.holdsMotion)
       throw new Error('The config has an edit that may concern the cell. Accept or undo it first.');
@@ -183,8 +196,8 @@ export class Host implements Relay {
   }
 
   /** Edits take turns, so that no two cells are ever open. */
-  acceptConfig(digest: string, approver?: string): Promise<void> {
-    const apply = () => this.putInForce(digest, approver);
+  acceptConfig(digest: string, by?: Approver): Promise<void> {
+    const apply = () => this.putInForce(digest, by);
     this.accepting = this.accepting.then(apply, apply);
     return this.accepting;
   }
@@ -212,12 +225,12 @@ export class Host implements Relay {
     await this.outlets.close();
   }
 
-  private async putInForce(digest: string, approver?: string): Promise<void> {
+  private async putInForce(digest: string, by?: Approver): Promise<void> {
     const config = await this.configWatch.accept(digest);
     if (!config) return;
     const before = this.checks.config;
     this.checks = this.compile(config);
-    this.log.append({ phase: 'system', event: 'policy_loaded', policy_digest: config.digest, approver });
+    this.log.append({ phase: 'system', event: 'policy_loaded', policy_digest: config.digest, ...by });
     this.grants.endAll('the policy changed');
     this.approvals.refuseAll(POLICY_CHANGED);
     const replacesCell = cellsDiffer(before, config);
@@ -264,6 +277,7 @@ export class Host implements Relay {
     this.cell?.awaitHost(hasOutsideServers(config));
     this.cellsOpened++;
     this.feed.changed('hasCell');
+    this.feed.changed('hasRealArm');
     this.feed.changed('cellRevision');
     // A stop that comes before the cell listens is latched on the disk, where the cell finds it.
     return this.cell ? Promise.resolve() : this.stopping.takeControl();
@@ -280,6 +294,15 @@ export class Host implements Relay {
     if (notice !== this.toolsNotice) setImmediate(() => this.feed.changed('notices'));
     this.toolsNotice = notice;
     return shown;
+  }
+
+  /** A grant must not go on signing with a key that is no longer an operator's, or approving without one. */
+  private operatorsChanged(): void {
+    const { publicKeys } = this.operators;
+    if (publicKeys !== this.grantingKeys) this.grants.endAll('the operators changed');
+    this.grantingKeys = publicKeys;
+    this.feed.changed('operators');
+    this.feed.changed('notices');
   }
 
   private pinsChanged(): void {

@@ -1,64 +1,65 @@
-import { z } from 'zod';
-import { evidenceEntry } from '../audit/chain.ts';
-import { type Command, type CommandParams, type CommandResult, commandSchemas } from '../contract/operator.ts';
+import { type Command, commandSchemas } from '../contract/operator.ts';
+import type { operatorCommands } from '../contract/operators.ts';
 import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
 import { runAssurance } from './assurance-runner.ts';
+import { auditHandlers } from './audit-commands.ts';
 import type { Host } from './host.ts';
+import { type Handlers, OperatorConnection } from './operator-connection.ts';
 import { userVia } from './stop.ts';
+import { toolHandlers } from './tool-commands.ts';
 import { viewOf } from './waiting-view.ts';
 
-type Handlers = {
-  [Name in Command]: (params: CommandParams<Name>) => CommandResult<Name> | Promise<CommandResult<Name>>;
-};
+/** How long a page that has gone still counts as present, so that a reload refuses nothing. */
+const RELOAD_GRACE_MS = 5000;
 
 /** Serves the operator's commands on a link that is already known to be an operator's. */
 export function serveOperator(host: Host, link: Link): Peer {
-  let approver = userVia('terminal');
-  let leave: (() => void) | undefined;
-  const departure = new AbortController();
-  const view = host.audit.view();
+  const operator = new OperatorConnection(host.operators);
   const cell = () => host.requireCell();
+  const authoriseMove = () => operator.authorise({ movesRealArm: cell().isReal });
+  let joined = false;
 
   const handlers: Handlers = {
-    async hello({ deciding, channel }) {
+    ...auditHandlers(host, operator),
+    ...toolHandlers(host, operator),
+    ...signInHandlers(host, operator),
+    async hello({ deciding, channel, token }) {
       await host.followConfig();
-      if (peer.closed) throw new Error('This operator has left.');
-      if (leave) throw new Error('This operator has already joined.');
-      approver = userVia(channel);
+      if (joined || peer.closed) throw new Error('This operator has already joined.');
+      joined = true;
+      operator.channel = channel;
+      const resumed = host.operators.find(token);
       const { snapshot, unsubscribe } = host.feed.subscribe((name, event) => peer.notify(name, event));
-      const depart = deciding ? host.approvals.attend() : undefined;
-      leave = () => {
+      const depart = deciding ? host.approvals.attend() : () => {};
+      operator.signal.addEventListener('abort', () => {
         unsubscribe();
-        depart?.();
-      };
-      return snapshot;
+        if (operator.isPage) setTimeout(depart, RELOAD_GRACE_MS).unref();
+        else depart();
+      });
+      return { ...snapshot, signedIn: resumed && operator.use(resumed) };
     },
-    approve: (params) => host.approvals.approve(params, approver),
-    deny: (params) => host.approvals.deny(params, approver),
+    approve(params) {
+      const movesRealArm = host.movesRealArm(host.approvals.shown(params.id));
+      host.approvals.approve(params, operator.authorise({ movesRealArm }));
+    },
+    deny: (params) => host.approvals.deny(params, operator.who()),
     argumentPiece({ id, bulky, piece }) {
-      const approval = host.approvals.pending().find((waiting) => waiting.id === id);
-      const text = approval && viewOf(approval).pieces[bulky]?.[piece];
-      if (text === undefined) throw new Error('This request is no longer waiting.');
+      const text = viewOf(host.approvals.shown(id)).pieces[bulky]?.[piece];
+      if (text === undefined) throw new Error('This request has no such argument.');
       return text;
     },
-    grant: (terms) => host.grant(terms, approver),
-    revoke: ({ id }) => host.grants.end((grant) => grant.id === id, 'revoked', approver),
-    recover: ({ digest }) => host.recover(digest, approver),
-    reset: () => host.stopping.reset(approver),
-    approvePin: (params) => host.pins.approve(params, approver),
-    keepBlocked: (params) => host.pins.keepBlocked(params, approver),
-    acceptConfig: ({ digest }) => host.acceptConfig(digest, approver),
-    timeline: async (query) => (await view.timeline()).page(query),
-    density: async ({ spans }) => (await view.timeline()).density(spans),
-    exportRows: async (query) => (await view.timeline()).export(query),
-    verify: async () => host.audit.verify(await view.timeline()),
-    seal: () => host.audit.log.seal(),
-    evidence: (evidence) => host.audit.log.attest({ ...evidenceEntry(evidence), approver }),
+    grant: (terms) => host.grant(terms, authoriseMove()),
+    revoke: ({ id }) => host.grants.end((grant) => grant.id === id, 'revoked', operator.who()),
+    recover: ({ digest }) => host.recover(digest, authoriseMove()),
+    reset: () => host.stopping.reset(operator.authorise().approver),
+    acceptConfig: ({ digest }) => host.acceptConfig(digest, operator.authorise()),
     // The cell refuses to prepare unless it is simulated, so the demo never drives real hardware.
     runDemo: () =>
-      host.agent.start('demo', host.builtins.demo, () => cell().command({ command: 'prepareDemo' }, approver)),
+      host.agent.start('demo', host.builtins.demo, () =>
+        cell().command({ command: 'prepareDemo' }, operator.who().approver),
+      ),
     runTask({ task }) {
-      host.log.append({ phase: 'system', event: 'task_given', approver, detail: host.checks.conceal(task) });
+      host.log.append({ phase: 'system', event: 'task_given', ...operator.who(), detail: host.checks.conceal(task) });
       return host.agent.start('task', host.builtins.task(task));
     },
     cancelAgent: () => host.agent.cancel(),
@@ -66,29 +67,47 @@ export function serveOperator(host: Host, link: Link): Peer {
       // These read the file, and would start the servers that only its edit names.
       if (host.edit) throw new Error('The config file has an edit that is not in force. Accept or undo it first.');
       const { path: configPath } = host.checks.config;
-      return runAssurance(check, { configPath, stateDir: host.paths.dir, signal: departure.signal });
+      return runAssurance(check, { configPath, stateDir: host.paths.dir, signal: operator.signal });
     },
     listClients: async () => (await import('../connect/index.ts')).listClients(host.checks.config.path),
     async connectClient(params) {
+      const by = operator.authorise();
       const connected = await (await import('../connect/index.ts')).connectClient(host.checks.config.path, params);
-      host.log.append({ phase: 'system', event: 'client_set_up', approver, detail: connected.file });
+      host.log.append({ phase: 'system', event: 'client_set_up', ...by, detail: connected.file });
       return connected;
     },
-    cell: (command) => cell().command(command, approver),
+    cell: (command) => cell().command(command, operator.who().approver),
   };
 
   const peer = new Peer(link, {
     request(method, params) {
       if (!Object.hasOwn(commandSchemas, method)) throw unknownMethod(method);
-      const parsed = commandSchemas[method as Command].safeParse(params);
-      if (!parsed.success) throw new RpcError(ErrorCode.invalidParams, z.prettifyError(parsed.error));
-      return handlers[method as Command](parsed.data as never);
+      const { data, error } = commandSchemas[method as Command].safeParse(params);
+      if (error) throw new RpcError(ErrorCode.invalidParams, error.issues.map(describeIssue).join(' '));
+      return handlers[method as Command](data as never);
     },
-    closed() {
-      leave?.();
-      departure.abort();
-      view.leave();
-    },
+    closed: () => operator.close(),
   });
   return peer;
+}
+
+const describeIssue = ({ path, message }: { path: PropertyKey[]; message: string }) =>
+  `${message.startsWith('A ') ? '' : `${path.join('.')}: `}${message}.`;
+
+function signInHandlers(host: Host, operator: OperatorConnection): Handlers<keyof typeof operatorCommands> {
+  const { operators } = host;
+  return {
+    signIn: async (credentials) => operator.use(await operators.signIn(credentials, userVia(operator.channel))),
+    signOut: () => operator.signIn && operators.signOut(operator.signIn),
+    async addOperator(credentials) {
+      const signInAsThem = await operators.add(credentials, () => operator.authorise());
+      return operator.signIn ? null : operator.use(signInAsThem());
+    },
+    removeOperator: ({ name }) => operators.remove(name, operator.authorise()),
+    async resetOperators() {
+      const by = userVia(operator.channel);
+      operators.reset(by);
+      await host.requestStop({ by: `the reset of the operators (${by})` });
+    },
+  };
 }

@@ -71,7 +71,12 @@ export class Outlets {
     if (!token) return report(`${tokenVariables(settings)[0]} is not set where the host was started.`);
     const { TelegramChannel } = await import('../approval/telegram.ts');
     this.open.push(
-      new TelegramChannel(settings, token, { approvals, report, pictureOf: (approval) => this.pictureOf(approval) }),
+      new TelegramChannel(settings, token, {
+        approvals,
+        report,
+        needsSignIn: (approval) => this.host.operators.exist || this.host.movesRealArm(approval),
+        pictureOf: (approval) => this.pictureOf(approval),
+      }),
     );
   }
 

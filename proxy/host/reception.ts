@@ -67,7 +67,11 @@ export class Reception {
       );
     }
     await host.followConfig();
-    if (accept) await host.acceptConfig(accept, 'run --accept');
+    if (accept && accept !== host.checks.config.digest) {
+      if (host.operators.exist)
+        throw new Error('This config has named operators, so only one of them can accept an edit.');
+      await host.acceptConfig(accept, { approver: 'run --accept' });
+    }
     return { version: VERSION, notices: [host.edit?.note ?? [], host.notices()].flat() };
   }
 }

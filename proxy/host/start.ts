@@ -103,6 +103,7 @@ function restoreFolder(host: Host, locks: LockFile[], listeners: Listener[]): bo
       reason: `${paths.state} was deleted, and is put back.`,
     });
     host.configWatch.restore();
+    host.operators.restore();
     noteConfig(host.checks.config.path);
     for (const suffix of ['-wal', '-shm']) rmSync(paths.state + suffix, { force: true });
     audit.state.prepare('VACUUM INTO ?').run(paths.state);

@@ -1,4 +1,4 @@
-import type { ToolView } from '../contract/operator.ts';
+import type { ToolView } from '../contract/tools.ts';
 import type { Pins } from '../pins/pins.ts';
 import { gainsOf } from '../pins/widening.ts';
 import type { Checks } from '../policy/checks.ts';

@@ -1,7 +1,8 @@
 import type { ToolDefinition } from '../contract/calls.ts';
 import { stableJson } from '../contract/canonical.ts';
-import type { CommandParams, PinView } from '../contract/operator.ts';
-import type { Entry } from '../contract/records.ts';
+import type { CommandParams } from '../contract/operator.ts';
+import type { Approver, Entry } from '../contract/records.ts';
+import type { PinView } from '../contract/tools.ts';
 import type { Database } from '../store/sqlite.ts';
 import { pinsWereLost } from '../store/state.ts';
 import { fingerprint } from './fingerprint.ts';
@@ -99,15 +100,13 @@ export class Pins {
     if (first || changes.length) this.commit(server, changes);
   }
 
-  approve(shown: CommandParams<'approvePin'>, approver: string): void {
+  approve(shown: CommandParams<'approvePin'>, by: Approver): void {
     const { server, tool, offered } = this.waiting(shown);
-    this.commit(server, [{ pin: { server, tool, pinned: offered, keptBlocked: false }, event: 'approved', approver }]);
+    this.commit(server, [{ pin: { server, tool, pinned: offered, keptBlocked: false }, event: 'approved', by }]);
   }
 
-  keepBlocked(shown: CommandParams<'keepBlocked'>, approver: string): void {
-    this.commit(shown.server, [
-      { pin: { ...this.waiting(shown), keptBlocked: true }, event: 'kept_blocked', approver },
-    ]);
+  keepBlocked(shown: CommandParams<'keepBlocked'>, by: Approver): void {
+    this.commit(shown.server, [{ pin: { ...this.waiting(shown), keptBlocked: true }, event: 'kept_blocked', by }]);
   }
 
   views(): PinView[] {
@@ -155,7 +154,7 @@ export class Pins {
       }
     })();
     this.listedServers.add(server);
-    for (const { pin, event, approver } of changes) {
+    for (const { pin, event, by } of changes) {
       const { tool, finding, offered, pinned } = pin;
       this.pins.set(keyOf(server, tool), pin);
       this.record({
@@ -165,7 +164,7 @@ export class Pins {
         tool,
         pin: (offered ?? pinned)?.fingerprint,
         reason: finding,
-        approver,
+        ...by,
       });
     }
     this.onchange();
@@ -175,5 +174,5 @@ export class Pins {
 interface Change {
   pin: Pin;
   event: 'pinned' | 'restored' | 'quarantined' | 'approved' | 'kept_blocked';
-  approver?: string;
+  by?: Approver;
 }

@@ -1,5 +1,5 @@
+import type { HeldGrant } from '../approval/grants.ts';
 import type { Decision, Preview } from '../contract/calls.ts';
-import type { Grant } from '../contract/operator.ts';
 import { type JsonObject, messageOf } from '../contract/rpc.ts';
 import { stringify } from '../links/json.ts';
 import { type Checks, ClientHistory, type RequestVerdict } from '../policy/checks.ts';
@@ -15,7 +15,7 @@ export interface Judgement extends RequestVerdict {
   /** The server's own refusal to plan the call. */
   declined?: JsonObject;
   /** What answered in the operator's place. */
-  grant?: Grant;
+  grant?: HeldGrant;
 }
 
 const STOPPED: Decision = {

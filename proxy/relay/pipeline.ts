@@ -102,7 +102,7 @@ async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement:
   const answer = await relay.approvals.ask(request, caller, relay.approvalTimeout);
   release?.();
   const refusal = checks.scrub(answer.refusal);
-  trail.answered(answer.approver, refusal && textOf(refusal));
+  trail.answered(answer.by, refusal && textOf(refusal));
   if (!refusal) await call.refresh?.();
   return refusal;
 }

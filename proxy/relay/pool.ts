@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import type { Cell } from '../contract/cell.ts';
-import type { ServerView } from '../contract/operator.ts';
+import type { ServerView } from '../contract/tools.ts';
 import { portLink } from '../links/port-link.ts';
 import type { Pins } from '../pins/pins.ts';
 import type { Checks } from '../policy/checks.ts';

@@ -1,10 +1,10 @@
 import { hash, randomBytes } from 'node:crypto';
+import type { HeldGrant } from '../approval/grants.ts';
 import { partsOf } from '../audit/arguments.ts';
 import { cut } from '../audit/chain.ts';
 import type { AuditLog } from '../audit/log.ts';
 import type { Decision } from '../contract/calls.ts';
-import type { Grant } from '../contract/operator.ts';
-import type { Entry } from '../contract/records.ts';
+import type { Approver, Entry } from '../contract/records.ts';
 import { serialiseResult } from '../links/serialised.ts';
 import type { Target } from '../policy/checks.ts';
 import type { Ending } from './endings.ts';
@@ -66,12 +66,12 @@ export class Trail {
     });
   }
 
-  answered(approver: string | undefined, refusal: string | undefined): void {
-    if (refusal) this.append({ phase: 'approval', decision: 'denied', approver, reason: refusal });
-    else this.approved(approver);
+  answered(by: Approver | undefined, refusal: string | undefined): void {
+    if (refusal) this.append({ phase: 'approval', decision: 'denied', ...by, reason: refusal });
+    else this.approved(by);
   }
 
-  granted({ id, by, summary }: Grant): void {
+  granted({ grant: { id, summary }, by }: HeldGrant): void {
     this.approved(by, `Under grant ${id}: ${summary}`);
   }
 
@@ -88,10 +88,10 @@ export class Trail {
   }
 
   /** The parts go first, so that no log holds an approval without all that was approved. */
-  private approved(approver: string | undefined, reason?: string): void {
+  private approved(by: Approver | undefined, reason?: string): void {
     for (const part of partsOf(this.longArguments)) this.append(part);
     this.longArguments = '';
-    this.append({ phase: 'approval', decision: 'approved', approver, reason });
+    this.append({ phase: 'approval', decision: 'approved', ...by, reason });
   }
 
   private append(entry: Entry): void {

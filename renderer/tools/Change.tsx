@@ -1,5 +1,5 @@
 import { stableJson } from '../../proxy/contract/canonical.ts';
-import type { ToolView } from '../../proxy/contract/operator.ts';
+import type { ToolView } from '../../proxy/contract/tools.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
 import { useConnected } from '../host/stores.ts';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { PinView } from '../../proxy/contract/operator.ts';
 import type { TimelineRow } from '../../proxy/contract/records.ts';
+import type { PinView } from '../../proxy/contract/tools.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { useRevision } from '../audit/store.ts';
 import { send } from '../host/connection.ts';

@@ -1,7 +1,7 @@
 import './tools.css';
 import { CircleCheck, CircleDashed, CircleX, Wrench } from 'lucide-react';
 import { memo, useState } from 'react';
-import type { ServerView, ToolView } from '../../proxy/contract/operator.ts';
+import type { ServerView, ToolView } from '../../proxy/contract/tools.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
 import { Chips } from '../ui/Chips.tsx';

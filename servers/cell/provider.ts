@@ -53,6 +53,7 @@ function open(options: Omit<CellOptions, 'settings'> & { settings: unknown }, ev
     throw error;
   });
   return {
+    isReal: (options.settings as CellSettings).driver !== 'sim',
     connect(server: string, client = 'shared') {
       const { port1, port2 } = new MessageChannel();
       void remote.connect(server, transfer(port2, [port2]), client);
