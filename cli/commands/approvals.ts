@@ -74,12 +74,13 @@ async function cardOf(operator: OperatorClient, approval: ShownApproval | undefi
   return [...lines, `Expires in ${seconds} s. ${preview?.risk === 'high' ? CONSOLE_ONLY : HELP}`].join('\n');
 }
 
-function figuresOf({ duration, peakSpeed, clearance, estimate }: Plan): string {
+function figuresOf({ duration, peakSpeed, fastest, furthest, clearance, estimate }: Plan): string {
   const gap =
     clearance && `The ${clearance.of} comes within ${Math.floor(clearance.distance * 1000)} mm of the ${clearance.to}.`;
-  const pace = `It takes ${duration.toFixed(1)} s, at up to ${Math.round(peakSpeed * 1000)} mm/s.`;
+  const pace = `It takes ${duration.toFixed(1)} s, at up to ${Math.round(peakSpeed * 1000)} mm/s${fastest ? ` (the ${fastest})` : ''}.`;
+  const travel = furthest && `The ${furthest.part} travels ${Math.round(furthest.distance * 1000)} mm.`;
   const caveat = estimate && "The robot's controller picks the path, so these are estimates.";
-  return visible([pace, gap, caveat].filter(Boolean).join(' '));
+  return visible([pace, travel, gap, caveat].filter(Boolean).join(' '));
 }
 
 async function obey(

@@ -45,7 +45,7 @@ export async function calibrateCamera(options: GlobalOptions): Promise<void> {
     ) {
       const [position, { joints }] = [toolPosition(), connection.reading];
       shot = await takeShot(settings);
-      if (Date.now() - connection.heardAt > connection.arm.maxSilence * 1000) warn(`${connection.fault}`);
+      if (connection.readingAge > connection.arm.maxSilence * 1000) warn(`${connection.fault}`);
       else if (!isAt(model.robot.joints, joints, connection.reading.joints)) warn('The arm moved. Hold it still.');
       else {
         const picture = join(statePaths(path).dir, `calibration-${sightings.length + 1}.png`);

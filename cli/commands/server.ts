@@ -23,6 +23,7 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
     {
       telemetry() {},
       stopped() {},
+      withdrawn() {},
       happened: ({ event, by, detail }) => warn([event, by, detail].filter(Boolean).join(': ')),
     },
   );

@@ -56,7 +56,7 @@ export function listConfigured(checks: Checks, provider: CellProvider, only?: st
       async (settings, output) => {
         if (!settings.builtin)
           return openLink(settings, { configDir, env: checks.environmentFor(name, process.env) }, output);
-        cell ??= provider.open(options, { telemetry() {}, happened() {}, stopped() {} });
+        cell ??= provider.open(options, { telemetry() {}, happened() {}, stopped() {}, withdrawn() {} });
         return portLink(cell.connect(settings.builtin));
       };
     return Promise.all(servers.map(([name, settings]) => offeringOf({ name, settings }, opener(name)))).finally(() =>

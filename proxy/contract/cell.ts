@@ -18,6 +18,8 @@ export interface CellEvents {
   /** Something for the log, such as a stop, a reset or a motion's real outcome. */
   happened(event: { event: string; by?: string; detail?: string }): void;
   stopped(): void;
+  /** Previews that can no longer run, and why, in a sentence for an operator. */
+  withdrawn(digests: string[], why: string): void;
 }
 
 export interface Cell {

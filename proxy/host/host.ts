@@ -199,6 +199,7 @@ export class Host implements Relay {
           {
             telemetry: (telemetry) => this.feed.telemetry(telemetry),
             happened: ({ event, by, detail }) => this.log.append({ phase: 'system', event, approver: by, detail }),
+            withdrawn() {},
             stopped: () => {
               this.grants.endAll('the arm was stopped');
               this.approvals.refuseAll(

@@ -21,7 +21,9 @@ export function Decide({ approval, read }: { approval: PendingApproval; read: bo
   const [reason, setReason] = useReason(id);
   const [confirming, setConfirming] = useState(false);
   const [connected, armHindrance] = [useConnected(), useHindrance()];
-  const stale = useTelemetry(({ latest }) => Boolean(preview && latest?.stalePlans.includes(preview.digest)));
+  const stale = useTelemetry(({ latest }) =>
+    Boolean(builtin && preview && latest && !latest.livePlans.includes(preview.digest)),
+  );
   const real = useTelemetry(({ latest }) => latest?.simulated === false);
   const ofCell = builtin && approval.actuates;
   const hindrance =

@@ -10,7 +10,7 @@ import { Arguments, type Units } from './Arguments.tsx';
 /** Of a joint's range. */
 const NEAR_LIMIT = 0.02;
 
-export function Figures({ plan: { duration, peakSpeed, clearance, start } }: { plan: Plan }) {
+export function Figures({ plan: { duration, peakSpeed, fastest, furthest, clearance, start } }: { plan: Plan }) {
   const held = useHost(({ model }) => model?.objects[start.holding ?? -1]?.name);
   return (
     <div>
@@ -24,12 +24,18 @@ export function Figures({ plan: { duration, peakSpeed, clearance, start } }: { p
           <dd>{millimetres(peakSpeed)}/s</dd>
         </div>
         <div>
+          <dt>Travel</dt>
+          <dd>{furthest ? millimetres(furthest.distance) : '–'}</dd>
+        </div>
+        <div>
           <dt>Clearance</dt>
           <dd>{clearance ? `${Math.floor(clearance.distance * 1000)} mm` : '–'}</dd>
         </div>
       </dl>
       <p className="muted">
         {held && `The arm holds the ${visible(held)}. `}
+        {fastest && `The ${visible(fastest)} moves fastest. `}
+        {furthest && furthest.part !== 'tool' && `The ${visible(furthest.part)} travels furthest. `}
         {clearance && (
           <>
             {visible(`The ${clearance.of} is closest to the ${clearance.to} `)}

@@ -2,13 +2,14 @@ import { Hourglass } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { type ConsoleState, MAX_GRANT_MINUTES } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { grantScope } from '../../servers/contract/console.ts';
+import { grantScope, maxTravelIn } from '../../servers/contract/console.ts';
 import { send } from '../host/connection.ts';
 import { useHindrance, useHost, useTelemetry } from '../host/stores.ts';
 import { useStaged } from '../scene/staging.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
+import { millimetres } from '../ui/units.ts';
 import { roomAround, useDraft } from './draft.ts';
 
 const AXES = ['X', 'Y', 'Z'];
@@ -36,8 +37,8 @@ function firstTerms(mostSpeed: number): Record<string, string> {
     [`${axis} from`, String(min[i])],
     [`${axis} to`, String(max[i])],
   ]);
-  const millimetres = Math.min(Math.ceil(speed * 100) * 10, mostSpeed * 1000);
-  return { Minutes: '5', 'Top speed': String(millimetres), ...Object.fromEntries(spans) };
+  const topSpeed = Math.min(Math.ceil(speed * 100) * 10, mostSpeed * 1000);
+  return { Minutes: '5', 'Top speed': String(topSpeed), ...Object.fromEntries(spans) };
 }
 
 function Form({ clients, mostSpeed }: { clients: ConsoleState['clients']; mostSpeed: number }) {
@@ -89,10 +90,10 @@ function Form({ clients, mostSpeed }: { clients: ConsoleState['clients']; mostSp
             </option>
           ))}
         </select>
-        make low-risk moves for {field('Minutes', 1)} min, at up to {field('Top speed', 10)} mm/s
+        make low-risk moves for {field('Minutes', 1)} min, with no part over {field('Top speed', 10)} mm/s
       </div>
       <div className="row">
-        with the tool in
+        with the tool's point in
         {AXES.map((axis) => (
           <span key={axis} className="span">
             <b>{axis}</b> {field(`${axis} from`, 0.01)} – {field(`${axis} to`, 0.01)}
@@ -119,6 +120,8 @@ function Form({ clients, mostSpeed }: { clients: ConsoleState['clients']; mostSp
         </ArmedButton>
       </div>
       <Note>
+        {scope &&
+          `The rest of the arm may be outside that box, and no part may travel over ${millimetres(maxTravelIn(scope.region))} in one move. `}
         Whatever lies outside these terms still asks, and so does a request that already waits. Stop ends every grant,
         as do a change of policy and the last operator leaving.
       </Note>

@@ -131,7 +131,7 @@ export function Recovery() {
 
 function Proposal({ offered: { digest, plan }, run }: { offered: Offered; run(): void }) {
   const onStage = useScene()?.digest === digest;
-  const stale = useTelemetry(({ latest }) => latest?.stalePlans.includes(digest));
+  const stale = useTelemetry(({ latest }) => latest && !latest.livePlans.includes(digest));
   const opens = plan.steps.some(({ kind }) => kind === 'grip');
   const warnings = [
     ...plan.warnings,

@@ -22,7 +22,9 @@ export function motionsOf({ limits, poses }: CellSettings) {
   const speed = z
     .number()
     .optional()
-    .describe(`The tool's top speed in m/s. The default, and the most in normal mode, is ${limits.max_speed}.`);
+    .describe(
+      `The top speed of the arm's fastest part, in m/s. The default, and the most in normal mode, is ${limits.max_speed}.`,
+    );
   const motion = <Shape extends z.ZodRawShape>(
     description: string,
     shape: Shape,
@@ -49,13 +51,13 @@ export function motionsOf({ limits, poses }: CellSettings) {
       (input) => ({ kind: 'named', ...input }),
     ),
     grasp: motion(
-      "Closes the gripper on what is between its fingers, which close along the tool's x axis. When it has ended, state.gripper.holding says whether it has it.",
+      "Closes the gripper on what is between its fingers, which close along the tool's x axis. When it has ended, state.gripper.holding says whether it has it, or is null if the gripper cannot tell.",
       {
         force: z
           .number()
           .optional()
           .describe(
-            `In newtons, from 20 to ${limits.max_force}, and at most ${limits.max_fragile_force} on something fragile. The default is 40, or the limit if that is lower.`,
+            `In newtons, from 20 to ${limits.max_force}, and at most ${limits.max_fragile_force} on something fragile. The default is 40, or the limit if that is lower. Not every gripper can apply it.`,
           ),
       },
       (input) => ({ kind: 'grasp', ...input }),

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import type { Owner } from '../cell/offers.ts';
 import type { Station } from '../cell/station.ts';
 import { type DeviceTool, tool } from '../mcp/device.ts';
 import { deviceServer } from '../mcp/device-server.ts';
-import type { Goal } from '../motion/planner.ts';
 import { Refusal } from '../motion/refusal.ts';
 import { joints, motionsOf, position, rpy } from './motions.ts';
 import { prompts } from './prompts.ts';
@@ -30,6 +30,8 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
   const { settings, alone } = station.options;
   const motions = motionsOf(settings);
   const load = async () => ({ cell: await station.cell(), ...(await import('./state.ts')) });
+  const owner: Owner = Symbol('client');
+  let offered = false;
   let lastSeq: number | undefined;
 
   const state = async () => {
@@ -44,20 +46,37 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
     state: await state(),
   });
 
-  const moving = (description: string, shape: z.ZodRawShape, goalsOf: (input: object) => Goal[]) =>
+  type Step = { tool: keyof typeof motions; arguments: object };
+
+  /** A tool that moves. `stepsOf` and `inputOf` turn its arguments into steps, and back. */
+  const moving = (
+    description: string,
+    shape: z.ZodRawShape,
+    stepsOf: (input: object) => Step[],
+    inputOf: (steps: Step[]) => object,
+  ) =>
     tool({
       description: `${description} ${RETURNS_TASK}`,
       input: z.strictObject({ ...shape, ...basis }),
       async preview({ state_seq: stateSeq = lastSeq, frame_id: frameId, ...input }) {
+        const { cell, defaultsOf } = await load();
+        const steps = stepsOf(input);
+        const goalOf = (step: Step) => motions[step.tool].goalOf(step.arguments);
         const known = { stateSeq, frameId, seenFrameId: sight.frameId };
-        const { digest, plan } = await (await station.cell()).preview(goalsOf(input), known);
+        offered = true;
+        const { digest, plan } = await cell.preview(steps.map(goalOf), known, owner);
+        const filled = plan.steps.map((planned, index) => {
+          const step = steps[index] as Step;
+          return { ...step, arguments: { ...defaultsOf(cell, goalOf(step), planned), ...step.arguments } };
+        });
         const summary = plan.steps.map(({ label }) => label).join('; ');
-        const attended = !(await station.cell()).devices.simulation && !settings.unattended;
+        const attended = !cell.devices.simulation && !settings.unattended;
         return {
           summary,
           ...riskOf(plan.warnings),
           ...(attended && { gate: 'it moves a real arm' }),
           digest,
+          arguments: { ...inputOf(filled) },
           units: UNITS,
           payload: plan,
         };
@@ -68,7 +87,6 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
   const stepKinds = Object.entries(motions).map(([name, { shape }]) =>
     z.strictObject({ tool: z.literal(name), arguments: z.strictObject(shape).prefault({}) }),
   );
-  type Step = { tool: keyof typeof motions; arguments: object };
 
   const tools = {
     get_current_pose: tool({
@@ -79,20 +97,26 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
       run: state,
     }),
     ...Object.fromEntries(
-      Object.entries(motions).map(([name, { description, shape, goalOf }]) => [
+      Object.entries(motions).map(([name, { description, shape }]) => [
         name,
-        moving(description, shape, (input) => [goalOf(input)]),
+        moving(
+          description,
+          shape,
+          (input) => [{ tool: name as Step['tool'], arguments: input }],
+          ([step]) => (step as Step).arguments,
+        ),
       ]),
     ),
     run_sequence: moving(
-      'Runs several moves and grips in order, previewed and approved as one. Each step takes the arguments of its own tool. It ends early, as failed, if a grasp misses or the scene changes.',
+      'Runs several moves and grips in order, previewed and approved as one. Each step takes the arguments of its own tool. It ends early, as failed, if a grasp misses, the object is lost or the scene changes.',
       {
         steps: z
           .array(z.discriminatedUnion('tool', stepKinds as [(typeof stepKinds)[number]]))
           .min(1)
           .max(MAX_STEPS),
       },
-      (input) => (input as { steps: Step[] }).steps.map((step) => motions[step.tool].goalOf(step.arguments)),
+      (input) => (input as { steps: Step[] }).steps,
+      (steps) => ({ steps }),
     ),
     get_task_status: tool({
       description:
@@ -127,12 +151,14 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
       description: `In normal mode a move's speed may be up to ${settings.limits.max_speed} m/s, and in high mode up to ${settings.limits.max_high_speed} m/s. A person must confirm high mode, and then each move that uses it. A stop returns to normal. Returns { state }.`,
       input: z.strictObject({ mode: z.enum(['normal', 'high']) }),
       async preview({ mode }) {
+        offered = true;
         const warnings =
           mode === 'high' ? [`Moves may then ask for up to ${settings.limits.max_high_speed * 1000} mm/s.`] : [];
         return {
           summary: `Switch to ${mode} speed`,
           ...riskOf(warnings),
-          digest: (await station.cell()).previewMode(mode),
+          digest: (await station.cell()).previewMode(mode, owner),
+          arguments: { mode },
         };
       },
       run,
@@ -163,5 +189,13 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
       read: () => load().then(({ cell, describeCell }) => describeCell(cell)),
     },
   };
-  return deviceServer({ name: 'interlock-arm', tools, resources, prompts }, alone);
+  /** Gives up the room that this client's previews take. A cell that was never asked for one is not loaded for this. */
+  const closed = () => {
+    if (!offered) return;
+    station.cell().then(
+      ({ offers }) => offers.withdraw((entry) => (entry.owner === owner ? 'The client left.' : undefined)),
+      () => {},
+    );
+  };
+  return deviceServer({ name: 'interlock-arm', tools, resources, prompts, closed }, alone);
 }

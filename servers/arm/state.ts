@@ -1,11 +1,12 @@
 /** The cell in the tools' units. */
 import { Box3, type Matrix4 } from 'three';
 import type { Cell } from '../cell/cell.ts';
+import type { PlanStep } from '../contract/console.ts';
 import { matrixOf, meshOf, positionOf } from '../contract/frames.ts';
 import type { SceneBody } from '../contract/model.ts';
 import { rounded } from '../mcp/numbers.ts';
 import { jointsForUser, RADIANS_PER_DEGREE } from '../motion/joints.ts';
-import type { Move } from '../motion/planner.ts';
+import type { Goal, Move } from '../motion/planner.ts';
 import { Refusal } from '../motion/refusal.ts';
 import { rpyOf } from '../motion/rotation.ts';
 
@@ -28,8 +29,8 @@ export function giveState(cell: Cell) {
     pose: poseOf(cell.planner.chain.forward(measured.joints)),
     gripper: {
       width: rounded(measured.width),
-      holding: measured.gripping ?? measured.holding !== null,
-      force: rounded(measured.gripForce),
+      holding: measured.gripping && measured.gripAssumed ? null : (measured.gripping ?? measured.holding !== null),
+      force: measured.gripForce === null ? null : rounded(measured.gripForce),
     },
     force: rounded(measured.force),
     moving: measured.moving,
@@ -47,14 +48,22 @@ export function watchState(cell: Cell, changed: () => void): () => void {
     const numbers = [...joints, width].map((value) => Math.round(value * 1000));
     return `${[numbers, holding, moving, cell.speedMode, cell.station.latch.stop?.at]}`;
   };
-  let last = { summary: summary(), at: 0 };
+  let last = { summary: summary(), at: Number.NEGATIVE_INFINITY };
   const watcher = () => {
-    if (Date.now() - last.at < NOTIFY_MS || summary() === last.summary) return;
-    last = { summary: summary(), at: Date.now() };
+    if (performance.now() - last.at < NOTIFY_MS || summary() === last.summary) return;
+    last = { summary: summary(), at: performance.now() };
     changed();
   };
   cell.watchers.add(watcher);
   return () => cell.watchers.delete(watcher);
+}
+
+/** The values that apply to a goal, which was planned as `step`, for the arguments that its caller may leave out. */
+export function defaultsOf(cell: Cell, goal: Goal, step: PlanStep): object {
+  if (step.kind === 'grip')
+    return goal.kind === 'grasp' && cell.driver.forceControl !== 'ignored' ? { force: step.force } : {};
+  const speed = cell.limits.max_speed;
+  return goal.kind === 'pose' ? { speed, rpy: poseOf(cell.planner.chain.forward(step.end.joints)).rpy } : { speed };
 }
 
 export async function checkMove(cell: Cell, move: Move) {

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { awakeSince, type Instant } from '../cell/clock.ts';
 import type { SceneStamp } from '../cell/freshness.ts';
 import type { Frame } from '../drivers/driver.ts';
 import { Refusal } from '../motion/refusal.ts';
@@ -42,6 +43,12 @@ export class FrameStore {
 
   stampOf(id: string): SceneStamp | undefined {
     return this.frames.get(id)?.stamp;
+  }
+
+  /** One frame may serve several moves, so it does not age while one that was asked for after it awaits approval. */
+  creditWait(since: Instant): void {
+    for (const { stamp } of this.frames.values())
+      if (stamp.at.monotonic <= since.monotonic) stamp.waitedMs += awakeSince(since);
   }
 
   /** In milliseconds since the epoch. */

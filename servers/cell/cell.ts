@@ -11,9 +11,10 @@ import type { CollisionChecker } from '../motion/collision.ts';
 import { RADIANS_PER_DEGREE } from '../motion/joints.ts';
 import { type Goal, Planner } from '../motion/planner.ts';
 import { Refusal } from '../motion/refusal.ts';
-import { Freshness, hasMoved } from './freshness.ts';
+import { ageOf, awakeSince } from './clock.ts';
+import { Freshness, whatMoved } from './freshness.ts';
 import { HOST_GONE, protective } from './latch.ts';
-import { type Offer, Offers } from './offers.ts';
+import { type Offer, Offers, type OpenOffer, type Owner } from './offers.ts';
 import { Replays } from './replays.ts';
 import type { Limits } from './settings.ts';
 import type { Station } from './station.ts';
@@ -45,7 +46,7 @@ export class Cell {
   readonly freshness: Freshness;
   readonly frames: FrameStore;
   readonly replays: Replays;
-  readonly offers = new Offers();
+  readonly offers = new Offers((digests, why) => this.station.events.withdrawn(digests, why));
   /** One that has ended is kept without its plan and its trace. */
   readonly tasks = new LRUCache<string, Pick<Task, 'status' | 'progress' | 'reason'>>({ max: TASKS_KEPT });
   /** Each is called when there is new telemetry. */
@@ -54,7 +55,8 @@ export class Cell {
   private running?: Task;
   /** Counts the stops, moves and changes of mode that end whatever was being planned. */
   private epoch = 0;
-  private publishedAt = 0;
+  /** On the monotonic clock. */
+  private publishedAt = Number.NEGATIVE_INFINITY;
   private readonly heartbeat = setInterval(() => this.publish(), HEARTBEAT_MS);
 
   constructor(
@@ -67,7 +69,7 @@ export class Cell {
   ) {
     this.driver = devices.driver;
     this.limits = station.options.settings.limits;
-    this.planner = new Planner(model, this.limits, collisions);
+    this.planner = new Planner(model, this.limits, collisions, this.driver.forceControl);
     this.freshness = new Freshness(model.robot, this.limits.max_state_age);
     this.frames = new FrameStore(station.options.stateDir);
     this.replays = new Replays(station.options.stateDir, looksOf(model));
@@ -80,20 +82,20 @@ export class Cell {
   }
 
   /** Plans from the measured state, which must be the one that the caller knows. */
-  async preview(goals: Goal[], { stateSeq, frameId, seenFrameId }: Basis): Promise<Offered> {
+  async preview(goals: Goal[], { stateSeq, frameId, seenFrameId }: Basis, owner: Owner): Promise<Offered> {
     this.requireIdle();
     this.freshness.requireState(stateSeq, this.measure());
     if (frameId !== undefined) this.freshness.requireFrame(this.frames.stampOf(frameId));
     const plan = await this.plan(goals);
     const shown = frameId ?? seenFrameId ?? '';
     const takenAt = this.frames.takenAt(shown);
-    if (takenAt === undefined) return { plan, digest: this.offers.add({ plan }) };
+    if (takenAt === undefined) return { plan, digest: this.offer({ plan }, owner) };
     plan.frame = { takenAt, aimedBy: frameId !== undefined };
     const image = viewOf(this.frames.get(shown), IMAGE_PIXELS).then(
       (view) => `data:image/jpeg;base64,${view.image.toString('base64')}`,
       () => undefined,
     );
-    return { plan, digest: this.offers.add({ plan, image }) };
+    return { plan, digest: this.offer({ plan, image }, owner) };
   }
 
   async plan(goals: Goal[]): Promise<Plan> {
@@ -107,9 +109,16 @@ export class Cell {
     return this.driver.estimates ? { ...plan, estimate: true } : plan;
   }
 
-  previewMode(mode: SpeedMode): string {
+  previewMode(mode: SpeedMode, owner: Owner): string {
     this.requireRunnable();
-    return this.offers.add({ mode });
+    return this.offer({ mode }, owner);
+  }
+
+  /** Consoles hear of the digest at once, since they take one that they do not know for stale. */
+  offer(offer: Offer, owner: Owner): string {
+    const digest = this.offers.add(offer, owner);
+    this.publish();
+    return digest;
   }
 
   /** Does what was previewed, once, and only from the state that it was planned from. */
@@ -119,12 +128,12 @@ export class Cell {
     if (taken && 'mode' in taken.offer) return void this.setMode(taken.offer.mode);
     this.requireAtRest();
     this.requireCurrentModel();
-    if (!taken || !('plan' in taken.offer) || this.isStale(taken.offer, this.measure()))
+    if (!taken || !('plan' in taken.offer) || this.whyStale(taken, this.measure()))
       throw new Refusal(
         'stale_state',
         'Something changed after the preview, so nothing ran. Call get_current_pose, then ask again.',
       );
-    this.freshness.discount(taken.waitedMs);
+    this.frames.creditWait(taken.since);
     const trace = new Trace(this.devices.simulation ? this.station.options.settings.sim.time_scale : 1);
     const task = new Task(digest, taken.offer.plan, trace);
     void taken.offer.image?.then((image) => Object.assign(task, { image }));
@@ -157,19 +166,19 @@ export class Cell {
   }
 
   publish(measured = this.driver.measure()): void {
-    this.offers.withdraw((offer) => this.isStale(offer, measured));
-    this.publishedAt = Date.now();
+    this.offers.withdraw((entry) => this.whyStale(entry, measured));
+    this.publishedAt = performance.now();
     this.station.events.telemetry({
       ...snapshotOf(measured),
       force: measured.force,
       moving: measured.moving,
-      at: measured.measuredAt ?? this.publishedAt,
+      at: measured.measuredAt ?? Date.now(),
       fault: measured.fault,
       tcp: positionOf(this.planner.chain.forward(measured.joints)).toArray(),
       stop: this.station.latch.stop,
       speedMode: this.speedMode,
       simulated: this.devices.simulation !== undefined,
-      stalePlans: this.offers.stale,
+      livePlans: this.offers.digests,
     });
     for (const watcher of this.watchers) watcher();
   }
@@ -178,10 +187,13 @@ export class Cell {
     this.station.latch.beginMove();
     this.tasks.set(task.id, task);
     this.running = task;
-    this.invalidate((offer) => 'plan' in offer);
+    this.invalidate((offer) => 'plan' in offer, 'Another move started.');
     const { disturbances } = this.freshness;
     void task
-      .run(this.driver, (step, expected) => this.recheck(step, expected, disturbances))
+      .run(this.driver, {
+        before: (step, expected) => this.recheck(step, expected, disturbances),
+        after: (step, began) => this.requireHeld(step, began),
+      })
       .then(() => {
         if (this.running !== task) return;
         this.running = undefined;
@@ -200,9 +212,19 @@ export class Cell {
       new Refusal('stale_state', `${why}, so the rest of the sequence did not run. Look again, then ask again.`);
     if (now.holding !== expected.holding) throw stale('The gripper does not hold what was planned');
     if (disturbances !== this.freshness.disturbances) throw stale('The scene changed');
-    if (hasMoved(this.model.robot, { ...now, joints: expected.joints }, now))
+    if (whatMoved(this.model.robot, { ...now, joints: expected.joints }, now))
       throw stale('The arm is not where it should be');
     if (step.kind === 'move') await this.collisions.move(now, step.trajectory.points, new Breath());
+  }
+
+  /** A real gripper may hold something that is not in the scene, which only `gripping` shows. */
+  private requireHeld({ kind, end }: PlanStep, began: Measurement): void {
+    const now = this.driver.measure();
+    const missing = end.holding !== null && now.holding !== end.holding;
+    const name = this.model.objects[end.holding ?? -1]?.name ?? 'object that it held';
+    if (kind === 'move' && (missing || (began.gripping && !now.gripping)))
+      throw new Error(`The gripper lost the ${name} during the move. Look again to find it.`);
+    if (missing) throw new Error(`The gripper did not get hold of the ${name}. Open it, and look again.`);
   }
 
   private supervise(): void {
@@ -211,7 +233,7 @@ export class Cell {
     if (danger && !this.station.latch.stop) this.station.stop(protective(danger));
     this.freshness.watch(measured, (object) => object === measured.holding || Boolean(this.running?.handles(object)));
     this.running?.observe(measured);
-    if (Date.now() - this.publishedAt >= TELEMETRY_MS) this.publish(measured);
+    if (performance.now() - this.publishedAt >= TELEMETRY_MS) this.publish(measured);
   }
 
   private dangerIn({ fault, force, trackingError }: Measurement): string | undefined {
@@ -226,7 +248,10 @@ export class Cell {
 
   private setMode(mode: SpeedMode): void {
     this.speedMode = mode;
-    this.invalidate((offer) => 'plan' in offer && offer.plan.peakSpeed > this.limits.max_speed);
+    this.invalidate(
+      (offer) => 'plan' in offer && offer.plan.peakSpeed > this.limits.max_speed,
+      'The speed mode changed.',
+    );
     this.station.events.happened({ event: 'speed_mode', detail: mode });
     this.publish();
   }
@@ -238,13 +263,15 @@ export class Cell {
     this.station.events.happened({ event: `motion_${status}`, detail });
   }
 
-  private isStale(offer: Offer, now: Snapshot): boolean {
-    return 'plan' in offer && hasMoved(this.model.robot, offer.plan.start, now);
+  private whyStale({ offer, since }: OpenOffer, now: Snapshot): string | undefined {
+    if (!('plan' in offer)) return undefined;
+    const slept = ageOf(since) - awakeSince(since) > this.limits.max_state_age * 1000;
+    return slept ? 'The computer slept, or its clock jumped.' : whatMoved(this.model.robot, offer.plan.start, now);
   }
 
-  private invalidate(which: (offer: Offer) => boolean): void {
+  private invalidate(which: (offer: Offer) => boolean, why = 'The arm was stopped.'): void {
     this.epoch++;
-    this.offers.withdraw(which);
+    this.offers.withdraw(({ offer }) => (which(offer) ? why : undefined));
   }
 
   requireRunnable(): void {

@@ -3,6 +3,7 @@ import type { Snapshot } from '../contract/console.ts';
 import type { Pose, Robot } from '../contract/model.ts';
 import { isAt, RADIANS_PER_DEGREE, TOLERANCE } from '../motion/joints.ts';
 import { Refusal } from '../motion/refusal.ts';
+import { ageOf, type Instant, instant } from './clock.ts';
 
 const TURN_TOLERANCE = 3 * RADIANS_PER_DEGREE;
 const DISTANCE_TOLERANCE = TOLERANCE.prismatic;
@@ -12,15 +13,20 @@ const hasShifted = (before: Pose, now: Pose) =>
   new Vector3(...before.position).distanceTo(new Vector3(...now.position)) > DISTANCE_TOLERANCE ||
   new Quaternion(...before.quaternion).angleTo(new Quaternion(...now.quaternion)) > TURN_TOLERANCE;
 
-export const hasMoved = ({ joints }: Robot, before: Snapshot, now: Snapshot): boolean =>
-  !isAt(joints, before.joints, now.joints) ||
-  Math.abs(before.width - now.width) > DISTANCE_TOLERANCE ||
-  before.holding !== now.holding ||
-  before.objects.some((pose, i) => hasShifted(pose, now.objects[i] as Pose));
+/** What has moved, in words for an operator, if anything has. */
+export function whatMoved({ joints }: Robot, before: Snapshot, now: Snapshot): string | undefined {
+  if (!isAt(joints, before.joints, now.joints)) return 'The arm moved.';
+  if (Math.abs(before.width - now.width) > DISTANCE_TOLERANCE) return 'The gripper moved.';
+  if (before.holding !== now.holding) return 'What the gripper holds changed.';
+  const shifted = before.objects.some((pose, i) => hasShifted(pose, now.objects[i] as Pose));
+  return shifted ? 'Something on the table moved.' : undefined;
+}
 
 /** When a frame was taken, and how the scene stood. */
 export interface SceneStamp {
-  at: number;
+  at: Instant;
+  /** How much of its age was spent waiting for approvals that were asked for after it was taken. */
+  waitedMs: number;
   disturbances: number;
 }
 
@@ -30,9 +36,8 @@ export class Freshness {
   disturbances = 0;
   /** Starts from the clock, so that a number from before a restart names nothing. */
   private seq = Date.now();
-  private readonly given = new Map<number, { snapshot: Snapshot; at: number }>();
+  private readonly given = new Map<number, { snapshot: Snapshot; at: Instant }>();
   private resting: Pose[] = [];
-  private operatorMs = 0;
 
   constructor(
     private readonly robot: Robot,
@@ -40,7 +45,7 @@ export class Freshness {
   ) {}
 
   record(snapshot: Snapshot): number {
-    this.given.set(++this.seq, { snapshot, at: performance.now() });
+    this.given.set(++this.seq, { snapshot, at: instant() });
     this.given.delete(this.seq - REMEMBERED);
     return this.seq;
   }
@@ -50,9 +55,9 @@ export class Freshness {
     const known = seq === undefined ? undefined : this.given.get(seq);
     if (seq === undefined) throw stale("You have not read the arm's current state.");
     if (!known) throw stale(`No state that is still kept has the seq ${seq}.`);
-    if (performance.now() - known.at > this.maxAgeSeconds * 1000)
+    if (ageOf(known.at) > this.maxAgeSeconds * 1000)
       throw stale(`The state that you read is over ${this.maxAgeSeconds} s old.`);
-    if (hasMoved(this.robot, known.snapshot, now)) throw stale('Something has moved since you read the state.');
+    if (whatMoved(this.robot, known.snapshot, now)) throw stale('Something has moved since you read the state.');
   }
 
   /** `handled` says which objects the arm is at work on. */
@@ -66,20 +71,15 @@ export class Freshness {
     });
   }
 
-  /** One frame may serve several moves, and does not age while they wait for the operator. */
-  discount(waitedMs: number): void {
-    this.operatorMs += waitedMs;
-  }
-
   stamp(): SceneStamp {
-    return { at: performance.now() - this.operatorMs, disturbances: this.disturbances };
+    return { at: instant(), waitedMs: 0, disturbances: this.disturbances };
   }
 
   requireFrame(taken: SceneStamp | undefined): void {
     const stale = (why: string) =>
       new Refusal('stale_state', `${why} Call capture_frame_ref, and aim by the new frame.`);
     if (!taken) throw stale('That frame is no longer kept.');
-    if (this.stamp().at - taken.at > this.maxAgeSeconds * 1000)
+    if (ageOf(taken.at) - taken.waitedMs > this.maxAgeSeconds * 1000)
       throw stale(`That frame is over ${this.maxAgeSeconds} s old.`);
     if (taken.disturbances !== this.disturbances) throw stale('The scene has changed since that frame.');
   }

@@ -1,11 +1,15 @@
 import { randomBytes } from 'node:crypto';
-import { LRUCache } from 'lru-cache';
 import type { Plan, SpeedMode } from '../contract/console.ts';
+import { Refusal } from '../motion/refusal.ts';
+import { type Instant, instant } from './clock.ts';
 
-const KEPT = 256;
-/** Of all their trajectories together: about 40 MB. */
-const POINTS_KEPT = 256_000;
-const STALE_KEPT = 32;
+/** A count of offers, and of the points of their trajectories. 256,000 points take about 40 MB. */
+const EACH_OWNER = { offers: 64, points: 65_000 };
+const ALL_CLIENTS = { offers: 512, points: 256_000 };
+
+/** Whoever asked for a preview. Each client's connection has its own. */
+export type Owner = symbol;
+export const OPERATOR: Owner = Symbol('operator');
 
 export interface PlanOffer {
   plan: Plan;
@@ -17,50 +21,71 @@ export interface PlanOffer {
 
 export type Offer = PlanOffer | { mode: SpeedMode };
 
+export interface OpenOffer {
+  digest: string;
+  offer: Offer;
+  owner: Owner;
+  since: Instant;
+  points: number;
+}
+
 const pointsIn = (offer: Offer) =>
   ('plan' in offer ? offer.plan.steps : []).reduce(
     (sum, step) => sum + (step.kind === 'move' ? step.trajectory.points.length : 0),
-    1,
+    0,
   );
+
+const fits = (entries: OpenOffer[], most: typeof EACH_OWNER) =>
+  entries.length <= most.offers && entries.reduce((sum, { points }) => sum + points, 0) <= most.points;
 
 /** What has been previewed, and may run once. */
 export class Offers {
-  /** The digests of the latest to be withdrawn. */
-  stale: string[] = [];
-  private readonly open = new LRUCache<string, { offer: Offer; since: number }>({
-    max: KEPT,
-    maxSize: POINTS_KEPT,
-    sizeCalculation: ({ offer }) => pointsIn(offer),
-    dispose: (_entry, digest, why) => why === 'evict' && this.noteStale(digest),
-  });
+  private readonly open = new Map<string, OpenOffer>();
 
-  add(offer: Offer): string {
+  constructor(private readonly onwithdrawn: (digests: string[], why: string) => void) {}
+
+  get digests(): string[] {
+    return [...this.open.keys()];
+  }
+
+  /** Makes room only among the owner's own offers, oldest first. The operator's room is apart from the clients'. */
+  add(offer: Offer, owner: Owner): string {
     // It names this very object, which never changes. Hashing a long plan would only hold up Stop.
     const digest = randomBytes(32).toString('hex');
-    this.open.set(digest, { offer, since: performance.now() });
+    const added = { digest, offer, owner, since: instant(), points: pointsIn(offer) };
+    const all = [...this.open.values(), added];
+    const own = all.filter((entry) => entry.owner === owner);
+    const others = owner === OPERATOR ? [] : all.filter((entry) => entry.owner !== owner && entry.owner !== OPERATOR);
+    while (own.length && !(fits(own, EACH_OWNER) && fits([...others, ...own], ALL_CLIENTS))) own.shift();
+    if (!own.length)
+      throw new Refusal('busy', 'Other clients have too many plans waiting. Ask again once the arm has moved.');
+    this.withdraw((entry) =>
+      entry.owner === owner && !own.includes(entry) ? 'Too many newer plans were asked for.' : undefined,
+    );
+    this.open.set(digest, added);
     return digest;
   }
 
   planned(digest: string): PlanOffer | undefined {
-    const offer = this.open.peek(digest)?.offer;
+    const offer = this.open.get(digest)?.offer;
     return offer && 'plan' in offer ? offer : undefined;
   }
 
-  take(digest: string): { offer: Offer; waitedMs: number } | undefined {
+  take(digest: string): OpenOffer | undefined {
     const found = this.open.get(digest);
     this.open.delete(digest);
-    return found && { offer: found.offer, waitedMs: performance.now() - found.since };
+    return found;
   }
 
-  withdraw(which: (offer: Offer) => boolean): void {
-    for (const [digest, { offer }] of [...this.open.entries()].reverse()) {
-      if (!which(offer)) continue;
-      this.open.delete(digest);
-      this.noteStale(digest);
+  /** Withdraws each offer that `reasonFor` has a reason for. */
+  withdraw(reasonFor: (entry: OpenOffer) => string | undefined): void {
+    const byReason = new Map<string, string[]>();
+    for (const entry of this.open.values()) {
+      const why = reasonFor(entry);
+      if (!why) continue;
+      this.open.delete(entry.digest);
+      byReason.set(why, [...(byReason.get(why) ?? []), entry.digest]);
     }
-  }
-
-  private noteStale(digest: string): void {
-    this.stale = [...this.stale.slice(1 - STALE_KEPT), digest];
+    for (const [why, digests] of byReason) this.onwithdrawn(digests, why);
   }
 }

@@ -20,6 +20,8 @@ export interface CellEvents {
   telemetry(telemetry: Telemetry): void;
   happened(event: { event: string; by?: string; detail?: string }): void;
   stopped(): void;
+  /** Previews that can no longer run, and why, in a sentence for an operator. */
+  withdrawn(digests: string[], why: string): void;
 }
 
 const roles = {

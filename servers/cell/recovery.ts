@@ -4,6 +4,7 @@ import { positionOf } from '../contract/frames.ts';
 import { jointAt, jointsForUser } from '../motion/joints.ts';
 import type { Goal } from '../motion/planner.ts';
 import type { Cell } from './cell.ts';
+import { OPERATOR } from './offers.ts';
 
 const JOINT_DEGREES_PER_SECOND = 15;
 
@@ -42,7 +43,7 @@ function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] 
 export async function planRecovery(cell: Cell, recovery: Recovery): Promise<Offered> {
   const [goal, purpose] = goalFor(cell, recovery);
   const plan = await cell.plan([goal]);
-  return { plan, digest: cell.offers.add({ plan, purpose }) };
+  return { plan, digest: cell.offer({ plan, purpose }, OPERATOR) };
 }
 
 /** Only a plan that an operator asked for has a purpose, so an agent's cannot be run this way. */

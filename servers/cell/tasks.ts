@@ -1,8 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import type { Plan, PlanStep, Snapshot } from '../contract/console.ts';
-import type { Driver } from '../drivers/driver.ts';
+import type { Driver, Measurement } from '../drivers/driver.ts';
 import { jointDistance } from '../motion/inverse.ts';
 import type { Trace } from './trace.ts';
+
+export interface StepChecks {
+  /** Throws if a later step is no longer safe. */
+  before(step: PlanStep, expected: Snapshot): Promise<void>;
+  /** Throws if a step did not do what was planned. `began` is how things stood as it started. */
+  after(step: PlanStep, began: Measurement): void;
+}
 
 /** One run of one plan. */
 export class Task {
@@ -24,15 +31,17 @@ export class Task {
     readonly trace: Trace,
   ) {}
 
-  /** Never rejects: how it ended is in `status`. `recheck` throws if a later step is no longer safe. */
-  async run(driver: Driver, recheck: (step: PlanStep, expected: Snapshot) => Promise<void>): Promise<void> {
+  /** Never rejects: how it ended is in `status`. */
+  async run(driver: Driver, checks: StepChecks): Promise<void> {
     try {
       let secondsBefore = 0;
       for (const step of this.plan.steps) {
-        if (this.current && !this.halted) await recheck(step, this.current.step.end);
+        if (this.current && !this.halted) await checks.before(step, this.current.step.end);
         if (this.halted) break;
         this.current = { step, secondsBefore, point: 0 };
+        const began = driver.measure();
         await (step.kind === 'move' ? driver.follow(step.trajectory) : driver.grip(step.width, step.force));
+        if (!this.halted) checks.after(step, began);
         secondsBefore += step.duration;
       }
     } catch (error) {

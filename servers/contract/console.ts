@@ -32,8 +32,8 @@ export interface Telemetry extends Snapshot {
   simulated: boolean;
   /** Why the driver does not trust the arm, in words that say what to do. */
   fault?: string;
-  /** The digests of recent plans whose starting state is gone. */
-  stalePlans: string[];
+  /** The digests of the previews that can still run. One that leaves never returns. */
+  livePlans: string[];
 }
 
 export interface Trajectory {
@@ -47,9 +47,17 @@ export type PlanStep = {
   duration: number;
   /** What the cell is expected to look like afterwards, with what the gripper then holds. */
   end: Snapshot;
-} & ({ kind: 'move'; trajectory: Trajectory } | { kind: 'grip'; width: number; force: number });
+} & (
+  | {
+      kind: 'move';
+      trajectory: Trajectory;
+      /** How far the part that goes furthest travels. Older replays lack it. */
+      travel?: number;
+    }
+  | { kind: 'grip'; width: number; force: number }
+);
 
-/** The arm's closest approach to anything around it, to within a few millimetres. */
+/** The closest that the arm, or what it holds, comes to anything around it, to within a few millimetres. */
 export interface Clearance {
   distance: number;
   /** The part of the arm, and what it passes. */
@@ -66,8 +74,12 @@ export interface Plan {
   start: Snapshot;
   steps: PlanStep[];
   duration: number;
-  /** The tool's, in m/s. */
+  /** Of the fastest part of the arm or what it holds, in m/s. */
   peakSpeed: number;
+  /** That part, unless it is the tool. */
+  fastest?: string;
+  /** The part whose path is longest, if the arm moves. */
+  furthest?: { part: string; distance: number };
   /** The box that the tool's path stays in. */
   region: Region;
   clearance: Clearance | null;
@@ -105,9 +117,9 @@ export interface Replay extends Offered {
 const point = z.tuple([z.number(), z.number(), z.number()]);
 
 export const grantScope = z.strictObject({
-  /** The tool's top speed, in m/s. */
+  /** The top speed of any part of the arm, in m/s. */
   speed: z.number().positive(),
-  /** The box that the tool must stay in. */
+  /** The box that the tool's point must stay in. Its size also bounds the rest of the arm: see `maxTravelIn`. */
   region: z
     .strictObject({ min: point, max: point })
     .refine(({ min, max }) => min.every((low, i) => low < (max[i] as number)), 'must end after it starts on each axis'),
@@ -115,7 +127,11 @@ export const grantScope = z.strictObject({
 });
 export type GrantScope = z.output<typeof grantScope>;
 
-/** The tool's top speed in an operator's own moves, in m/s. */
+/** The elbow is rarely inside a grant's box. So that it cannot swing freely, one move takes no part further than this. */
+export const maxTravelIn = ({ min, max }: Region): number =>
+  Math.hypot(...max.map((high, axis) => high - (min[axis] as number)));
+
+/** The top speed of any part in an operator's own moves, in m/s. */
 export const RECOVERY_SPEED = 0.05;
 
 const recovery = z.discriminatedUnion('kind', [

@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { ageOf, instant } from '../cell/clock.ts';
 import { causeOf } from './cause.ts';
 import type { Controller, Reading, RealArm } from './controller.ts';
 import { lockArm } from './lock.ts';
@@ -19,10 +20,10 @@ export class Connection {
   controller?: Controller;
   /** The newest, however old. There is one from the moment that `open` resolves. */
   reading!: Reading;
-  heardAt = 0;
   onreading?: () => void;
   /** Called as the link comes and goes, and regularly while it is silent. */
   onchange?: () => void;
+  private heard = instant();
   private outage?: string;
   private silentMs = 0;
   private session = new AbortController();
@@ -45,6 +46,16 @@ export class Connection {
     const timer = setInterval(() => connection.tick(), TICK_MS);
     connection.life.signal.addEventListener('abort', () => clearInterval(timer));
     return connection;
+  }
+
+  /** When `reading` came, on the clock of `performance.now`. */
+  get heardAt(): number {
+    return this.heard.monotonic;
+  }
+
+  /** In milliseconds, a sleep included. */
+  get readingAge(): number {
+    return ageOf(this.heard);
   }
 
   /** Why the arm must not move now. */
@@ -100,7 +111,7 @@ export class Connection {
   }
 
   private hear(reading: Reading): void {
-    [this.reading, this.heardAt, this.silentMs] = [reading, Date.now(), 0];
+    [this.reading, this.heard, this.silentMs] = [reading, instant(), 0];
     this.onreading?.();
   }
 

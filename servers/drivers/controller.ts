@@ -1,10 +1,13 @@
 /** What differs between real arms. `HardwareDriver` adds all that they have in common. */
 import type { Trajectory } from '../contract/console.ts';
+import type { ForceControl } from './driver.ts';
 
 export interface Grip {
   /** From 0 for closed to 1 for open. */
   opening: number;
   holds: boolean;
+  /** Whether `holds` only means closed, because nothing senses a hold. */
+  assumed?: boolean;
 }
 
 export interface Reading {
@@ -54,6 +57,7 @@ export interface RealArm {
   advice: string;
   maxSilence: number;
   estimates?: boolean;
+  forceControl: ForceControl;
   /** Whether connecting starts a program. One that ends is not started again, since starting may move the arm. */
   spawns?: boolean;
   /** Each name under which it is locked. */

@@ -7,9 +7,12 @@ export interface Measurement extends Snapshot {
   moving: boolean;
   /** From outside, on the arm. */
   force: number;
-  gripForce: number;
+  /** Null if the gripper holds something with a force that is not known. */
+  gripForce: number | null;
   /** Whether a real gripper has hold of something. `holding` names it only if it is in the scene. */
   gripping?: boolean;
+  /** Whether `gripping` only means closed, because nothing senses a hold. */
+  gripAssumed?: boolean;
   /** How far the worst joint is from where it was told to be. */
   trackingError: number;
   /** Why the arm cannot be trusted to move, in words that say what to do. It causes a protective stop. */
@@ -18,10 +21,14 @@ export interface Measurement extends Snapshot {
   measuredAt?: number;
 }
 
+/** What becomes of a grip's force: the gripper applies it, is sent it and may not heed it, or is never told. */
+export type ForceControl = 'applied' | 'requested' | 'ignored';
+
 /** An arm and its gripper. A driver runs what it is given; the cell decides what that may be. */
 export interface Driver {
   /** Whether the controller picks the path, so that a plan is only an estimate of it. */
   readonly estimates?: boolean;
+  readonly forceControl: ForceControl;
   measure(): Measurement;
   /** Called whenever `measure` has something new. */
   onmeasure?: () => void;

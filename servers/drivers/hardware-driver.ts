@@ -5,7 +5,7 @@ import { isAt } from '../motion/joints.ts';
 import { Refusal } from '../motion/refusal.ts';
 import type { Connection } from './connection.ts';
 import { type Controller, LAST_STOP_SECONDS, StopRefused } from './controller.ts';
-import type { Driver, Measurement } from './driver.ts';
+import type { Driver, ForceControl, Measurement } from './driver.ts';
 import { easedIn, gap, requireStart, strayFrom } from './path.ts';
 import { unlessAborted, until } from './waiting.ts';
 
@@ -34,12 +34,13 @@ export type Pinch = (start: Snapshot) => Snapshot;
 export class HardwareDriver implements Driver {
   onmeasure?: () => void;
   readonly estimates: boolean;
+  readonly forceControl: ForceControl;
   private scene: Snapshot;
   private rest: { joints: number[]; since: number; readings: number };
   private command?: AbortController;
   private path?: number[][];
   private trackingError = 0;
-  private gripForce = 0;
+  private gripForce: number | null = null;
   /** The scene that the last grasp should leave, if it catches anything. */
   private expected?: Snapshot;
   private stopping?: OwedStop;
@@ -57,25 +58,27 @@ export class HardwareDriver implements Driver {
   ) {
     const { joints } = connection.reading;
     this.estimates = Boolean(connection.arm.estimates);
+    this.forceControl = connection.arm.forceControl;
     this.scene = { joints, width: 0, objects: model.objects.map(({ pose }) => pose), holding: null };
-    this.rest = { joints, since: 0, readings: REST.readings };
+    this.rest = { joints, since: Number.NEGATIVE_INFINITY, readings: REST.readings };
     connection.onreading = () => this.hear();
     connection.onchange = () => this.report();
     this.hear();
   }
 
   measure(): Measurement {
-    const { reading, heardAt } = this.connection;
+    const { reading, readingAge } = this.connection;
     const gripping = Boolean(reading.grip?.holds);
     return {
       ...this.scene,
       gripping,
+      gripAssumed: reading.grip?.assumed,
       gripForce: gripping ? this.gripForce : 0,
       force: reading.force ?? 0,
       moving: this.moving,
       trackingError: this.trackingError,
       fault: this.fault,
-      measuredAt: heardAt,
+      measuredAt: Math.round(Date.now() - readingAge),
     };
   }
 
@@ -98,7 +101,7 @@ export class HardwareDriver implements Driver {
     return this.perform(async (controller, signal) => {
       if (!controller.grip) throw new Refusal('limit_exceeded', 'No gripper is set up for this arm. Tell the user.');
       this.expected = width === 0 && this.scene.holding === null ? this.pinch(this.scene) : undefined;
-      this.gripForce = force;
+      this.gripForce = this.forceControl === 'applied' ? force : null;
       await controller.grip(width === 0, force, signal);
       const { heardAt } = this.connection;
       await until(() => this.connection.heardAt > heardAt, SETTLE_SECONDS, signal);
@@ -187,7 +190,7 @@ export class HardwareDriver implements Driver {
   private halt(): void {
     const { controller } = this.connection;
     if (!controller || !this.stopping) return;
-    Object.assign(this.stopping, { sentTo: controller, sentAt: Date.now(), early: controller.inFlight });
+    Object.assign(this.stopping, { sentTo: controller, sentAt: performance.now(), early: controller.inFlight });
     // A stop that a broken link swallowed is sent again on the next one.
     this.unanswered++;
     controller

@@ -41,7 +41,7 @@ function validated({ input }: DeviceTool, args: unknown) {
  * An MCP server for one client. Behind the proxy it runs only what the proxy had it preview.
  * `alone`, it previews for itself and heeds no `interlock/*` key.
  */
-export function deviceServer({ name, tools, resources, prompts = {} }: Device, alone = false): Server {
+export function deviceServer({ name, tools, resources, prompts = {}, closed }: Device, alone = false): Server {
   const server = new Server(
     { name, version: manifest.version },
     { capabilities: { tools: {}, resources: { subscribe: true }, prompts: {} } },
@@ -86,7 +86,11 @@ export function deviceServer({ name, tools, resources, prompts = {} }: Device, a
     });
   }
 
-  serveResources(server, resources);
+  const unsubscribeAll = serveResources(server, resources);
+  server.onclose = () => {
+    unsubscribeAll();
+    closed?.();
+  };
 
   server.setRequestHandler(ListPromptsRequestSchema, () => ({
     prompts: Object.entries(prompts).map(([name, { text: _text, ...prompt }]) => ({ name, ...prompt })),

@@ -9,6 +9,8 @@ export interface Preview {
   /** Why a person must approve it, even where policy allows it. */
   gate?: string;
   digest: string;
+  /** The call's arguments, with each that was left out filled in with the value that will apply. */
+  arguments: Record<string, unknown>;
   units?: Record<string, string>;
   payload?: unknown;
 }
@@ -40,6 +42,8 @@ export interface Device {
   tools: Record<string, DeviceTool>;
   resources: Record<string, DeviceResource>;
   prompts?: Record<string, Omit<Prompt, 'name'> & { text(args: Record<string, string>): string }>;
+  /** Called when its client has gone. */
+  closed?(): void;
 }
 
 /** Infers a tool's input type from its schema. */

@@ -14,7 +14,8 @@ import type { Device } from './device.ts';
 const RESOURCE_NOT_FOUND = -32002;
 const mimeType = 'application/json';
 
-export function serveResources(server: Server, resources: Device['resources']): void {
+/** Returns a function that ends every subscription. */
+export function serveResources(server: Server, resources: Device['resources']): () => void {
   const listed = Object.entries(resources).map(([uri, { name, description }]) => ({
     uri,
     name,
@@ -67,5 +68,5 @@ export function serveResources(server: Server, resources: Device['resources']): 
     return {};
   });
   server.setRequestHandler(UnsubscribeRequestSchema, ({ params: { uri } }) => unsubscribe(uri));
-  server.onclose = () => [...subscriptions.keys()].map(unsubscribe);
+  return () => [...subscriptions.keys()].map(unsubscribe);
 }

@@ -18,7 +18,8 @@ export class Chain {
   readonly jacobian: Float64Array;
   /** From each joint's frame, turned so that z is its axis, to the next one's and at last to the tool's. */
   private readonly offsets: Matrix4[] = [];
-  private readonly frames: Matrix4[];
+  /** Each joint's frame for the last pose, and then the tool's. */
+  readonly frames: Matrix4[];
 
   constructor({ links, joints, tcp }: Robot) {
     const serial: Link[] = [];

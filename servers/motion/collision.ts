@@ -1,13 +1,14 @@
 import { Vector3 } from 'three';
 import type { Clearance, Snapshot } from '../contract/console.ts';
 import { linkFrames } from '../contract/frames.ts';
-import type { Robot } from '../contract/model.ts';
+import type { Body, Robot } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
 import { along } from '../contract/trajectory.ts';
 import type { Engine, World } from '../simulation/engine.ts';
 import type { Breath } from './breath.ts';
 import { type Pair, Pairs, type Part } from './pairs.ts';
 import { Refusal } from './refusal.ts';
+import { type Fall, fallOf, type Rest, restsOf, roomAbove } from './support.ts';
 
 /** How far a pair may close unseen beyond its margin, and beyond the clearance found so far. */
 const SLACK = 0.001;
@@ -24,6 +25,8 @@ interface Sweep {
   at(time: number): Snapshot;
   /** A bound on how far a pair would close if it went at its fastest throughout. */
   rateOf(pair: Pair): number;
+  /** Where the held object is lifted off something, or set down on it. */
+  rests?: Map<Pair, Rest[]>;
   /** What to try after a collision, if not what suits a move. */
   advice?: string;
 }
@@ -37,6 +40,7 @@ export interface Findings {
 
 const GO_AROUND = 'Rise clear and go around it in several moves, or pick another target.';
 const BACK_OUT = 'It is already partly inside, and may go no deeper. Take the shortest way out first.';
+const LIFT = 'Lift it clear before it goes sideways, and set it down from above, no lower than where it touches.';
 const UNFOLD = 'Pick another orientation, or a target further from the base.';
 const ADVICE: Partial<Record<Part['kind'], string>> = {
   link: UNFOLD,
@@ -59,9 +63,11 @@ export class CollisionChecker {
   private readonly world: World;
   private readonly pairs: Pairs;
   private readonly robot: Robot;
+  private readonly objects: Body[];
 
   constructor(engine: Engine) {
     this.robot = engine.cell.robot;
+    this.objects = engine.cell.objects;
     this.world = engine.createWorld();
     this.pairs = new Pairs(engine, (a, b) => this.world.distance(a.geom, b.geom));
   }
@@ -80,7 +86,10 @@ export class CollisionChecker {
     const rateOf = ({ moving, other }: Pair) =>
       moving.reach.reduce((sum, reach, j) => (j < other.reach.length ? sum : sum + reach * (fastest[j] as number)), 0);
     const at = (time: number) => movedTo(this.robot, start, along(points, time * last));
-    return this.sweep({ pairs: this.pairs.during(start), at, rateOf }, breath);
+    const pairs = this.pairs.during(start);
+    const held = this.objects[start.holding ?? -1];
+    const rests = held && restsOf(this.world, held, pairs, at(0), at(1));
+    return this.sweep({ pairs, at, rateOf, rests }, breath);
   }
 
   /** Refuses unless the fingers can go to `width`, touching nothing but the objects in `touched`. */
@@ -100,13 +109,18 @@ export class CollisionChecker {
     const contacts = this.pairs.surroundings
       .filter(({ kind }) => kind === 'object')
       .map((part) => ({
+        geom: part.geom,
         object: part.object as number,
         widths: this.pairs.fingers.map((finger) => this.widthAtTouch(start, finger, part)),
       }))
       .filter(({ widths }) => widths.some((width) => width > 0));
     const touched = contacts.map(({ object }) => object);
     const [first] = contacts.toSorted((a, b) => Math.max(...b.widths) - Math.max(...a.widths));
-    if (!first) return { touched, end: { ...start, width: 0, holding: null } };
+    const squeezed = first?.widths.every(
+      (width, i) =>
+        !width || this.world.squeezes({ ...start, width }, (this.pairs.fingers[i] as Part).geom, first.geom),
+    );
+    if (!first || !squeezed) return { touched, end: { ...start, width: 0, holding: null } };
     // The fingers move as one, so they push the object to the middle.
     const [left = 0, right = 0] = first.widths;
     const palm = linkFrames(this.robot, start.joints)[this.robot.tcp];
@@ -119,14 +133,10 @@ export class CollisionChecker {
     return { touched, end: { ...start, objects, width: (left + right) / 2, holding: first.object } };
   }
 
-  /** How far the held object is from anything that could bear it. It would fall at least that far. */
-  dropOf(start: Snapshot): number {
-    this.world.arrange(start);
-    const gaps = this.pairs
-      .during(start)
-      .filter(({ moving, other }) => moving.kind === 'held' && ['table', 'fixture', 'object'].includes(other.kind))
-      .map(({ moving, other }) => this.world.distance(moving.geom, other.geom));
-    return gaps.length ? Math.min(...gaps) : 0;
+  /** How far the held object would fall if it were let go. */
+  fall(start: Snapshot): Fall | undefined {
+    const held = this.objects[start.holding ?? -1];
+    return held && fallOf(this.world, held, this.pairs.during(start), start);
   }
 
   /** The opening at which a closing finger meets `part`, or 0 if it never does. */
@@ -140,7 +150,7 @@ export class CollisionChecker {
     return 0;
   }
 
-  private async sweep({ pairs, at, rateOf, advice }: Sweep, breath: Breath): Promise<Findings> {
+  private async sweep({ pairs, at, rateOf, rests, advice }: Sweep, breath: Breath): Promise<Findings> {
     const { world } = this;
     const { missing } = this.robot;
     if (missing.length)
@@ -151,6 +161,7 @@ export class CollisionChecker {
     const watched = pairs.map((pair) => ({
       pair,
       rate: rateOf(pair),
+      rests: rests?.get(pair),
       margin: pair.margin,
       soon: 0,
       due: 0,
@@ -166,7 +177,8 @@ export class CollisionChecker {
     const open = [...watched];
     for (let time = 0; time <= 1; ) {
       if (breath.due) await breath.take();
-      world.arrange(at(time));
+      const state = at(time);
+      world.arrange(state);
       let next = time < 1 ? 1 : 2;
       let stillOpen = 0;
       for (const watch of time === 1 ? watched : open) {
@@ -176,18 +188,21 @@ export class CollisionChecker {
           const record = pair.outward ? (closest?.distance ?? UNMEASURED) : -UNMEASURED;
           if (distance < Math.max(floorOf(pair, watch.margin) + AMPLE, record))
             distance = world.distance(pair.moving.geom, pair.other.geom);
+          if (time === 0 && distance < -SLACK) inside.add(pair.other.name);
           // An arm that is already too close may back away, and may not end any closer.
-          if (time === 0 && distance < pair.margin) {
+          if (time === 0 && distance < pair.margin && !watch.rests)
             Object.assign(watch, { began: distance, margin: distance - SLACK / 2 });
-            if (distance < -SLACK) inside.add(pair.other.name);
-          }
-          if (distance < (time === 1 ? watch.began - NOISE : watch.margin))
-            throw refusalFor(pair, advice ?? (watch.began < -SLACK ? BACK_OUT : undefined));
-          if (distance < record) {
+          // While it is lifted off or set down, an object keeps no margin to its support, and that gap is no clearance.
+          const room = watch.rests ? Math.max(...watch.rests.map((rest) => roomAbove(rest, state, distance))) : -1;
+          if (room < 0 && distance < (time === 1 ? watch.began - NOISE : watch.margin))
+            throw refusalFor(pair, advice ?? (watch.rests ? LIFT : watch.began < -SLACK ? BACK_OUT : undefined));
+          if (room < 0 && distance < record) {
             closest = { pair, distance, time };
             noticed = distance - CLEARANCE_SLACK;
           }
-          const safeFor = (distance - floorOf(pair, watch.margin) + SLACK) / rate;
+          // Rising and going sideways both use up the room, so it counts half.
+          const spare = Math.max(distance - floorOf(pair, watch.margin) + SLACK, room < 0 ? 0 : (room + SLACK) / 2);
+          const safeFor = spare / rate;
           watch.soon = time + safeFor / 2;
           watch.due = time + safeFor;
         }

@@ -1,23 +1,35 @@
 import type { Limits } from '../cell/settings.ts';
 import type { PlanStep, Snapshot } from '../contract/console.ts';
 import type { CellModel } from '../contract/model.ts';
+import type { ForceControl } from '../drivers/driver.ts';
 import type { Breath } from './breath.ts';
 import type { CollisionChecker } from './collision.ts';
 import { Refusal } from './refusal.ts';
+import { type Fall, SET_DOWN_GAP } from './support.ts';
 
 export type Grip = { kind: 'grasp'; force?: number } | { kind: 'release' };
 
 const DEFAULT_FORCE = 40;
 /** How fast the gripper's opening changes, in m/s. */
 const GRIP_SPEED = 0.1;
-/** An object let go from higher than this is dropped, not set down. */
-const SET_DOWN_GAP = 0.015;
+
+const UNSTATED_FORCE = {
+  requested: 'with a force that its controller decides',
+  ignored: 'with its own force, which cannot be set',
+};
+
+function describeFall({ height, edge }: Fall): string {
+  if (!Number.isFinite(height)) return edge ? `off the edge of the ${edge}` : 'off the table';
+  const millimetres = Math.round(height * 1000);
+  return edge ? `up to ${millimetres} mm, off the edge of the ${edge}` : `${millimetres} mm or more`;
+}
 
 /** Closing or opening the gripper, within the limits on force and payload. */
 export async function planGrip(
   { robot, objects }: CellModel,
   { max_force, max_fragile_force, max_payload }: Limits,
   collisions: CollisionChecker,
+  forceControl: ForceControl,
   start: Snapshot,
   goal: Grip,
   breath: Breath,
@@ -47,14 +59,20 @@ export async function planGrip(
     );
 
   const findings = await collisions.grip(start, end.width, [...touched, start.holding], breath);
-  const gap = closing ? 0 : collisions.dropOf(start);
-  const drops = gap > SET_DOWN_GAP ? object?.name : undefined;
-  const fall = `${Math.round(gap * 1000)} mm or more`;
-  const lettingGo = drops ? ` and drop the ${drops} by ${fall}` : object ? ` and let go of the ${object.name}` : '';
-  const label = closing
-    ? `Close the gripper${object ? ` on the ${object.name}` : ''} with ${force} N`
-    : `Open the gripper${lettingGo}`;
-  const warnings = drops && object?.fragile ? [`The ${drops} is fragile, and would fall ${fall}.`] : [];
+  const fall = closing ? undefined : collisions.fall(start);
+  const drops = fall && fall.height > SET_DOWN_GAP ? object?.name : undefined;
+  const warnings: string[] = [];
+  let label = `Open the gripper${object ? ` and let go of the ${object.name}` : ''}`;
+  if (fall && drops) {
+    label = `Open the gripper and drop the ${drops} ${Number.isFinite(fall.height) ? 'by ' : ''}${describeFall(fall)}`;
+    if (object?.fragile) warnings.push(`The ${drops} is fragile, and would fall ${describeFall(fall)}.`);
+  } else if (closing) {
+    const brushed = objects[touched[0] ?? -1];
+    const on = object ? ` on the ${object.name}` : brushed ? ` against the ${brushed.name}, without gripping it,` : '';
+    label = `Close the gripper${on} ${forceControl === 'applied' ? `with ${force} N` : UNSTATED_FORCE[forceControl]}`;
+    if (fragile && forceControl !== 'applied')
+      warnings.push(`The ${fragile.name} is fragile, and Interlock cannot limit this gripper's force.`);
+  }
   const duration = Math.max(Math.abs(end.width - start.width) / GRIP_SPEED, 0.2);
   const step: PlanStep = { kind: 'grip', label, duration, width: closing ? 0 : stroke, force, end };
   return { ...findings, step, warnings, drops };

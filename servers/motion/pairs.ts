@@ -4,10 +4,10 @@ import type { Snapshot } from '../contract/console.ts';
 import { matrixOf, positionOf, tcpFrame } from '../contract/frames.ts';
 import type { Geometry, Robot, Shape } from '../contract/model.ts';
 import type { Engine } from '../simulation/engine.ts';
+import { partName } from './arm-points.ts';
 
-/** The least distance allowed, in metres. A held object starts and ends in touch with what it stands on. */
+/** The least distance allowed, in metres. */
 const MARGIN = 0.003;
-const HELD_MARGIN = -0.001;
 /** Parts with fewer joints before them stay by the shoulder, so their height says nothing about a move. */
 const PAST_ELBOW = 3;
 
@@ -25,7 +25,7 @@ export interface Pair {
   moving: Part;
   other: Part;
   margin: number;
-  /** Whether it counts towards the clearance: the arm against its surroundings. */
+  /** Whether it counts towards the clearance: the arm, or what it holds, against its surroundings. */
   outward: boolean;
 }
 
@@ -72,7 +72,7 @@ export class Pairs {
       collisions.map(
         (shape, i): Part => ({
           geom: geoms.links[link]?.[i] as number,
-          name: name.replace(/_link$/, '').replaceAll('_', ' '),
+          name: partName(name),
           kind: joint?.drive === 'finger' ? 'finger' : 'link',
           reach: reachOf(robot, link, extentOf(shape)),
         }),
@@ -120,12 +120,11 @@ export class Pairs {
     const held = this.surroundings
       .filter(({ object }) => object === holding)
       .map(({ geom }): Part => ({ geom, name: `held ${body.name}`, kind: 'held', reach }));
-    const marginTo = ({ kind }: Part) => (kind === 'zone' || kind === 'wall' ? MARGIN : HELD_MARGIN);
     return [
       ...this.empty.filter(({ other }) => other.object !== holding),
       ...held.flatMap((moving) => [
         ...this.againstArm(moving, 0),
-        ...others.map((other) => ({ moving, other, margin: marginTo(other), outward: false })),
+        ...others.map((other) => ({ moving, other, margin: MARGIN, outward: other.kind !== 'wall' })),
       ]),
     ];
   }

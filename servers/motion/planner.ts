@@ -5,7 +5,9 @@ import { boxOf, matrixOf, positionOf } from '../contract/frames.ts';
 import type { CellModel, Vec3 } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
 import { durationOf } from '../contract/trajectory.ts';
+import type { ForceControl } from '../drivers/driver.ts';
 import { MIN_SPEED } from '../model/fields.ts';
+import { ArmPoints, type ByPart, largest, TOOL } from './arm-points.ts';
 import { Breath } from './breath.ts';
 import { Chain } from './chain.ts';
 import type { CollisionChecker, Findings } from './collision.ts';
@@ -27,7 +29,8 @@ export type Goal = Move | Grip;
 
 interface Planned extends Findings {
   step: PlanStep;
-  peakSpeed?: number;
+  speeds?: ByPart;
+  distances?: ByPart;
   bounds?: Box3;
   warnings?: string[];
   /** The name of an object that it lets fall. */
@@ -47,6 +50,7 @@ export class Planner {
     private readonly model: CellModel,
     private readonly limits: Limits,
     private readonly collisions: CollisionChecker,
+    private readonly forceControl: ForceControl = 'applied',
   ) {
     this.chain = new Chain(model.robot);
     this.inverse = new Inverse(this.chain);
@@ -55,7 +59,8 @@ export class Planner {
   async plan(start: Snapshot, goals: Goal[], mode: SpeedMode): Promise<Plan> {
     const breath = new Breath();
     const region = new Box3().setFromPoints([positionOf(this.chain.forward(start.joints))]);
-    const plan = { start, steps: [], duration: 0, peakSpeed: 0, clearance: null, warnings: [] } as Omit<Plan, 'region'>;
+    const plan = { start, steps: [], duration: 0, clearance: null, warnings: [] } as Omit<Plan, 'region' | 'peakSpeed'>;
+    const [peaks, totals]: [ByPart, ByPart] = [new Map(), new Map()];
     let dropped: string | undefined;
     for (const [index, goal] of goals.entries()) {
       if (dropped && goal.kind === 'grasp')
@@ -66,7 +71,7 @@ export class Planner {
       const from = plan.steps.at(-1)?.end ?? start;
       const planning: Promise<Planned> =
         goal.kind === 'grasp' || goal.kind === 'release'
-          ? planGrip(this.model, this.limits, this.collisions, from, goal, breath)
+          ? planGrip(this.model, this.limits, this.collisions, this.forceControl, from, goal, breath)
           : this.move(from, goal, mode, breath);
       const {
         step,
@@ -74,7 +79,8 @@ export class Planner {
         inside,
         bounds,
         drops,
-        peakSpeed = 0,
+        speeds = [],
+        distances = [],
         warnings = [],
       } = await planning.catch((error) => {
         throw error instanceof Refusal && goals.length > 1 ? error.inStep(index + 1) : error;
@@ -85,11 +91,16 @@ export class Planner {
       dropped ??= drops;
       plan.steps.push(step);
       plan.duration += step.duration;
-      plan.peakSpeed = Math.max(plan.peakSpeed, peakSpeed);
+      for (const [part, speed] of speeds) peaks.set(part, Math.max(peaks.get(part) ?? 0, speed));
+      for (const [part, distance] of distances) totals.set(part, (totals.get(part) ?? 0) + distance);
       plan.warnings.push(...warnings, ...inside.map((name) => `The arm starts in contact with the ${name}.`));
     }
+    const [fastest, furthest] = [largest(peaks), largest(totals)];
     return {
       ...plan,
+      peakSpeed: fastest.value,
+      ...(fastest.part !== TOOL && { fastest: fastest.part }),
+      ...(totals.size > 0 && { furthest: { part: furthest.part, distance: furthest.value } }),
       warnings: [...new Set(plan.warnings)],
       region: { min: region.min.toArray(), max: region.max.toArray() },
     };
@@ -120,14 +131,18 @@ export class Planner {
     const joints = path.at(-1) as number[];
     const problem = jointProblem(chain.joints, joints);
     if (problem) throw new Refusal('limit_exceeded', problem);
-    const { trajectory, peakSpeed, bounds } = await timePath(chain, path, pace, breath);
+    const arm = new ArmPoints(this.model.robot, start, this.model.objects);
+    const { trajectory, speeds, distances, bounds } = await timePath(chain, arm, path, pace, breath);
     const [from, to] = [start.joints, joints].map((pose) => positionOf(chain.forward(pose))) as [Vector3, Vector3];
     this.requireInWorkspace(bounds, from);
     const findings = await this.collisions.move(start, trajectory.points, breath);
 
+    const [fastest, furthest] = [largest(speeds), largest(distances)];
     const warnings = [];
-    if (peakSpeed > limits.max_speed)
-      warnings.push(`The tool reaches ${mm(peakSpeed)} mm/s, above the usual ${mm(limits.max_speed)} mm/s.`);
+    if (fastest.value > limits.max_speed)
+      warnings.push(
+        `The ${fastest.part} reaches ${mm(fastest.value)} mm/s, above the usual ${mm(limits.max_speed)} mm/s.`,
+      );
     if (this.nearSingularity(trajectory.points))
       warnings.push('The arm passes near a singularity, where a small move of the tool can swing the joints far.');
     if (lookLikeRadians((move.kind === 'joints' && move.joints) || (move.kind === 'pose' && move.rpy) || []))
@@ -137,14 +152,18 @@ export class Planner {
       joints: 'by turning the joints',
       named: `to the pose "${'name' in move && move.name}"`,
     };
-    const label = `Move the tool ${mm(from.distanceTo(to))} mm ${how[move.kind]}`;
+    const direct = from.distanceTo(to);
+    const swinging = furthest.part === TOOL ? "tool's edge" : furthest.part;
+    const swing = furthest.value > 1.1 * direct + 0.001 ? ` (the ${swinging} travels ${mm(furthest.value)} mm)` : '';
+    const label = `Move the tool ${mm(direct)} mm ${how[move.kind]}${swing}`;
     const end = movedTo(this.model.robot, start, joints);
     return {
       ...findings,
-      peakSpeed,
+      speeds,
+      distances,
       bounds,
       warnings,
-      step: { kind: 'move', label, duration: durationOf(trajectory), trajectory, end },
+      step: { kind: 'move', label, duration: durationOf(trajectory), trajectory, travel: furthest.value, end },
     };
   }
 

@@ -1,12 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { DoubleBuffer, MainModule, MjData, MjModel } from '@mujoco/mujoco';
+import { Box3, Matrix3, Ray, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import type { Body, CellModel, Pose, Vec3 } from '../contract/model.ts';
 import { toMjcf, wallsOf } from './mjcf.ts';
 
 /** Distances beyond this many metres are not worked out. */
 const FAR = 1;
+/** How far the gripper is opened, in thought, to see which way a contact faces. */
+const PROBE = 0.004;
 /** A free body has a position and a quaternion. */
 const FREE_BODY_VALUES = 7;
 
@@ -125,6 +128,27 @@ export class World {
   /** A quick lower bound on `distance`, as last arranged. */
   roughDistance(geom: number, other: number): number {
     return Math.max(this.sphereToBox(geom, other), this.sphereToBox(other, geom));
+  }
+
+  /** Whether a finger meets a shape with its pad: the contact faces within 45° of the way it closes. Rearranges. */
+  squeezes(state: Omit<Snapshot, 'holding'>, finger: number, shape: number): boolean {
+    const gapAt = (width: number) => {
+      this.arrange({ ...state, width });
+      return this.distance(finger, shape);
+    };
+    return gapAt(state.width + PROBE) - gapAt(state.width) > (PROBE / 2) * Math.SQRT1_2;
+  }
+
+  /** Whether a geom's bounding box lies straight below `point`, as last arranged. */
+  isUnder(geom: number, point: Vector3): boolean {
+    // MuJoCo's rows, read as columns, turn the world into the geom's frame.
+    const inward = new Matrix3().fromArray(this.axes, 9 * geom);
+    const from = point.clone().sub(new Vector3().fromArray(this.centres, 3 * geom));
+    const box = new Box3().setFromCenterAndSize(
+      new Vector3().fromArray(this.boxes, 6 * geom),
+      new Vector3().fromArray(this.boxes, 6 * geom + 3).multiplyScalar(2),
+    );
+    return new Ray(from.applyMatrix3(inward), new Vector3(0, 0, -1).applyMatrix3(inward)).intersectsBox(box);
   }
 
   nearestPoints(geom: number, other: number): [Vec3, Vec3] {

@@ -23,7 +23,10 @@ const TOUCHING = 0.0005;
 /** MuJoCo physics as a driver. It sleeps while nothing moves. */
 export class SimDriver implements Driver, Simulation {
   onmeasure?: () => void;
+  readonly forceControl = 'applied';
   private readonly world: World;
+  /** For trying what the simulated world must not feel. */
+  private readonly scratch: World;
   private readonly fingers: number[];
   private target: number[];
   private finger: { at: number; goal: number };
@@ -39,6 +42,7 @@ export class SimDriver implements Driver, Simulation {
   ) {
     const { geoms, cell } = engine;
     this.world = engine.createWorld();
+    this.scratch = engine.createWorld();
     this.fingers = geoms.links.filter((_, link) => cell.robot.links[link]?.joint?.drive === 'finger').flat();
     const { joints, width } = this.world.read();
     this.target = joints;
@@ -78,8 +82,7 @@ export class SimDriver implements Driver, Simulation {
   stop(): void {
     this.motion = undefined;
     this.target = this.world.read().joints;
-    const closingOnObject = this.finger.goal === 0 && this.held() !== null;
-    if (!closingOnObject) this.finger.goal = this.finger.at;
+    if (this.held() === null) this.finger.goal = this.finger.at;
     this.wake();
   }
 
@@ -110,12 +113,15 @@ export class SimDriver implements Driver, Simulation {
     this.onmeasure?.();
   }
 
-  /** The object that both fingers press on. Only contact holds it. */
+  /** The object that the closing fingers squeeze between their pads. Only contact holds it. */
   private held(): number | null {
+    if (!this.fingers.length || this.finger.goal !== 0) return null;
+    const presses = (finger: number, shape: number) =>
+      this.world.distance(finger, shape) < TOUCHING && this.scratch.squeezes(this.world.read(), finger, shape);
     const pinched = this.engine.geoms.objects.findIndex((shapes) =>
-      this.fingers.every((finger) => shapes.some((shape) => this.world.distance(finger, shape) < TOUCHING)),
+      this.fingers.every((finger) => shapes.some((shape) => presses(finger, shape))),
     );
-    return pinched < 0 || !this.fingers.length ? null : pinched;
+    return pinched < 0 ? null : pinched;
   }
 
   private untilRest(): Promise<void> {

@@ -11,7 +11,7 @@ test('moving an object or nudging the arm in the console makes a waiting move st
     const asked = client.call('arm__move_to_cartesian_pose', { position: [0.45, -0.1, 0.3] });
     const { id, digest, preview } = await operator.nextCard();
     await button(page, control).click();
-    await expect.poll(() => operator.telemetry.stalePlans).toContain(preview.digest);
+    await expect.poll(() => operator.telemetry.livePlans).not.toContain(preview.digest);
     await see(button(page, 'Approve')).toBeDisabled();
     await operator.send('approve', { id, digest, confirmed: true });
     expect(textOf(await asked)).toMatch(/^stale_state/);

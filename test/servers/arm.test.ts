@@ -156,7 +156,10 @@ test('a move needs a state that is read, young and still true', async () => {
 test("a frame outlasts the arm's own work, and no other change", async () => {
   const { act, goTo, camera, command } = await rig();
   const { frame_id } = await camera.call('capture_frame_ref');
-  await act('run_sequence', { steps: [...PICK, line([0.5, 0.1, 0.064]), { tool: 'release' }], frame_id });
+  await act('run_sequence', {
+    steps: [...PICK, line([0.52, 0.14, 0.08]), line([0.5, 0.1, 0.064]), { tool: 'release' }],
+    frame_id,
+  });
   expect((await goTo([0.5, 0.1, 0.2], { frame_id })).status).toBe('succeeded');
   command('placeObject', { name: 'green block', position: [0.7, 0, 0] });
   expect(await goTo([0.5, 0.1, 0.3], { frame_id })).toMatch(/^stale_state: The scene has changed/);
@@ -239,16 +242,6 @@ test("a zone holds for every moving link, and for the tool's point where no shap
 test('a limit that rounds to zero refuses every move', async () => {
   const { act } = await rig({ limits: { max_joint_speed: 1e-323 } });
   expect(await act('move_to_joint_pose', SLOW_TURN)).toMatch(/^limit_exceeded: That would take over 300 s/);
-});
-
-test('long plans that nobody approves do not pile up', async () => {
-  const { cell } = await rig();
-  const short = await cell.plan([{ kind: 'joints', ...SLOW_TURN }]);
-  const digests = Array.from({ length: 12 }, () =>
-    cell.offers.add({ plan: { ...short, steps: Array(32).fill(short.steps[0]) } }),
-  );
-  expect(digests.filter((digest) => cell.offers.planned(digest))).toEqual(digests.slice(-7));
-  expect(cell.offers.stale).toEqual(digests.slice(0, -7));
 });
 
 test('an arm inside a zone may only back out, once confirmed', async () => {

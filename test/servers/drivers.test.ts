@@ -23,7 +23,7 @@ test('a real arm hears a stop while the physics is still loading', async ({ onTe
   let fail;
   const load = vi.spyOn(Engine, 'load').mockReturnValue(new Promise((_, reject) => (fail = reject)));
   const options = { settings: cellSettings.parse(robot.settings), configDir: stateDir, stateDir };
-  const station = new Station(options, { telemetry() {}, stopped() {}, happened() {} });
+  const station = new Station(options, { telemetry() {}, stopped() {}, withdrawn() {}, happened() {} });
   const loading = station.cell().catch(() => {});
   onTestFinished(async () => {
     fail(new Error('The test is over.'));

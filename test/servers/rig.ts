@@ -32,18 +32,23 @@ export function seeded(seed) {
 }
 
 /** A cell in this process, with a real MCP client on each of its servers. */
-export async function openRig(settings = {}, files = {}) {
+export async function openRig(settings = {}, files = {}, alone = true) {
   const dir = mkdtempSync(join(tmpdir(), 'cell-'));
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
-  const happened = [];
+  const [happened, withdrawn, telemetry] = [[], [], { count: 0, latest: undefined }];
   const station = new Station(
     {
       settings: cellSettings.parse({ sim: { time_scale: 100 }, ...settings }),
       configDir: dir,
       stateDir: dir,
-      alone: true,
+      alone,
     },
-    { telemetry() {}, stopped() {}, happened: (event) => happened.push(event) },
+    {
+      telemetry: (latest) => Object.assign(telemetry, { latest, count: telemetry.count + 1 }),
+      stopped() {},
+      happened: (event) => happened.push(event),
+      withdrawn: (digests, why) => withdrawn.push({ digests, why }),
+    },
   );
   const close = async () => {
     await station.close();
@@ -84,6 +89,8 @@ export async function openRig(settings = {}, files = {}) {
     arm,
     camera,
     happened,
+    withdrawn,
+    telemetry,
     act,
     finish,
     close,

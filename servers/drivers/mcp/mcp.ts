@@ -163,8 +163,9 @@ class McpController implements Controller {
       );
     this.seen.degrees ||= this.passesTwoTurns(data);
     this.joints = units === 'degrees' ? jointsFromUser(joints, data) : data;
-    const holds = Boolean(fieldOf(state, fields.holding) ?? this.closed);
-    const grip = this.grip && { opening: this.closed || holds ? 0 : 1, holds };
+    const sensed = fieldOf(state, fields.holding) ?? undefined;
+    const holds = Boolean(sensed ?? this.closed);
+    const grip = this.grip && { opening: this.closed || holds ? 0 : 1, holds, assumed: sensed === undefined };
     const problem =
       this.problem(fieldOf(state, fields.fault)) ?? this.watch?.problemWith(this.joints, askedAt, performance.now());
     this.session.heard({ joints: this.joints, grip, problem });
@@ -213,6 +214,7 @@ export function mcpArm(settings: McpSettings, robot: Robot, limits: Limits, conf
     advice: `Check cell.mcp.${url ? 'url and the network' : 'cmd, a list such as [python, arm.py]'}, and read the server's log.`,
     maxSilence: settings.max_silence,
     estimates: true,
+    forceControl: settings.arguments.force ? 'applied' : 'ignored',
     spawns: !url,
     addresses: async () =>
       url

@@ -212,6 +212,8 @@ export function rosArm(settings: RosSettings, robot: Robot): RealArm {
     name: `the ROS arm at ${host}`,
     advice: "Check the network and cell.ros.url, and that rosbridge and the arm's driver are running.",
     maxSilence: settings.max_silence,
+    // A controller with a position interface drops `max_effort`, and nothing tells us which kind this one is.
+    forceControl: 'requested',
     addresses: () => addressesOf(hostname, `${port} ${settings.action.replace(/^\//, '')}`),
     connect: (session) => new RosController(settings, names, session).open(),
   };

@@ -28,7 +28,8 @@ export async function digitalGripper(
   return {
     read({ inputs, outputs }) {
       closed = isHigh(outputs, output) === (closed_when === 'high');
-      return { grip: { opening: closed ? 0 : 1, holds: closed && (sensor === undefined || isHigh(inputs, sensor)) } };
+      const assumed = sensor === undefined;
+      return { grip: { opening: closed ? 0 : 1, holds: closed && (assumed || isHigh(inputs, sensor)), assumed } };
     },
     async move(close, _force, signal) {
       set?.(1 << output, close === (closed_when === 'high') ? 1 << output : 0);

@@ -23,7 +23,7 @@ export async function stopsWhileBusy(count) {
   const stopSocket = join(dir, 'stop');
   const cell = cellProvider.open(
     { settings: cellProvider.settings.parse({}), configDir: dir, stateDir: dir, stopSocket },
-    { telemetry() {}, happened() {}, stopped() {} },
+    { telemetry() {}, happened() {}, stopped() {}, withdrawn() {} },
   );
   const connect = async (server) => {
     const client = new Client({ name: 'bench', version: '1' });
