@@ -10,7 +10,15 @@ import { Arguments, type Units } from './Arguments.tsx';
 /** Of a joint's range. */
 const NEAR_LIMIT = 0.02;
 
-export function Figures({ plan: { duration, peakSpeed, fastest, furthest, clearance, start } }: { plan: Plan }) {
+/** Names the parts that the figures are of, where that is not the tool. */
+function partsOf({ fastest, furthest }: Plan): string {
+  const travelling = furthest?.part === 'tool' ? undefined : furthest?.part;
+  if (fastest && fastest === travelling) return `The ${fastest} goes fastest and furthest. `;
+  return (fastest ? `The ${fastest} goes fastest. ` : '') + (travelling ? `The ${travelling} goes furthest. ` : '');
+}
+
+export function Figures({ plan }: { plan: Plan }) {
+  const { duration, peakSpeed, furthest, clearance, start } = plan;
   const held = useHost(({ model }) => model?.objects[start.holding ?? -1]?.name);
   return (
     <div>
@@ -34,8 +42,7 @@ export function Figures({ plan: { duration, peakSpeed, fastest, furthest, cleara
       </dl>
       <p className="muted">
         {held && `The arm holds the ${visible(held)}. `}
-        {fastest && `The ${visible(fastest)} moves fastest. `}
-        {furthest && furthest.part !== 'tool' && `The ${visible(furthest.part)} travels furthest. `}
+        {visible(partsOf(plan))}
         {clearance && (
           <>
             {visible(`The ${clearance.of} is closest to the ${clearance.to} `)}

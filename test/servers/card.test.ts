@@ -151,13 +151,15 @@ test('a lift that loses its object fails, and says so', async () => {
 test('fingertips that close on top of a toppled cup do not hold it', async () => {
   const { cell, goTo, act, command } = await rigWith();
   cell.model.objects[0].pose.quaternion = [Math.SQRT1_2, 0, 0, Math.SQRT1_2];
-  command('placeObject', { name: 'red cup', position: [0.55, 0.225, 0.031] });
+  const topple = () => command('placeObject', { name: 'red cup', position: [0.55, 0.225, 0.031] });
+  topple();
   const rpy = [180, 0, 0];
   await goTo([0.55, 0.18, 0.2], { rpy });
   expect((await goTo([0.55, 0.18, 0.0797], { rpy })).status).toBe('succeeded');
   expect((await cell.plan([{ kind: 'grasp' }])).steps[0].label).toMatch(/against the red cup, without gripping it/);
   expect((await act('grasp')).state.gripper).toMatchObject({ holding: false, force: 0 });
   await act('release');
+  topple();
   await goTo([0.55, 0.18, 0.031], { rpy });
   expect((await act('grasp')).state.gripper).toMatchObject({ holding: true, width: expect.closeTo(0.062, 2) });
 });

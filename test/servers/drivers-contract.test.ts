@@ -61,7 +61,7 @@ const FAULTS = [
   ],
 ];
 
-describe.concurrent.each(Object.entries(EMULATORS))('%s', (_name, emulate) => {
+describe.concurrent.each(Object.entries(EMULATORS))('%s', (name, emulate) => {
   test.concurrent.for(FAULTS)(
     '%s stops the arm, which stays still as it reconnects',
     async ([, cause, mend, words], context) => {
@@ -114,7 +114,10 @@ describe.concurrent.each(Object.entries(EMULATORS))('%s', (_name, emulate) => {
     expect(await cell.act('grasp')).toMatchObject({ status: 'succeeded', state: { gripper: { holding: false } } });
     await cell.act('release');
     robot.fingers.object = true;
-    expect((await cell.act('grasp', { force: 60 })).state.gripper.holding).toBe(true);
+    const applies = !name.startsWith('ros');
+    expect(/60 N/.test((await cell.cell.plan([{ kind: 'grasp', force: 60 }])).steps[0].label)).toBe(applies);
+    const { gripper } = (await cell.act('grasp', { force: 60 })).state;
+    expect(gripper).toMatchObject({ holding: true, force: applies ? 60 : null });
     expect(robot.fingers.force).toSatisfy((force) => force > 59 && force <= 60);
     await cell.arm.call('stop');
     await robot.runs(0.2);

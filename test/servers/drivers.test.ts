@@ -107,12 +107,27 @@ describe.concurrent('ur', () => {
     await cell.goTo([0.76, -0.05, 0.15]);
     await cell.goTo([0.76, -0.05, 0.025]);
     robot.fingers.object = true;
-    expect((await cell.act('grasp')).state).toMatchObject({ gripper: { holding: true }, force: 5 });
+    expect((await cell.act('grasp')).state).toMatchObject({ gripper: { holding: true, force: null }, force: 5 });
     expect(robot.pins).toBe(0b101 | (1 << 17));
     await cell.goTo([0.76, -0.05, 0.075]);
     expect(block()[2]).toBeCloseTo(0.05, 3);
     await cell.act('release');
     expect([robot.pins, cell.cell.measure().holding]).toEqual([0b101, null]);
+  });
+
+  test('a digital gripper without a sensor claims neither a force nor a hold', async (context) => {
+    const robot = await EMULATORS.ur();
+    const gripper = { kind: 'digital', output: 1, seconds: 0.05 };
+    const { cell, act } = await openCell(context, robot, { ur: { ...robot.settings.ur, gripper }, scene: 'sorting' });
+    const { steps, warnings } = await cell.plan([
+      { kind: 'pose', position: [0.66, 0.32, 0.2], rpy: DOWN },
+      { kind: 'pose', position: [0.66, 0.32, 0.05] },
+      { kind: 'grasp' },
+    ]);
+    expect(steps[2].label).toBe('Close the gripper on the yellow cup with its own force, which cannot be set');
+    expect(warnings).toEqual([expect.stringMatching(/fragile.*cannot limit/)]);
+    expect((await act('grasp')).state.gripper).toMatchObject({ holding: null, force: null });
+    expect((await act('release')).state.gripper).toMatchObject({ holding: false, force: 0 });
   });
 });
 
@@ -179,7 +194,7 @@ describe.concurrent('mcp', () => {
   });
 
   test.for([
-    ['the tool', turned(85), /tool went faster than 250 mm\/s.*arguments\.speed/],
+    ['the tool', turned(85), /arm went faster than 250 mm\/s.*arguments\.speed/],
     ['a joint', turned(0).with(5, 170), /wrist_3_joint went faster/],
   ])('a server with no speed argument is stopped when it races %s', async ([, joints, words], context) => {
     const robot = Object.assign(await EMULATORS.mcp(), { radiansASecond: 20 });
@@ -196,9 +211,9 @@ describe.concurrent('mcp', () => {
     return () => {
       const watch = new SpeedWatch(robot, settings.limits, { step: 1, points: [poses.home] }, poses.home);
       watch.setOff(poses.home, 0);
-      // The tool is 0.51 m from the base's axis, so its limit is 0.49 radians a second.
+      // The tool's far edge is 0.57 m from the base's axis, so its limit is 0.44 radians a second.
       return (msAtLimit, askedAt, answeredAt = askedAt) =>
-        watch.problemWith(poses.home.with(0, (0.49 * Math.max(msAtLimit, 0)) / 1000), askedAt, answeredAt);
+        watch.problemWith(poses.home.with(0, (0.44 * Math.max(msAtLimit, 0)) / 1000), askedAt, answeredAt);
     };
   }
 
@@ -325,4 +340,24 @@ describe.concurrent('any real arm', () => {
   ])('%j is refused', ([settings, words]) => {
     expect(cellSettings.safeParse(settings).error.issues[0].message).toContain(words);
   });
+});
+
+test('a real arm is seen to come to rest after the clock is set back', async (context) => {
+  const cell = await openCell(context, await EMULATORS.ur());
+  const now = Date.now.bind(Date);
+  let back = 0;
+  // Every reading of the clock sets it back, so that one is sure to fall between the last motion and the rest.
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() - 1000 * back++);
+  context.onTestFinished(() => clock.mockRestore());
+  expect(await cell.turn(5)).toMatchObject({ status: 'succeeded', state: { moving: false } });
+});
+
+test('a real gripper that loses something the scene does not know fails its move', async (context) => {
+  const robot = await EMULATORS.mcp();
+  const cell = await openCell(context, robot);
+  robot.fingers.object = true;
+  await cell.act('grasp');
+  const task = await cell.arm.call('move_to_joint_pose', { joints: turned(10) });
+  robot.fingers.object = false;
+  expect(await cell.finish(task)).toMatchObject({ status: 'failed', reason: expect.stringContaining('lost the') });
 });
