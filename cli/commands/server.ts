@@ -38,6 +38,7 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
       telemetry() {},
       stopped: async () => [],
       happened: async ({ event, by, detail }) => warn([event, by, detail].filter(Boolean).join(': ')),
+      withdrawn() {},
     },
   );
   const missing = await cell.inspect();

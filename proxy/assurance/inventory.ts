@@ -57,7 +57,12 @@ export function listConfigured(checks: Checks, provider: CellProvider, only?: st
       async (settings, output) => {
         if (!settings.builtin)
           return openLink(settings, { configDir, env: checks.environmentFor(name, process.env) }, output);
-        cell ??= provider.open(options, { telemetry() {}, async happened() {}, stopped: async () => [] });
+        cell ??= provider.open(options, {
+          telemetry() {},
+          withdrawn() {},
+          async happened() {},
+          stopped: async () => [],
+        });
         return portLink(cell.connect(settings.builtin));
       };
     return Promise.all(servers.map(([name, settings]) => offeringOf({ name, settings }, opener(name)))).finally(() =>

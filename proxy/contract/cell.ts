@@ -17,6 +17,8 @@ export type BuiltinRole =
 
 export interface CellEvents extends StopEvents {
   telemetry(telemetry: object): void;
+  /** Previews that can no longer run, and why, in a sentence for an operator. */
+  withdrawn(digests: string[], why: string): void;
 }
 
 export interface Cell {

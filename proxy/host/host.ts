@@ -271,6 +271,7 @@ export class Host implements Relay {
             telemetry: (telemetry) => this.feed.telemetry(telemetry),
             happened: (event) => this.stopping.happened(event),
             stopped: (stop) => this.stopping.stopped(stop),
+            withdrawn() {},
           },
         )
       : undefined;

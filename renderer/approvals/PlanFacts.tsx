@@ -10,7 +10,15 @@ import { Arguments, type Units } from './Arguments.tsx';
 /** Of a joint's range. */
 const NEAR_LIMIT = 0.02;
 
-export function Figures({ plan: { duration, peakSpeed, clearance, start } }: { plan: Plan }) {
+/** Names the parts that the figures are of, where that is not the tool. */
+function partsOf({ fastest, furthest }: Plan): string {
+  const travelling = furthest?.part === 'tool' ? undefined : furthest?.part;
+  if (fastest && fastest === travelling) return `The ${fastest} goes fastest and furthest. `;
+  return (fastest ? `The ${fastest} goes fastest. ` : '') + (travelling ? `The ${travelling} goes furthest. ` : '');
+}
+
+export function Figures({ plan }: { plan: Plan }) {
+  const { duration, peakSpeed, furthest, clearance, start } = plan;
   const held = useHost(({ model }) => model?.objects[start.holding ?? -1]?.name);
   return (
     <div>
@@ -24,12 +32,17 @@ export function Figures({ plan: { duration, peakSpeed, clearance, start } }: { p
           <dd>{millimetres(peakSpeed)}/s</dd>
         </div>
         <div>
+          <dt>Travel</dt>
+          <dd>{furthest ? millimetres(furthest.distance) : '–'}</dd>
+        </div>
+        <div>
           <dt>Clearance</dt>
           <dd>{clearance ? `${Math.floor(clearance.distance * 1000)} mm` : '–'}</dd>
         </div>
       </dl>
       <p className="muted">
         {held && `The arm holds the ${visible(held)}. `}
+        {visible(partsOf(plan))}
         {clearance && (
           <>
             {visible(`The ${clearance.of} is closest to the ${clearance.to} `)}

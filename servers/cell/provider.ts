@@ -22,6 +22,8 @@ export interface CellOptions {
 
 export interface CellEvents extends StopEvents {
   telemetry(telemetry: Telemetry): void;
+  /** Previews that can no longer run, and why, in a sentence for an operator. */
+  withdrawn(digests: string[], why: string): void;
 }
 
 const roles = {

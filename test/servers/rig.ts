@@ -32,10 +32,10 @@ export function seeded(seed) {
 }
 
 /** A cell in this process, with a real MCP client on each of its servers. */
-export async function openRig(settings = {}, files = {}) {
+export async function openRig(settings = {}, files = {}, alone = true) {
   const dir = mkdtempSync(join(tmpdir(), 'cell-'));
   for (const [name, content] of Object.entries(files)) writeFileSync(join(dir, name), content);
-  const happened = [];
+  const [happened, withdrawn, telemetry] = [[], [], { count: 0, latest: undefined }];
   const station = new Station(
     {
       settings: cellSettings.parse({ sim: { time_scale: 100 }, ...settings }),
@@ -44,7 +44,7 @@ export async function openRig(settings = {}, files = {}) {
       robotsDir: join(dir, 'robots'),
       alone: true,
     },
-    { telemetry() {}, stopped() {}, happened: async (event) => happened.push(event) },
+    { telemetry() {}, withdrawn() {}, stopped() {}, happened: async (event) => happened.push(event) },
   );
   const close = async () => {
     await station.close();
@@ -85,6 +85,8 @@ export async function openRig(settings = {}, files = {}) {
     arm,
     camera,
     happened,
+    withdrawn,
+    telemetry,
     act,
     finish,
     close,

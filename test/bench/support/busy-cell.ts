@@ -24,7 +24,7 @@ export async function stopsWhileBusy(count) {
   const stopSocket = join(dir, 'stop');
   const cell = cellProvider.open(
     { settings: cellProvider.settings.parse({}), configDir: dir, stateDir: dir, stopSocket },
-    { telemetry() {}, async happened() {}, async stopped() {} },
+    { telemetry() {}, withdrawn() {}, async happened() {}, async stopped() {} },
   );
   const connect = async (server) => {
     const client = new Client({ name: 'bench', version: '1' });
