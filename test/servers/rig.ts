@@ -42,9 +42,14 @@ export async function openRig(settings = {}, files = {}, alone = true) {
       configDir: dir,
       stateDir: dir,
       robotsDir: join(dir, 'robots'),
-      alone: true,
+      alone,
     },
-    { telemetry() {}, withdrawn() {}, stopped() {}, happened: async (event) => happened.push(event) },
+    {
+      telemetry: (latest) => Object.assign(telemetry, { latest, count: telemetry.count + 1 }),
+      stopped() {},
+      happened: async (event) => happened.push(event),
+      withdrawn: (digests, why) => withdrawn.push({ digests, why }),
+    },
   );
   const close = async () => {
     await station.close();
