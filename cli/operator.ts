@@ -1,7 +1,10 @@
 import { createInterface } from 'node:readline/promises';
+import { Writable } from 'node:stream';
 import { locateConfig } from '../proxy/config/locate.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient, type OperatorListener } from '../proxy/contract/operator-client.ts';
+import type { SignedIn } from '../proxy/contract/operators.ts';
+import { visible } from '../proxy/contract/visible.ts';
 import { joinHost } from '../proxy/host/join.ts';
 import { streamLink } from '../proxy/links/stream-link.ts';
 
@@ -14,9 +17,26 @@ export function requireTerminal(what: string): void {
   if (!process.stdin.isTTY || !process.stdout.isTTY) throw new Error(`${what} needs a person at a terminal.`);
 }
 
-export async function confirm(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stdout });
-  return /^\s*y(es)?\s*$/i.test(await terminal.question(`${question} [y/N] `).finally(() => terminal.close()));
+/** Asks for one line. A `secret` is not echoed. */
+export async function ask(question: string, { secret = false } = {}): Promise<string> {
+  const output = secret ? new Writable({ write: (_chunk, _encoding, done) => done() }) : process.stdout;
+  const terminal = createInterface({ input: process.stdin, output, terminal: true, historySize: 0 });
+  terminal.on('SIGINT', () => process.exit(130));
+  if (secret) process.stdout.write(visible(question));
+  const answer = await terminal.question(visible(question)).finally(() => terminal.close());
+  if (secret) process.stdout.write('\n');
+  return answer;
+}
+
+export const confirm = async (question: string): Promise<boolean> =>
+  /^\s*y(es)?\s*$/i.test(await ask(`${question} [y/N] `));
+
+/** Asks for a name and a passphrase, if the config has named operators. */
+export async function signIn(operator: OperatorClient, { operators }: ConsoleState): Promise<SignedIn | undefined> {
+  if (!operators.required) return undefined;
+  const [only, second] = operators.named;
+  const name = only && !second ? only.name : await ask('Sign in as: ');
+  return operator.send('signIn', { name, passphrase: await ask(`Passphrase of ${name}: `, { secret: true }) });
 }
 
 export async function connectOperator({ config }: GlobalOptions, listener?: OperatorListener): Promise<OperatorClient> {

@@ -2,13 +2,13 @@ import { createInterface } from 'node:readline/promises';
 import { stopAlarm } from '../../common/stop.ts';
 import { CONSOLE_ONLY, describe } from '../../proxy/approval/wording.ts';
 import { locateConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
-import type { ShownApproval } from '../../proxy/contract/operator.ts';
+import type { ConsoleState, ShownApproval } from '../../proxy/contract/operator.ts';
 import type { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { sendStop, userVia } from '../../proxy/host/stop.ts';
 import type { Plan } from '../../servers/contract/console.ts';
-import { connectOperator, type GlobalOptions, requireTerminal } from '../operator.ts';
+import { connectOperator, type GlobalOptions, requireTerminal, signIn } from '../operator.ts';
 import { fail, say } from '../output.ts';
 
 /** A line begun sooner than this was meant for an earlier request. */
@@ -18,6 +18,9 @@ const HELP = 'Type y to approve, n [reason] to deny, or stop to halt the arm.';
 export async function approvals(options: GlobalOptions): Promise<void> {
   requireTerminal('Approving');
   const paths = statePaths(locateConfig(options.config));
+  // On a connection of its own, so that no request waits for someone who is still typing a passphrase.
+  const signingIn = await connectOperator(options);
+  const signedIn = await signIn(signingIn, await signingIn.join({ deciding: false, channel: 'terminal' }));
   const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
   let shown: { approval: ShownApproval; at: number } | undefined;
   let lineBegunAt = 0;
@@ -37,15 +40,19 @@ export async function approvals(options: GlobalOptions): Promise<void> {
     });
   };
 
-  const show = ([approval]: ShownApproval[]) => {
-    if (approval?.id === shown?.approval.id) return;
+  const show = ({ approvals, ended }: ConsoleState) => {
+    const approval = approvals.find(({ id }) => id === shown?.approval.id) ?? approvals[0];
+    if (approval === shown?.approval) return;
+    const gone = ended.find(({ id }) => id === shown?.approval.id);
+    if (gone && !/^(approved|denied)$/.test(gone.how))
+      print(Promise.resolve(`That request is ${gone.how}. ${gone.why}`));
     const showing = approval && { approval, at: Number.POSITIVE_INFINITY };
     shown = showing;
     print(cardOf(operator, approval), () => showing && Object.assign(showing, { at: performance.now() }));
   };
 
   const operator: OperatorClient = await connectOperator(options, {
-    state: ({ approvals }) => show(approvals),
+    state: show,
     closed: () => fail('The host has stopped.'),
   });
   process.stdin.prependListener('keypress', () => {
@@ -57,7 +64,8 @@ export async function approvals(options: GlobalOptions): Promise<void> {
     print(/^\s*stop\b/i.test(line) ? stopArm(paths) : obey(operator, line, shown?.approval, armed));
   });
   say(`Waiting for requests. ${HELP}`);
-  await operator.join({ deciding: true, channel: 'terminal' });
+  await operator.join({ deciding: true, channel: 'terminal', token: signedIn?.token });
+  signingIn.close();
 }
 
 async function cardOf(operator: OperatorClient, approval: ShownApproval | undefined): Promise<string> {

@@ -1,7 +1,7 @@
 import { createTwoFilesPatch } from 'diff';
 import { stableJson } from '../../proxy/contract/canonical.ts';
 import type { PinView, ToolView } from '../../proxy/contract/tools.ts';
-import { asOperator, confirm, type GlobalOptions, requireTerminal } from '../operator.ts';
+import { asOperator, confirm, type GlobalOptions, requireTerminal, signIn } from '../operator.ts';
 import { ExitCode, say, sayJson } from '../output.ts';
 
 type Options = GlobalOptions & { json?: boolean };
@@ -44,9 +44,10 @@ export const diff = (options: Options, name?: string) =>
 
 export async function approve(options: Options, name: string): Promise<void> {
   requireTerminal('Approving a definition');
-  await asOperator(options, async (operator, { pins }) => {
-    const changed = waiting(pins, name);
+  await asOperator(options, async (operator, state) => {
+    const changed = waiting(state.pins, name);
     if (changed.length === 0) throw new Error(`No definition of ${name} is waiting.`);
+    await signIn(operator, state);
     for (const pin of changed) {
       sayChange(pin);
       const trusted = await confirm('Trust this definition?');

@@ -55,6 +55,15 @@ export function defineOperating(program: Command): void {
     .description('review an edit, and put it in force')
     .action(load(async () => (await import('../commands/config-accept.ts')).acceptConfig));
 
+  const operators = program.command('operators').description('name who may approve, each with a passphrase');
+  const onOperators = (name: string, description: string) => operators.command(name).description(description);
+  const operatorsCommand = (name: 'list' | 'add' | 'remove' | 'reset') =>
+    load(async () => (await import('../commands/operators.ts'))[name]);
+  onOperators('list', 'list them, with their keys’ fingerprints').option('--json').action(operatorsCommand('list'));
+  onOperators('add <name>', 'add one, or change your own passphrase').action(operatorsCommand('add'));
+  onOperators('remove <name>', 'remove one').action(operatorsCommand('remove'));
+  onOperators('reset', 'remove all of them, when every passphrase is forgotten').action(operatorsCommand('reset'));
+
   program
     .command('stop')
     .description('stop every arm and robot of yours, running or not')

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Preview } from '../contract/calls.ts';
 import type { Cell } from '../contract/cell.ts';
-import type { CommandParams, Grant } from '../contract/operator.ts';
+import { type ClientRef, type CommandParams, type Grant, nameAmong } from '../contract/operator.ts';
 import type { Approver, Entry } from '../contract/records.ts';
+import { messageOf } from '../contract/rpc.ts';
 
 type Request = Pick<CommandParams<'grant'>, 'minutes' | 'scope'> & { client: Grant['client'] };
 
@@ -42,12 +42,16 @@ export class Grants {
     this.onchange();
   }
 
-  /** The client's grant, if the cell says that the previewed plan lies within it. */
-  async covering(clientId: string, preview: Preview, cell: Cell): Promise<HeldGrant | undefined> {
-    const held = this.held.get(clientId);
-    if (!held) return undefined;
-    const within = await cell.covers(held.grant.scope, preview.digest).catch(() => false);
-    return within && this.stands(held) ? held : undefined;
+  /** The client's grant if it answers the call, and else why the grant that the operator has in mind does not. */
+  async covering(client: ClientRef, digest: string | undefined, cell: Cell): Promise<HeldGrant | string | undefined> {
+    const held = this.held.get(client.id);
+    if (!held) {
+      const namesake = this.list().find((grant) => grant.client.name === client.name)?.client;
+      return namesake && `It was given to ${nameAmong(namesake, [client])}, which is another client.`;
+    }
+    if (digest === undefined) return 'A grant answers only the gate on motion itself, and this call has another.';
+    const outside = await cell.outsideScope(held.grant.scope, digest).catch(messageOf);
+    return outside ?? (this.stands(held) ? held : undefined);
   }
 
   /** It reads the clock, since a timer does not run while the machine sleeps. */

@@ -75,7 +75,8 @@ export class TelegramChannel {
   private sync(): void {
     const pending = this.owner.approvals.pending();
     for (const [id, post] of this.posts) {
-      if (pending.some((approval) => approval.id === id)) continue;
+      // One that has gained or lost a twin is posted again, with that warning.
+      if (pending.includes(post.approval)) continue;
       this.posts.delete(id);
       const closed = `${post.text}\n\n${post.outcome ?? 'No longer waiting.'}`;
       // Editing without a keyboard removes the buttons, which are dead in any case.
@@ -173,8 +174,12 @@ export class TelegramChannel {
 
   private fail(error: unknown, which: (approval: PendingApproval) => boolean): void {
     this.owner.report(messageOf(error).replaceAll(this.token, '…'));
-    this.owner.approvals.refuseAll(
-      { code: 'no_operator', reason: 'The operator could not be reached on Telegram, so nothing ran. Tell the user.' },
+    this.owner.approvals.voidAll(
+      {
+        code: 'no_operator',
+        reason: 'The operator could not be reached on Telegram, so nothing ran. Tell the user.',
+        why: 'Telegram could not be reached.',
+      },
       which,
     );
   }

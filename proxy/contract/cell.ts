@@ -33,8 +33,8 @@ export interface Cell {
   command(command: object, by: string): Promise<unknown>;
   /** A grant's scope in words. Rejects if the cell would not honour it. */
   describeScope(scope: object): Promise<string>;
-  /** Whether the previewed plan with this digest lies within the scope. */
-  covers(scope: object, digest: string): Promise<boolean>;
+  /** Why the previewed plan with this digest does not lie within the scope. Nothing, if it does. */
+  outsideScope(scope: object, digest: string): Promise<string | undefined>;
   /** What an operator's own plan does, in words. Rejects if it cannot run. */
   describeRecovery(digest: string): Promise<string>;
   recover(digest: string): Promise<void>;

@@ -10,11 +10,23 @@ import type { TimelineStatus, Verification } from './records.ts';
 import type { JsonObject } from './rpc.ts';
 import { type ServerView, type ToolView, toolCommands } from './tools.ts';
 
+export interface ClientRef {
+  id: string;
+  name: string;
+  /** From 1, among the connected clients of that name. */
+  number: number;
+}
+
+/** Clients of one name are told apart by their numbers. */
+export const nameAmong = ({ id, name, number }: ClientRef, clients: ClientRef[]): string =>
+  number > 1 || clients.some((other) => other.name === name && other.id !== id) ? `${name} #${number}` : name;
+
 export interface PendingApproval {
+  /** Of the card, which a repeat of an expired call takes over. */
   id: string;
   /** Covers the arguments, the pin, the policy and the plan. An answer must name it. */
   digest: string;
-  client: { id: string; name: string };
+  client: ClientRef;
   server: string;
   tool: string;
   /** With secrets redacted. */
@@ -26,8 +38,23 @@ export interface PendingApproval {
   preview?: Preview;
   /** Whether a grant could have answered it. */
   grantable: boolean;
+  /** Why the grant that its client, or a namesake, holds did not answer it. */
+  outsideGrant?: string;
+  /** A warning that an identical request waits, or was approved meanwhile. */
+  twin?: string;
   requestedAt: number;
   expiresAt: number;
+}
+
+/** A request that has left the queue. */
+export interface EndedRequest extends Pick<PendingApproval, 'id' | 'client' | 'server' | 'tool'> {
+  /** Only our own servers' words. */
+  summary?: string;
+  how: 'approved' | 'denied' | 'expired' | 'withdrawn' | 'voided';
+  why: string;
+  at: number;
+  /** Whether a repeat of the call would continue on its card. */
+  resumable: boolean;
 }
 
 /** An argument that is fetched in pieces, which `ending` follows. */
@@ -49,7 +76,7 @@ export interface ShownApproval extends PendingApproval {
 /** A standing approval of one client's low-risk moves. */
 export interface Grant {
   id: string;
-  client: { id: string; name: string };
+  client: ClientRef;
   /** The cell's to judge; the proxy does not look inside. */
   scope: object;
   summary: string;
@@ -95,8 +122,9 @@ export interface ConsoleState {
   stop: Stop | null;
   /** Changes when an accepted config replaces the cell. */
   cellRevision: number;
-  clients: { id: string; name: string }[];
+  clients: ClientRef[];
   approvals: ShownApproval[];
+  ended: EndedRequest[];
   servers: ServerView[];
   grants: Grant[];
   operators: OperatorsView;

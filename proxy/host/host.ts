@@ -1,7 +1,8 @@
 import { dirname } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { protective, type Stop, type StopRequest } from '../../common/stop.ts';
 import { Grants } from '../approval/grants.ts';
-import { ApprovalQueue, POLICY_CHANGED } from '../approval/queue.ts';
+import { ApprovalQueue, POLICY_CHANGED, type Voiding } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { AuditService } from '../audit/service.ts';
 import type { Config } from '../config/load.ts';
@@ -14,7 +15,7 @@ import { Operators } from '../operators/operators.ts';
 import { Pins } from '../pins/pins.ts';
 import { Checks, ClientHistory, KnownSecrets } from '../policy/checks.ts';
 import { ServerPool } from '../relay/pool.ts';
-import type { ConfigEdit, Relay } from '../relay/relay.ts';
+import { type Client, type ConfigEdit, type Relay, refOf } from '../relay/relay.ts';
 import { Robots } from '../relay/robots.ts';
 import { Session, type SessionOptions } from '../relay/session.ts';
 import { type Agent, AgentRunner } from './agent-runner.ts';
@@ -40,7 +41,10 @@ export class Host implements Relay {
   readonly pins: Pins;
   readonly operators: Operators;
   readonly approvals = new ApprovalQueue(
-    () => this.feed.changed('approvals'),
+    () => {
+      this.feed.changed('ended');
+      this.feed.changed('approvals');
+    },
     () => this.grants.endAll('no operator was present'),
   );
   readonly grants = new Grants(
@@ -69,7 +73,8 @@ export class Host implements Relay {
     robots: () => this.robots.names(),
     stop: () => this.stop,
     cellRevision: () => this.cellsOpened,
-    clients: () => [...this.sessions].map(({ client: { id, name } }) => ({ id, name })),
+    clients: () => this.clients.map(refOf),
+    ended: () => this.approvals.ended(),
     approvals: () => this.approvals.pending(),
     servers: () => this.servers.views(),
     grants: () => this.grants.list(),
@@ -86,6 +91,8 @@ export class Host implements Relay {
   private toolsNotice?: string;
   private clientCount = 0;
   private cellsOpened = 0;
+  /** A plan may be withdrawn between its preview and its card. */
+  private readonly stalePlans = new LRUCache<string, Voiding>({ max: 1024 });
   private grantingKeys?: string;
   private accepting = Promise.resolve();
 
@@ -138,6 +145,14 @@ export class Host implements Relay {
     await this.stopping.stop(request);
   }
 
+  get clients(): Client[] {
+    return [...this.sessions].map(({ client }) => client);
+  }
+
+  staleness(digest: string): Voiding | undefined {
+    return this.stalePlans.get(digest);
+  }
+
   get approvalTimeout(): number {
     return this.flags.approvalTimeout ?? this.checks.config.settings.approval.timeout;
   }
@@ -146,7 +161,7 @@ export class Host implements Relay {
   admit(link: Link, admission: Admission = {}): Session {
     const { env = process.env, history = new ClientHistory(), onclose, ...options } = admission;
     const session: Session = new Session(this, link, {
-      client: { id: `c${++this.clientCount}`, name: 'connecting', history },
+      client: { id: `c${++this.clientCount}`, name: 'connecting', number: 1, history },
       ...options,
       env,
       onchange: () => {
@@ -154,6 +169,9 @@ export class Host implements Relay {
           this.sessions.delete(session);
           onclose?.();
           this.grants.end(({ client }) => client.id === session.client.id, 'its client left');
+          this.approvals.forgetLapsed(({ client }) => client.id === session.client.id);
+        } else {
+          session.client.number = this.freeNumberFor(session.client);
         }
         this.feed.changed('clients');
       },
@@ -180,7 +198,7 @@ export class Host implements Relay {
   async grant({ client: id, ...terms }: CommandParams<'grant'>, by: Approver): Promise<void> {
     const session = [...this.sessions].find(({ client }) => client.id === id);
     if (!session) throw new Error('That client has left.');
-    const request = { ...terms, client: { id, name: session.client.name } };
+    const request = { ...terms, client: refOf(session.client) };
     await this.grants.give(this.requireCell(), request, by, () => !session.peer.closed && this.approvals.attended);
   }
 
@@ -232,7 +250,7 @@ export class Host implements Relay {
     this.checks = this.compile(config);
     this.log.append({ phase: 'system', event: 'policy_loaded', policy_digest: config.digest, ...by });
     this.grants.endAll('the policy changed');
-    this.approvals.refuseAll(POLICY_CHANGED);
+    this.approvals.voidAll(POLICY_CHANGED);
     const replacesCell = cellsDiffer(before, config);
     if (replacesCell) {
       await this.closeCell(protective('an edit to the cell was accepted during a move'));
@@ -271,7 +289,7 @@ export class Host implements Relay {
             telemetry: (telemetry) => this.feed.telemetry(telemetry),
             happened: (event) => this.stopping.happened(event),
             stopped: (stop) => this.stopping.stopped(stop),
-            withdrawn() {},
+            withdrawn: (digests, why) => this.voidStale(digests, why),
           },
         )
       : undefined;
@@ -287,6 +305,22 @@ export class Host implements Relay {
   private async closeCell(why?: string): Promise<void> {
     await this.cell?.close(why);
     await this.stopping.giveUpControl();
+  }
+
+  private voidStale(digests: string[], why: string): void {
+    const reason = `${why} The preview is out of date, so nothing ran. Read the state again, then ask again.`;
+    const voiding: Voiding = { code: 'stale_state', reason, why };
+    for (const digest of digests) this.stalePlans.set(digest, voiding);
+    this.approvals.voidAll(voiding, ({ builtin, preview }) => builtin && digests.includes(preview?.digest ?? ''));
+  }
+
+  private freeNumberFor(client: Client): number {
+    const taken = new Set(
+      this.clients.flatMap((other) => (other !== client && other.name === client.name ? other.number : [])),
+    );
+    let number = 1;
+    while (taken.has(number)) number++;
+    return number;
   }
 
   private shownTools() {

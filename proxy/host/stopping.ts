@@ -2,14 +2,15 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Latch } from '../../common/latch.ts';
 import { type Stop, type StopEvents, type StopRequest, stopAlarm } from '../../common/stop.ts';
 import { StopControl } from '../../common/stop-control.ts';
-import type { Refusal } from '../contract/calls.ts';
+import type { Voiding } from '../approval/queue.ts';
 import type { Host } from './host.ts';
 
 const LOG_RETRY_MS = 500;
 
-const VOIDED: Refusal = {
+const VOIDED: Voiding = {
   code: 'stopped',
   reason: 'The arm was stopped, so this move is void. An operator must reset it.',
+  why: 'The arm was stopped.',
 };
 
 /** The host's part in a stop: grants, waiting calls, other servers' robots, the log, and the control if no cell has it. */
@@ -65,7 +66,7 @@ export class Stopping implements StopEvents {
     const stoppingRobots = this.stopRobots();
     if (stop) {
       grants.endAll('the arm was stopped');
-      approvals.refuseAll(VOIDED, ({ actuates, server, tool }) => actuates || robots.mayMove(server, tool));
+      approvals.voidAll(VOIDED, ({ actuates, server, tool }) => actuates || robots.mayMove(server, tool));
     }
     return stoppingRobots;
   }

@@ -12,6 +12,8 @@ export interface Judgement extends RequestVerdict {
   /** The edit of the config that it was judged under too. */
   edit?: ConfigEdit;
   preview?: Preview;
+  /** The arguments as the preview gives them, with each default filled in. */
+  filled?: JsonObject;
   /** The server's own refusal to plan the call. */
   declined?: JsonObject;
   /** What answered in the operator's place. */
@@ -91,7 +93,7 @@ export async function withPreview(checks: Checks, call: Call, judgement: Judgeme
     const { arguments: filled, ...preview } = answer;
     const brokenUnder = (config?: Checks) => filled && config?.brokenByDefault(call.target, filled);
     const tightened = brokenUnder(checks) ?? brokenUnder(judgement.edit?.checks) ?? gateFor(preview);
-    return { ...judgement, decision: stricter(judgement.decision, tightened), preview };
+    return { ...judgement, decision: stricter(judgement.decision, tightened), preview, filled };
   } catch (error) {
     return { ...judgement, decision: failedCheck(checks, 'The server could not preview the call', error) };
   }

@@ -1,14 +1,16 @@
 /** pin → checks → preview → audit → approval → forward → checks → audit. Every request takes this one way. */
+
 import { hash } from 'node:crypto';
-import { POLICY_CHANGED } from '../approval/queue.ts';
+import { type Answer, type Likeness, POLICY_CHANGED } from '../approval/queue.ts';
 import type { Refusal } from '../contract/calls.ts';
 import { stableJson } from '../contract/canonical.ts';
 import { type JsonObject, messageOf, RpcError } from '../contract/rpc.ts';
+import { stringify } from '../links/json.ts';
 import type { Checks } from '../policy/checks.ts';
 import type { Call } from './call.ts';
 import { deliver, deny, type Ending, isRpcError, refuse, textOf, unknown, withNote } from './endings.ts';
 import { decisionUnder, type Judgement, judge, mayPreview, motionObstacle, withPreview } from './judgement.ts';
-import type { Relay } from './relay.ts';
+import { type Relay, refOf } from './relay.ts';
 import { Trail } from './trail.ts';
 
 const UNLOGGED: Refusal = {
@@ -80,31 +82,50 @@ async function clear(relay: Relay, checks: Checks, call: Call, judgement: Judgem
 async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement: Judgement, trail: Trail) {
   const { decision, actuates, preview, shown } = judgement;
   const { client, target, pin, caller } = call;
+  const builtin = checks.roleOf(target) !== undefined;
   const grantable = decision.grantable === true && preview !== undefined;
-  if (grantable && relay.cell) judgement.grant = await relay.grants.covering(client.id, preview, relay.cell);
-  if (judgement.grant) return void trail.granted(judgement.grant);
+  // A high-risk move is not grantable, and the cell can say so best.
+  const planned = grantable || decision.ruleId === 'high_risk' ? preview?.digest : undefined;
+  const covering =
+    builtin && actuates && relay.cell ? await relay.grants.covering(client, planned, relay.cell) : undefined;
+  if (grantable && typeof covering === 'object') {
+    judgement.grant = covering;
+    return void trail.granted(covering);
+  }
   if (!(await relay.log.written())) return UNLOGGED;
 
   const request = {
     id: trail.id,
     digest: hash('sha256', stableJson([trail.id, shown, pin, checks.config.digest, preview?.digest])),
-    client: { id: client.id, name: client.name },
+    client: refOf(client),
     server: target.server,
     tool: checks.scrub(target.name),
     arguments: shown,
     decision,
     actuates,
-    builtin: checks.roleOf(target) !== undefined,
+    builtin,
     preview,
     grantable,
+    outsideGrant: typeof covering === 'string' ? covering : undefined,
   };
   const release = call.hold?.();
-  const answer = await relay.approvals.ask(request, caller, relay.approvalTimeout);
+  const stale = builtin && preview ? relay.staleness(preview.digest) : undefined;
+  const answer: Answer = stale
+    ? { refusal: stale }
+    : await relay.approvals.ask(request, likenessOf(call, judgement, builtin), caller, relay.approvalTimeout);
   release?.();
   const refusal = checks.scrub(answer.refusal);
   trail.answered(answer.by, refusal && textOf(refusal));
   if (!refusal) await call.refresh?.();
   return refusal;
+}
+
+/** Our own previews' filled-in arguments leave out when the agent last looked, which a repeat renews. */
+function likenessOf({ client, target, pin }: Call, judgement: Judgement, builtin: boolean): Likeness {
+  const { arguments: sent, filled, preview, decision } = judgement;
+  const sorted = Object.entries((builtin && filled) || sent).sort(([a], [b]) => (a < b ? -1 : 1));
+  const call = hash('sha256', stringify([target.server, target.name, sorted]));
+  return { call, card: stableJson([call, client.id, pin, decision, preview?.summary, preview?.warnings]) };
 }
 
 async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Judgement): Promise<Ending> {

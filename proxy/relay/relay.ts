@@ -1,8 +1,9 @@
 import type { Stop, StopRequest } from '../../common/stop.ts';
 import type { Grants } from '../approval/grants.ts';
-import type { ApprovalQueue } from '../approval/queue.ts';
+import type { ApprovalQueue, Voiding } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
 import type { Cell } from '../contract/cell.ts';
+import type { ClientRef } from '../contract/operator.ts';
 import type { Pins } from '../pins/pins.ts';
 import type { Checks, ClientHistory } from '../policy/checks.ts';
 import type { ServerPool } from './pool.ts';
@@ -21,6 +22,8 @@ export interface Relay {
   readonly approvalTimeout: number;
   readonly edit?: ConfigEdit;
   readonly stop: Stop | null;
+  /** Why the cell's preview with this digest can no longer run, if it has been withdrawn. */
+  staleness(digest: string): Voiding | undefined;
   requestStop(request: StopRequest): Promise<void>;
 }
 
@@ -33,9 +36,9 @@ export interface ConfigEdit {
   note: string;
 }
 
-export interface Client {
-  readonly id: string;
-  /** What the client calls itself, and its token's subject if it has one. */
-  name: string;
+/** Its `name` is what it calls itself, and its token's subject if it has one. */
+export interface Client extends ClientRef {
   readonly history: ClientHistory;
 }
+
+export const refOf = ({ id, name, number }: Client): ClientRef => ({ id, name, number });

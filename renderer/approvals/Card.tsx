@@ -6,14 +6,15 @@ import { Chips } from '../ui/Chips.tsx';
 import { Countdown } from '../ui/Countdown.tsx';
 import { Arguments } from './Arguments.tsx';
 import { Bulky } from './Bulky.tsx';
+import { ClientName } from './ClientName.tsx';
 import { Decide } from './Decide.tsx';
 import { labelOf, titleOf } from './naming.ts';
 import { Figures, JointTravel, Steps } from './PlanFacts.tsx';
 import { Reading } from './Reading.tsx';
-import { planOf } from './selection.ts';
+import { planOf, touchCard } from './selection.ts';
 
-export const Card = memo(function Card({ approval }: { approval: ShownApproval }) {
-  const { id, client, server, tool, decision, preview, builtin, bulky = [] } = approval;
+export const Card = memo(function Card({ approval, waits }: { approval: ShownApproval; waits: boolean }) {
+  const { id, client, server, tool, decision, preview, builtin, outsideGrant, bulky = [] } = approval;
   const plan = planOf(approval);
   const robot = useHost(({ model }) => model?.robot);
   const classes = useHost(
@@ -25,10 +26,16 @@ export const Card = memo(function Card({ approval }: { approval: ShownApproval }
   const sequence = plan && Array.isArray(approval.arguments.steps);
   const { steps, ...others } = approval.arguments;
   return (
-    <article className="card" aria-label={labelOf(approval)}>
+    <article
+      className={waits ? 'card' : 'card lapsed'}
+      aria-label={labelOf(approval)}
+      onWheel={touchCard}
+      onPointerDown={touchCard}
+      onKeyDown={touchCard}
+    >
       <header>
         <code className="muted">{visible(`${server} / ${tool}`)}</code>
-        <Countdown until={approval.expiresAt} />
+        {waits ? <Countdown until={approval.expiresAt} /> : <span className="muted">Not waiting</span>}
         <h3>{titleOf(approval)}</h3>
       </header>
       <Reading
@@ -40,7 +47,9 @@ export const Card = memo(function Card({ approval }: { approval: ShownApproval }
       >
         <dl className="particulars">
           <dt>Asked by</dt>
-          <dd>{visible(client.name)}</dd>
+          <dd>
+            <ClientName client={client} />
+          </dd>
           <dt>Gated by</dt>
           <dd>
             <code>{visible(decision.ruleId)}</code>
@@ -49,6 +58,12 @@ export const Card = memo(function Card({ approval }: { approval: ShownApproval }
               {visible(decision.reason)}
             </p>
           </dd>
+          {outsideGrant && (
+            <>
+              <dt>Outside the grant</dt>
+              <dd>{visible(outsideGrant)}</dd>
+            </>
+          )}
           {!builtin && classes && (
             <>
               <dt>Tool can</dt>
@@ -74,7 +89,7 @@ export const Card = memo(function Card({ approval }: { approval: ShownApproval }
           <p className="muted">It takes no arguments.</p>
         )}
       </Reading>
-      <Decide approval={approval} read={read} />
+      <Decide approval={approval} read={read} waits={waits} />
     </article>
   );
 });

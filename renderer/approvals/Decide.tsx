@@ -3,32 +3,33 @@ import type { PendingApproval } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { selectRow } from '../audit/store.ts';
 import { draftGrant } from '../grants/draft.ts';
-import { send } from '../host/connection.ts';
-import { useConnected, useHindrance, useTelemetry } from '../host/stores.ts';
+import { useConnected, useHindrance, useHost, useTelemetry } from '../host/stores.ts';
+import { askToSignIn, useNeedsSignIn } from '../operators/sign-in.ts';
 import { useStaged } from '../scene/staging.ts';
+import { AnswerButton, answer } from '../ui/AnswerButton.tsx';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
-import { onFirstClick } from '../ui/clicks.ts';
 import { shortcut } from '../ui/keys.ts';
 import { Note } from '../ui/Note.tsx';
 import { ESTIMATE } from '../ui/words.ts';
 import { Reading } from './Reading.tsx';
-import { planOf, useReason } from './selection.ts';
+import { openOldestCard, planOf, useReason } from './selection.ts';
+import { decide } from './verdicts.ts';
 
 /** At the foot of the column, where neither a banner, a warning nor another card can move its buttons. */
-export function Decide({ approval, read }: { approval: PendingApproval; read: boolean }) {
-  const { id, digest, preview, builtin, grantable } = approval;
+export function Decide({ approval, read, waits }: { approval: PendingApproval; read: boolean; waits: boolean }) {
+  const { id, digest, preview, builtin, grantable, twin } = approval;
   const plan = planOf(approval);
   const [reason, setReason] = useReason(id);
-  const [confirming, setConfirming] = useState(false);
+  // A call that takes the card over has a new digest, and is confirmed anew.
+  const [confirmingFor, setConfirmingFor] = useState<string>();
+  const confirming = confirmingFor === digest;
   const [connected, armHindrance] = [useConnected(), useHindrance()];
-  const stale = useTelemetry(({ latest }) =>
-    Boolean(builtin && preview && latest && !latest.livePlans.includes(preview.digest)),
-  );
   const real = useTelemetry(({ latest }) => latest?.simulated === false);
+  const gone = useHost(({ state }) => state?.ended.find((request) => request.id === id)?.why);
   const ofCell = builtin && approval.actuates;
-  const hindrance =
-    (ofCell || !connected ? armHindrance : undefined) ??
-    (stale ? 'Something has moved since this preview, so it can no longer run.' : undefined);
+  const needsSignIn = useNeedsSignIn(ofCell);
+  const hindrance = ofCell || !connected ? armHindrance : undefined;
+  const deny = () => decide('deny', { id, reason });
   const [high, warnings] = [preview?.risk === 'high', preview?.warnings ?? []];
   const risky = high || warnings.length > 0;
   const [risksRead, setRisksRead] = useState(!risky);
@@ -36,7 +37,7 @@ export function Decide({ approval, read }: { approval: PendingApproval; read: bo
   const approve = () => {
     // The move that was approved is watched live, and not hidden by a replay that was open before it.
     if (ofCell && useStaged.getState().replay) selectRow(undefined);
-    void send('approve', { id, digest, confirmed: confirming });
+    decide('approve', { id, digest, confirmed: confirming });
   };
   return (
     <footer>
@@ -52,6 +53,16 @@ export function Decide({ approval, read }: { approval: PendingApproval; read: bo
         </Reading>
       )}
       {plan?.estimate && <Note tone="waiting">{ESTIMATE}</Note>}
+      {twin && waits && <Note tone="waiting">{twin}</Note>}
+      {!waits && <Note>{gone} Nothing ran. If the client asks again, its request continues here.</Note>}
+      {needsSignIn && waits && (
+        <Note tone="waiting">
+          <button type="button" className="link" onClick={askToSignIn}>
+            Sign in
+          </button>{' '}
+          to approve.
+        </Note>
+      )}
       {hindrance && <Note tone="fault">{hindrance}</Note>}
       {real && plan && <p className="hardware">This moves the real arm</p>}
       <div className="row">
@@ -62,7 +73,7 @@ export function Decide({ approval, read }: { approval: PendingApproval; read: bo
           maxLength={2000}
           value={reason}
           onChange={({ target }) => setReason(target.value)}
-          onKeyDown={({ key }) => key === 'Enter' && reason && send('deny', { id, reason })}
+          onKeyDown={({ key, repeat }) => key === 'Enter' && !repeat && reason && waits && answer(deny)}
         />
         {grantable && plan && !plan.estimate && (
           <button type="button" className="quiet" onClick={() => draftGrant(approval.client.id, plan)}>
@@ -71,19 +82,18 @@ export function Decide({ approval, read }: { approval: PendingApproval; read: bo
         )}
       </div>
       <div className="row verdicts">
-        <button
-          type="button"
+        <AnswerButton
           aria-keyshortcuts={shortcut('deny')}
           title={shortcut('deny')}
-          onClick={onFirstClick(() => send('deny', { id, reason }))}
+          onPress={waits ? deny : openOldestCard}
         >
-          Deny
-        </button>
+          {waits ? 'Deny' : 'Dismiss'}
+        </AnswerButton>
         <ArmedButton
-          subject={`${digest} ${confirming}`}
-          blocked={hindrance !== undefined || !read || !risksRead}
+          subject={`${digest} ${confirming} ${twin}`}
+          blocked={!waits || needsSignIn || hindrance !== undefined || !read || !risksRead}
           keys={shortcut('approve')}
-          onPress={() => (needsConfirming ? setConfirming(true) : approve())}
+          onPress={() => (needsConfirming ? setConfirmingFor(digest) : approve())}
         >
           {confirming ? 'Confirm' : 'Approve'}
         </ArmedButton>

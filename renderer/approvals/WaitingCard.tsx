@@ -1,31 +1,37 @@
 import { memo } from 'react';
 import type { PendingApproval } from '../../proxy/contract/operator.ts';
-import { visible } from '../../proxy/contract/visible.ts';
-import { send } from '../host/connection.ts';
+import { AnswerButton } from '../ui/AnswerButton.tsx';
 import { Countdown } from '../ui/Countdown.tsx';
 import { onFirstClick } from '../ui/clicks.ts';
 import { shortcut } from '../ui/keys.ts';
+import { ClientName } from './ClientName.tsx';
 import { labelOf, titleOf } from './naming.ts';
-import { useChosen, useReason } from './selection.ts';
+import { openCard, useReason } from './selection.ts';
+import { decide } from './verdicts.ts';
 
 /** A request that waits its turn. It must be opened before it can be approved. */
 export const WaitingCard = memo(function WaitingCard({ approval, next }: { approval: PendingApproval; next: boolean }) {
-  const { id, client, expiresAt } = approval;
+  const { id, client, expiresAt, twin } = approval;
   const [reason] = useReason(id);
   return (
     <article className="waiting-card" aria-label={labelOf(approval)}>
-      <p className="grow">
+      <p className="grow" title={titleOf(approval)}>
         {titleOf(approval)}
-        <span className="muted">{visible(client.name)}</span>
+        <span className="muted">
+          {twin && (
+            <b className="waiting" title={twin}>
+              Twin ·{' '}
+            </b>
+          )}
+          <ClientName client={client} />
+        </span>
       </p>
       <Countdown until={expiresAt} />
-      <button type="button" onClick={onFirstClick(() => send('deny', { id, reason }))}>
-        Deny
-      </button>
+      <AnswerButton onPress={() => decide('deny', { id, reason })}>Deny</AnswerButton>
       <button
         type="button"
         aria-keyshortcuts={next ? shortcut('next') : undefined}
-        onClick={onFirstClick(() => useChosen.setState({ id }))}
+        onClick={onFirstClick(() => openCard(approval, true))}
       >
         Review
       </button>

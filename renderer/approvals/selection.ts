@@ -3,13 +3,37 @@ import type { PendingApproval, ShownApproval } from '../../proxy/contract/operat
 import type { Plan } from '../../servers/contract/console.ts';
 import { useHost } from '../host/stores.ts';
 
-export const useChosen = create<{ id?: string }>(() => ({}));
-
-/** The request that is open and shown in 3D: the one chosen, or else the oldest. Only it can be approved. */
-export function useShownApproval(): ShownApproval | undefined {
-  const id = useChosen(({ id }) => id);
-  return useHost(({ state }) => state?.approvals.find((approval) => approval.id === id) ?? state?.approvals[0]);
+interface OpenCard {
+  approval?: ShownApproval;
+  /** Whether a call waits for it. If not, it has expired, and stays open in case its client asks again. */
+  waits: boolean;
+  /** Whether the operator has chosen it, scrolled it or typed in it. */
+  touched: boolean;
 }
+
+/** The one card that is open. It changes only when it is answered or gone, or the operator picks another. */
+export const useOpenCard = create<OpenCard>(() => ({ waits: false, touched: false }));
+
+export const openCard = (approval: ShownApproval | undefined, touched = false): void =>
+  useOpenCard.setState({ approval, waits: approval !== undefined, touched });
+
+export const touchCard = (): void => useOpenCard.setState({ touched: true });
+
+export const openOldestCard = (): void => openCard(useHost.getState().state?.approvals[0]);
+
+useHost.subscribe(({ state }) => {
+  const { approval, touched } = useOpenCard.getState();
+  const live = state?.approvals.find(({ id }) => id === approval?.id);
+  const ending = state?.ended.find(({ id }) => id === approval?.id);
+  const holdsUpNothing = ending?.how === 'expired' && state?.approvals.length === 0;
+  if (live) openCard(live, touched);
+  else if (ending?.resumable && (touched || holdsUpNothing)) useOpenCard.setState({ waits: false });
+  else openOldestCard();
+});
+
+/** The request that is shown in 3D. Only it can be approved. */
+export const useShownApproval = (): ShownApproval | undefined =>
+  useOpenCard(({ approval, waits }) => (waits ? approval : undefined));
 
 const useReasons = create<Record<string, string | undefined>>(() => ({}));
 

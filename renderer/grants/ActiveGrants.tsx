@@ -1,3 +1,5 @@
+import { ClientName } from '../approvals/ClientName.tsx';
+import { AnswerButton } from '../ui/AnswerButton.tsx';
 import './grants.css';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
@@ -10,13 +12,13 @@ export function ActiveGrants() {
   return (
     <ul className="active-grants" aria-label="Active grants">
       {grants.map(({ id, client, summary, by, expiresAt }) => (
-        <li key={id} title={`Granted by ${visible(by)}`}>
+        <li key={id} title={`${summary}. Granted by ${visible(by)}`}>
           <div className="row">
-            <strong className="grow">Granted to {visible(client.name)}</strong>
+            <strong className="grow">
+              Granted to <ClientName client={client} />
+            </strong>
             <Countdown until={expiresAt} />
-            <button type="button" onClick={() => send('revoke', { id })}>
-              Revoke
-            </button>
+            <AnswerButton onPress={() => send('revoke', { id })}>Revoke</AnswerButton>
           </div>
           <p>{summary}</p>
         </li>

@@ -1,6 +1,6 @@
 import { Hourglass } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import { type ConsoleState, MAX_GRANT_MINUTES } from '../../proxy/contract/operator.ts';
+import { type ConsoleState, MAX_GRANT_MINUTES, nameAmong } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { grantScope, maxTravelIn } from '../../servers/contract/console.ts';
 import { send } from '../host/connection.ts';
@@ -84,9 +84,9 @@ function Form({ clients, mostSpeed }: { clients: ConsoleState['clients']; mostSp
           onChange={({ target }) => useDraft.setState({ client: target.value })}
         >
           {!client && <option value="">Choose…</option>}
-          {clients.map(({ id, name }) => (
-            <option key={id} value={id}>
-              {visible(name)} ({id})
+          {clients.map((one) => (
+            <option key={one.id} value={one.id}>
+              {visible(nameAmong(one, clients))}
             </option>
           ))}
         </select>

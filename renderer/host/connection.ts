@@ -1,8 +1,10 @@
 import { stopAlarm } from '../../common/stop.ts';
 import type { Command, CommandInput, CommandResult } from '../../proxy/contract/operator.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { type Link, messageOf, NoAnswer } from '../../proxy/contract/rpc.ts';
+import { SIGN_IN_NEEDED } from '../../proxy/contract/operators.ts';
+import { type Link, messageOf, NoAnswer, RpcError } from '../../proxy/contract/rpc.ts';
 import type { CellCommand, CellCommandResult, Telemetry } from '../../servers/contract/console.ts';
+import { askToSignIn, setSignedIn, signInToken } from '../operators/sign-in.ts';
 import { postStop } from './links.ts';
 import { useHost, useTelemetry } from './stores.ts';
 
@@ -14,6 +16,7 @@ const OLD_AFTER_MS = 2000;
 
 let operator: OperatorClient | undefined;
 let reloadAt = 0;
+let heardAt = 0;
 
 export function stayConnected(channel: 'desktop' | 'browser', open: () => Promise<Link>): void {
   const retry = () => {
@@ -33,16 +36,19 @@ export function stayConnected(channel: 'desktop' | 'browser', open: () => Promis
       },
       telemetry(telemetry) {
         const latest = telemetry as Telemetry;
+        heardAt = performance.now();
         useTelemetry.setState({ latest, oldFor: oldFor(latest) });
       },
+      joined: setSignedIn,
       closed: retry,
     });
-    if (await operator.join({ deciding: true, channel }).catch(complain)) void send('verify', {});
+    if (await operator.join({ deciding: true, channel, token: signInToken() }).catch(complain)) void send('verify', {});
   }, retry);
 }
 
 function oldFor(latest?: Telemetry): number | undefined {
-  const age = latest ? Date.now() - latest.at : 0;
+  // The larger, so that neither a sleep nor a clock that is set back makes an old pose look new.
+  const age = latest ? Math.max(Date.now() - latest.at, performance.now() - heardAt) : 0;
   return age > OLD_AFTER_MS ? Math.floor(age / 1000) : undefined;
 }
 
@@ -82,10 +88,18 @@ export async function stopArm(): Promise<void> {
     );
 }
 
+const needsSignIn = (error: unknown) => error instanceof RpcError && error.code === SIGN_IN_NEEDED;
+
 /** Rejects if the command fails, for a view that shows that in its own place. */
 export async function ask<Name extends Command>(command: Name, params: CommandInput<Name>) {
   if (!operator || useHost.getState().connection !== 'connected') throw new Error('The console is not connected.');
-  return operator.send(command, params);
+  return operator.send(command, params).catch((error) => {
+    if (needsSignIn(error)) {
+      setSignedIn(undefined);
+      askToSignIn();
+    }
+    throw error;
+  });
 }
 
 /** Resolves with nothing if the command failed, and shows the operator why. */
@@ -100,7 +114,7 @@ export const askCell = <Given extends CellCommand>(command: Given) =>
 export const sendToCell = <Given extends CellCommand>(command: Given) => askCell(command).catch(complain);
 
 function complain(error: unknown): undefined {
-  // The banner of a lost connection says so already.
-  if (error instanceof NoAnswer) return;
+  // The banner of a lost connection, or the panel for signing in, says so already.
+  if (error instanceof NoAnswer || needsSignIn(error)) return;
   useHost.setState({ problem: messageOf(error) });
 }

@@ -3,6 +3,7 @@ import icon from '../../assets/icon.svg';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send, stopArm } from '../host/connection.ts';
 import { useConnected, useHost, useMayMove, useTelemetry } from '../host/stores.ts';
+import { Operators } from '../operators/Operators.tsx';
 import { onFirstClick } from '../ui/clicks.ts';
 import { chord, KEYS, shortcut } from '../ui/keys.ts';
 import { THEMES, useTheme } from '../ui/theme.ts';
@@ -37,6 +38,7 @@ export function TopBar() {
         <ThemeSwitch />
         <Shortcuts />
       </div>
+      <Operators />
       {stopped && mayMove && (
         <button type="button" className="reset" onClick={() => send('reset', {})}>
           <RotateCcw />

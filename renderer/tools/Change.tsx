@@ -3,6 +3,7 @@ import type { ToolView } from '../../proxy/contract/tools.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
 import { useConnected } from '../host/stores.ts';
+import { AnswerButton } from '../ui/AnswerButton.tsx';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Diff } from '../ui/Diff.tsx';
 import { Note } from '../ui/Note.tsx';
@@ -15,9 +16,9 @@ export function Change({ pin, change }: { pin: ToolView; change: NonNullable<Too
   const kind = status === 'new' ? `New tool (${classes.join(', ')})` : 'Definition changed';
   const answers = (
     <>
-      <button type="button" disabled={change.keptBlocked} onClick={() => send('keepBlocked', shown)}>
+      <AnswerButton disabled={change.keptBlocked} onPress={() => send('keepBlocked', shown)}>
         Keep blocked
-      </button>
+      </AnswerButton>
       <ArmedButton subject={fingerprint} blocked={!connected} onPress={() => send('approvePin', shown)}>
         Re-approve
       </ArmedButton>

@@ -49,6 +49,7 @@ export function ArmedButton({ subject, blocked = false, keys, onPress, children 
     };
   }, [subject, blocked]);
 
+  const armed = !blocked && armedFor === subject;
   return (
     <button
       ref={button}
@@ -56,10 +57,11 @@ export function ArmedButton({ subject, blocked = false, keys, onPress, children 
       className="grants"
       aria-keyshortcuts={keys}
       title={keys}
-      disabled={blocked || armedFor !== subject}
+      // A button that is really disabled loses the focus, as between Approve and Confirm.
+      aria-disabled={!armed}
       onKeyDown={(event) => event.repeat && event.preventDefault()}
       // It may have moved since it was last watched.
-      onClick={onFirstClick(() => performance.now() - stillSince.current() >= ARM_AFTER_MS && onPress())}
+      onClick={onFirstClick(() => armed && performance.now() - stillSince.current() >= ARM_AFTER_MS && onPress())}
     >
       {children}
     </button>

@@ -43,7 +43,8 @@ const api = {
     return runCommand(cell, command, by);
   },
   describeScope: (scope: object) => load().then(({ cell, describeScope }) => describeScope(cell, scope)),
-  covers: (scope: object, digest: string) => load().then(({ cell, covers }) => covers(cell, scope, digest)),
+  outsideScope: (scope: object, digest: string) =>
+    load().then(({ cell, outsideScope }) => outsideScope(cell, scope, digest)),
   describeRecovery: (digest: string) => load().then(({ cell, describeRecovery }) => describeRecovery(cell, digest)),
   async recover(digest: string) {
     (await station.cell()).execute(digest);

@@ -144,7 +144,8 @@ export class Cell {
     this.driver.stop();
     this.running?.halt(`Stopped (${by}). Only an operator can reset it; tell the user.`);
     this.speedMode = 'normal';
-    this.invalidate(() => true);
+    // Its offers go as the stop is published, after the host has voided their cards in the stop's name.
+    this.epoch++;
   }
 
   async close(why: string): Promise<void> {
@@ -166,7 +167,9 @@ export class Cell {
   }
 
   publish(measured = this.driver.measure()): void {
-    this.offers.withdraw((entry) => this.whyStale(entry, measured));
+    this.offers.withdraw((entry) =>
+      this.station.latch.stop ? 'The arm was stopped.' : this.whyStale(entry, measured),
+    );
     this.publishedAt = performance.now();
     this.station.events.telemetry({
       ...snapshotOf(measured),
@@ -269,7 +272,7 @@ export class Cell {
     return slept ? 'The computer slept, or its clock jumped.' : whatMoved(this.model.robot, offer.plan.start, now);
   }
 
-  private invalidate(which: (offer: Offer) => boolean, why = 'The arm was stopped.'): void {
+  private invalidate(which: (offer: Offer) => boolean, why: string): void {
     this.epoch++;
     this.offers.withdraw(({ offer }) => (which(offer) ? why : undefined));
   }

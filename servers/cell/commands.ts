@@ -12,7 +12,7 @@ import { planRecovery } from './recovery.ts';
 const DEMO_OBJECT = 'red cup';
 
 export { describeRecovery } from './recovery.ts';
-export { covers, describeScope } from './scope.ts';
+export { describeScope, outsideScope } from './scope.ts';
 
 /** The first plans run several times slower than later ones, so a few are thrown away as a console opens. */
 async function rehearse(cell: Cell): Promise<void> {

@@ -66,7 +66,7 @@ function open(options: Omit<CellOptions, 'settings'> & { settings: unknown }, ev
     reset: (by: string) => remote.reset(by),
     command: (command: object, by: string) => remote.command(command, by),
     describeScope: (scope: object) => remote.describeScope(scope),
-    covers: (scope: object, digest: string) => remote.covers(scope, digest),
+    outsideScope: (scope: object, digest: string) => remote.outsideScope(scope, digest),
     describeRecovery: (digest: string) => remote.describeRecovery(digest),
     recover: (digest: string) => remote.recover(digest),
     inspect: () => remote.inspect(),

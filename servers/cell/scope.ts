@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { grantScope, maxTravelIn } from '../contract/console.ts';
-import { boxOf } from '../contract/frames.ts';
 import type { Cell } from './cell.ts';
 
 export function describeScope(cell: Cell, input: unknown): string {
@@ -17,12 +16,26 @@ export function describeScope(cell: Cell, input: unknown): string {
   return `Low-risk ${gripper ? 'grips, and ' : ''}moves with the tool's point within ${spans} m. No part of the arm goes over ${fastest} mm/s, or over ${furthest} mm in one move`;
 }
 
-/** An estimate never lies within a scope, since nobody knows the path that the controller will take. */
-export function covers(cell: Cell, input: unknown, digest: string): boolean {
+const mm = (metres: number) => Math.ceil(metres * 1000 - 1e-6);
+
+/** Why a plan does not lie within a scope, for the operator. Nothing, if it does. */
+export function outsideScope(cell: Cell, input: unknown, digest: string): string | undefined {
   const { speed, region, gripper } = grantScope.parse(input);
   const plan = cell.offers.planned(digest)?.plan;
-  if (!plan || plan.estimate || plan.warnings.length > 0) return false;
-  if (!gripper && plan.steps.some(({ kind }) => kind === 'grip')) return false;
-  if (plan.steps.some((step) => step.kind === 'move' && !(Number(step.travel) <= maxTravelIn(region)))) return false;
-  return plan.peakSpeed <= speed && boxOf(region).containsBox(boxOf(plan.region));
+  if (!plan) return 'It covers moves and grips only.';
+  const furthest = Math.max(0, ...plan.steps.map((step) => (step.kind === 'move' ? Number(step.travel) : 0)));
+  const left = ['X', 'Y', 'Z'].filter(
+    (_axis, i) =>
+      !(Number(plan.region.min[i]) >= Number(region.min[i]) && Number(plan.region.max[i]) <= Number(region.max[i])),
+  );
+  const reasons = [
+    plan.estimate && "The robot's controller picks the path.",
+    plan.warnings.length > 0 && 'This move is high-risk.',
+    !gripper && plan.steps.some(({ kind }) => kind === 'grip') && 'It does not include the gripper.',
+    !(plan.peakSpeed <= speed) && `This move reaches ${mm(plan.peakSpeed)} mm/s, and it allows ${mm(speed)}.`,
+    left.length > 0 && `The tool leaves its box along ${left.join(' and ')}.`,
+    !(furthest <= maxTravelIn(region)) &&
+      `Part of the arm travels ${mm(furthest)} mm, and it allows ${Math.round(maxTravelIn(region) * 1000)}.`,
+  ];
+  return reasons.filter(Boolean).join(' ') || undefined;
 }
