@@ -1,11 +1,11 @@
-const FOLDERS = ['electron', 'cli', 'renderer', 'proxy', 'servers', 'agent', 'test'];
+const FOLDERS = ['electron', 'cli', 'renderer', 'proxy', 'servers', 'agent', 'common', 'test'];
 
-/** A folder may import itself, and of the other folders only what `allowed` names. */
+/** A folder may import itself and `common`, and of the other folders only what `allowed` names. */
 const layer = (folder, allowed = []) => ({
   name: `${folder}-imports`,
   severity: 'error',
   from: { path: `^${folder}/` },
-  to: { path: `^(${FOLDERS.join('|')})/`, pathNot: `^(${[folder, ...allowed].join('|')})/` },
+  to: { path: `^(${FOLDERS.join('|')})/`, pathNot: `^(${[folder, 'common', ...allowed].join('|')})/` },
 });
 
 module.exports = {
@@ -16,6 +16,7 @@ module.exports = {
     layer('proxy'),
     layer('servers'),
     layer('agent'),
+    layer('common'),
     layer('proxy/contract'),
     layer('servers/contract'),
     {

@@ -33,8 +33,11 @@ function serverOf(name: string, entry: JsonObject, folder: string): ServerEntry 
   const url = entry.url ?? entry.serverUrl ?? entry.httpUrl;
   if (!entry.command && !url) return { name, problem: 'Its entry has neither "command" nor "url".' };
   const bearer = entry.bearer_token_env_var && { Authorization: `Bearer \${${entry.bearer_token_env_var}}` };
+  // Codex names the variables that a server inherits.
+  const inherited = [entry.env_vars ?? []].flat().map((name) => [name, process.env[`${name}`]]);
+  const env = inherited.length ? Object.assign(Object.fromEntries(inherited), entry.env) : entry.env;
   const given = {
-    ...(entry.command ? { command: entry.command, args: entry.args, env: entry.env, cwd: entry.cwd } : { url }),
+    ...(entry.command ? { command: entry.command, args: entry.args, env, cwd: entry.cwd } : { url }),
     headers: Object.assign({}, entry.headers, entry.http_headers, bearer),
     connect_timeout_seconds: entry.startup_timeout_sec,
   };

@@ -38,7 +38,7 @@ export function withSaved(env: NodeJS.ProcessEnv, tables: Table[]): NodeJS.Proce
   return { ...env, ...Object.fromEntries(saved) };
 }
 
-/** The environment for a server: its client's, less the bot's token, and the saved values that its entry asks for. */
+/** What a server's variables come from: its client's environment, less the bot's token, and the saved values. */
 export function serverEnvironment({ servers, approval }: Settings, server: string, client: NodeJS.ProcessEnv) {
   const tables = [servers[server]?.env, servers[server]?.headers];
   const env = withSaved(client, tables);

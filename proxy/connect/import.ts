@@ -32,6 +32,18 @@ const portableEntry = z
   })
   .refine(({ command, url }) => !command !== !url, { path: ['command'] });
 
+/**
+ * `docker run -e NAME` hands on a variable that the client's own environment has. A server inherits no such variable
+ * from Interlock, so its entry must name it. One that is not set here is left out, or the server would not start.
+ */
+function forwardedBy({ args = [], env = {} }: z.output<typeof portableEntry>): Record<string, string> {
+  const names = args.flatMap((arg, at) =>
+    ['-e', '--env'].includes(args[at - 1] ?? '') ? arg : (/^--env=(\w+)$/.exec(arg)?.[1] ?? []),
+  );
+  const inherited = names.filter((name) => /^\w+$/.test(name) && !Object.hasOwn(env, name) && process.env[name]);
+  return Object.fromEntries(inherited.map((name) => [name, `\${${name}}`]));
+}
+
 /** The config's table of servers, in whatever letter case it is named. */
 function serversIn(config: Document): YAMLMap {
   const keys = isMap(config.contents) ? config.contents.items.map(({ key }) => isScalar(key) && key.value) : [];
@@ -80,11 +92,12 @@ export function importServers(path: string, text: string, entries: JsonObject, t
       });
       return references.length ? Object.fromEntries(references) : undefined;
     };
+    const env = { ...forwardedBy(data), ...referenced(data.env) };
     const settings = {
       cmd: data.command && [data.command, ...(data.args ?? [])],
       url: data.url,
       cwd: data.cwd,
-      env: referenced(data.env),
+      env: Object.keys(env).length ? env : undefined,
       headers: referenced({ ...data.headers, ...data.http_headers }),
       connect_timeout_seconds: data.startup_timeout_sec,
       call_timeout_seconds: data.tool_timeout_sec,

@@ -6,6 +6,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { type CallToolResult, ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
+import { childEnvironment } from '../../../common/environment.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Limits } from '../../cell/settings.ts';
 import type { Trajectory } from '../../contract/console.ts';
@@ -80,7 +81,12 @@ class McpController implements Controller {
     await client.connect(
       url
         ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: withVariables(headers) } })
-        : new StdioClientTransport({ command, args, env: withVariables(env), cwd: configDir }),
+        : new StdioClientTransport({
+            command,
+            args,
+            env: childEnvironment(process.env, withVariables(env)),
+            cwd: configDir,
+          }),
     );
     // A refused connection closes too, but has a better reason to give.
     client.onclose = () => session.lost(new Error('the server ended'));
