@@ -10,9 +10,9 @@ files:
   - "!node_modules/better-sqlite3/{deps,src}"
   - "!node_modules/@mujoco/mujoco/mt"
 extraResources: [{ from: electron/launchers, to: bin }]
-# SQLite and sharp ship prebuilt N-API binaries, which the system can load only from outside the archive.
+# SQLite ships prebuilt N-API binaries, which the system can load only from outside the archive.
 npmRebuild: false
-asarUnpack: ["**/*.node", "node_modules/@img/**"]
+asarUnpack: ["**/*.node"]
 electronFuses:
   runAsNode: true # the command line needs it
   enableCookieEncryption: true

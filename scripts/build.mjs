@@ -26,7 +26,7 @@ await bundle(
   Object.entries(ENTRIES).map(([name, path]) => ({
     input: { [name]: path },
     platform: 'node',
-    external: ['electron', 'sharp'],
+    external: ['electron'],
     // CommonJS starts faster on Node 20, and is what a sandboxed preload must be.
     output: { dir: 'dist', format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: `${name}/[name].cjs` },
   })),

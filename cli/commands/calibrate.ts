@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { MathUtils } from 'three';
@@ -5,7 +6,7 @@ import { stringify } from 'yaml';
 import { loadConfig } from '../../proxy/config/load.ts';
 import { locateConfig, statePaths } from '../../proxy/config/locate.ts';
 import { calibrate, MIN_POINTS, type Sighting } from '../../servers/camera/calibration.ts';
-import { imageOf } from '../../servers/camera/images.ts';
+import { encodePng } from '../../servers/camera/codec.ts';
 import { frameOf, takeShot } from '../../servers/camera/real-camera.ts';
 import type { Shot } from '../../servers/camera/shot.ts';
 import { type CellSettings, cellSettings } from '../../servers/cell/settings.ts';
@@ -49,7 +50,7 @@ export async function calibrateCamera(options: GlobalOptions): Promise<void> {
       else if (!isAt(model.robot.joints, joints, connection.reading.joints)) warn('The arm moved. Hold it still.');
       else {
         const picture = join(statePaths(path).dir, `calibration-${sightings.length + 1}.png`);
-        await (await imageOf(frameOf(shot, undefined))).toFile(picture);
+        writeFileSync(picture, encodePng(shot));
         const pixel = pixelIn(shot, await ask(`Open ${picture} and type the pixel of the tool's point, as "x y".`));
         if (pixel) sightings.push({ position, pixel });
         else warn(`That is no pixel inside ${shot.width} by ${shot.height}, so the point was left out.`);

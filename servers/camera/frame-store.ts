@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { SceneStamp } from '../cell/freshness.ts';
 import type { Frame } from '../drivers/driver.ts';
 import { Refusal } from '../motion/refusal.ts';
-import { cloudOf, imageOf } from './images.ts';
+import { cloudOf, pngOf } from './images.ts';
 
 const FRAMES_KEPT = 16;
 const MEGABYTES_KEPT = 256;
@@ -27,7 +27,7 @@ export class FrameStore {
     const frame_id = randomUUID();
     const path = this.pathOf(frame_id, 'png');
     const reference = { frame_id, path, width, height, seq: ++this.seq, timestamp: new Date().toISOString() };
-    await (await imageOf(frame)).png({ compressionLevel: 1 }).toFile(path);
+    await writeFile(path, await pngOf(frame));
     this.frames.set(frame_id, { frame, stamp, at: Date.parse(reference.timestamp) });
     const bytes = frame.rgb.byteLength + (frame.flat ? 0 : frame.depth.byteLength);
     const fitting = Math.floor((MEGABYTES_KEPT * 2 ** 20) / bytes);

@@ -1,6 +1,7 @@
 import { MIMEType } from 'node:util';
 import { withVariables } from '../drivers/variables.ts';
-import { decode, type Shot } from './shot.ts';
+import { decode } from './codec.ts';
+import type { Shot } from './shot.ts';
 
 const MAX_MEGABYTES = 32;
 

@@ -1,19 +1,23 @@
 /** A frame's pixels as images and as points. */
 import { Vector3 } from 'three';
+import { Chores } from '../cell/chores.ts';
 import { matrixOf } from '../contract/frames.ts';
 import type { Frame } from '../drivers/driver.ts';
 import { Breath } from '../motion/breath.ts';
 import { Refusal } from '../motion/refusal.ts';
+import type { Region } from './codec.ts';
 import { MAX_DEPTH } from './shot.ts';
 
 /** Under 750 KB as base64. */
 const MAX_IMAGE_BYTES = 500_000;
 const PLY_POINT_BYTES = 15;
+const CODEC_IDLE_MS = 60_000;
 
-export async function imageOf({ rgb, camera: { width, height } }: Frame) {
-  const { default: sharp } = await import('sharp');
-  return sharp(rgb, { raw: { width, height, channels: 3 } });
-}
+const codec = new Chores(CODEC_IDLE_MS);
+
+const pixelsOf = ({ rgb, camera: { width, height } }: Frame) => ({ width, height, rgb });
+
+export const pngOf = (frame: Frame): Promise<Uint8Array> => codec.ask((them) => them.png(pixelsOf(frame)));
 
 /** `region` is left, top, width and height in the frame's pixels. */
 export async function viewOf(frame: Frame, maxSize: number, region?: number[]) {
@@ -24,21 +28,9 @@ export async function viewOf(frame: Frame, maxSize: number, region?: number[]) {
       'limit_exceeded',
       `Give a region [left, top, width, height] inside ${camera.width} by ${camera.height} pixels.`,
     );
-  for (let size = maxSize; ; size = Math.floor(size * 0.7)) {
-    const { data: image, info } = await (await imageOf(frame))
-      .extract({ left, top, width, height })
-      .resize(size, size, { fit: 'inside', withoutEnlargement: true })
-      .jpeg({ quality: 85 })
-      .toBuffer({ resolveWithObject: true });
-    if (image.length <= MAX_IMAGE_BYTES)
-      return {
-        image,
-        width: info.width,
-        height: info.height,
-        region: [left, top, width, height],
-        scale: info.width / width,
-      };
-  }
+  const shown: Region = [left, top, width, height];
+  const { image, ...size } = await codec.ask((them) => them.jpeg(pixelsOf(frame), shown, maxSize, MAX_IMAGE_BYTES));
+  return { image: Buffer.from(image), ...size, region: shown, scale: size.width / width };
 }
 
 /** Refuses a frame that cannot give positions. */

@@ -3,9 +3,10 @@ import type { Plan } from '../contract/console.ts';
 import { linkFrames, matrixOf, positionOf } from '../contract/frames.ts';
 import type { CellModel } from '../contract/model.ts';
 import { toolPath } from '../contract/playback.ts';
+import type { Frame } from '../drivers/driver.ts';
 import { cameraOf } from '../model/scene.ts';
 import { Breath } from '../motion/breath.ts';
-import { imageOf } from './images.ts';
+import { pngOf } from './images.ts';
 import { project, Rasteriser } from './rasteriser.ts';
 
 const AMBER = [240, 177, 60];
@@ -38,13 +39,21 @@ export async function pictureOf(model: CellModel, plan: Plan): Promise<Uint8Arra
   }
 
   const view = matrixOf(camera.pose).invert();
-  const points = path.map((point) => project(camera, point.applyMatrix4(view))).map(({ x, y }) => `${x},${y}`);
-  const line = `<polyline points="${points.join(' ')}" fill="none" stroke="rgb(${AMBER})" stroke-width="3" stroke-linecap="round"/>`;
-  const overlay = `<svg xmlns="http://www.w3.org/2000/svg" width="${camera.width}" height="${camera.height}">${line}</svg>`;
-  return new Uint8Array(
-    await (await imageOf(now))
-      .composite([{ input: Buffer.from(overlay) }])
-      .png()
-      .toBuffer(),
-  );
+  const points = path.map((point) => project(camera, point.applyMatrix4(view)));
+  for (const [index, to] of points.entries()) drawLine(now, points[index - 1] ?? to, to);
+  return pngOf(now);
+}
+
+type Point = { x: number; y: number };
+
+/** In amber, three pixels wide. */
+function drawLine({ rgb, camera: { width, height } }: Frame, from: Point, to: Point): void {
+  const steps = Math.min(Math.ceil(Math.hypot(to.x - from.x, to.y - from.y)) || 1, width + height);
+  for (let step = 0; step <= steps; step++) {
+    const x = Math.floor(from.x + ((to.x - from.x) * step) / steps);
+    const y = Math.floor(from.y + ((to.y - from.y) * step) / steps);
+    for (let row = Math.max(y - 1, 0); row <= Math.min(y + 1, height - 1); row++)
+      for (let column = Math.max(x - 1, 0); column <= Math.min(x + 1, width - 1); column++)
+        rgb.set(AMBER, 3 * (row * width + column));
+  }
 }

@@ -1,8 +1,9 @@
 import type { z } from 'zod';
 import { openBridge, topicOf } from '../drivers/ros/bridge.ts';
+import { decode } from './codec.ts';
 import { colorOf, compressedImage, depthOf, image, info, lensOf } from './ros-messages.ts';
 import type { CameraSettings } from './settings.ts';
-import { decode, type Shot } from './shot.ts';
+import type { Shot } from './shot.ts';
 
 /** The next image, on a connection of its own, so that pictures never hold up the arm's messages. */
 export async function rosShot(url: string, settings: CameraSettings, signal: AbortSignal): Promise<Shot> {

@@ -14,13 +14,3 @@ export interface Shot {
   /** Whether it says that its lens bends the image by more than a few pixels. */
   distorted?: boolean;
 }
-
-export async function decode(file: Uint8Array): Promise<Shot> {
-  const { default: sharp } = await import('sharp');
-  const { data: rgb, info } = await sharp(file, { limitInputPixels: MAX_PIXELS })
-    .removeAlpha()
-    .toColourspace('srgb')
-    .raw()
-    .toBuffer({ resolveWithObject: true });
-  return { width: info.width, height: info.height, rgb };
-}

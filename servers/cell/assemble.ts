@@ -27,8 +27,6 @@ export async function assembleCell(station: Surroundings, reached: (driver: Driv
       devices = realDevices(settings, connection, model, (start) => collisions.pinch(start).end);
       reached(devices.driver);
     }
-    // Loaded for the first frame instead, it could hold up the stop of a move. An arm works without it.
-    await import('sharp').catch(() => {});
     const engine = await Engine.load(model, await chores?.ask((them) => them.compile()));
     collisions = new CollisionChecker(engine);
     return new Cell(model, devices ?? simulatedDevices(settings, engine), collisions, station, edited);

@@ -1,8 +1,9 @@
-/** Work that comes in pieces too large to share a thread with Stop: reading meshes, and a real camera's pictures. */
+/** Work that comes in pieces too large to share a thread with Stop: reading meshes, and coding pictures. */
 import { Console } from 'node:console';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { expose, transfer } from 'comlink';
 import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
+import type { Pixels, Region } from '../camera/codec.ts';
 import type { CellModel } from '../contract/model.ts';
 import type { CellSettings } from './settings.ts';
 
@@ -19,6 +20,13 @@ const chores = {
   async inspect(settings: CellSettings, configDir: string): Promise<string[]> {
     return (await chores.loadModel(settings, configDir)).robot.missing;
   },
+  /** Takes each step of a cell's start that needs no robot, and throws if the cell could not move. */
+  async rehearse(settings: CellSettings, configDir: string): Promise<void> {
+    const { robot } = await chores.loadModel(settings, configDir);
+    if (robot.missing.length) throw new Error(`cell.urdf: nothing can move without ${robot.missing.join(', ')}.`);
+    if (settings.driver !== 'sim') await (await import('../drivers/real-arm.ts')).realArmOf(settings, robot, configDir);
+    await chores.compile();
+  },
   /** The physics of the model that it loaded last. */
   async compile() {
     const compiled = (await (await import('../simulation/engine.ts')).Engine.load(model)).compiled();
@@ -27,9 +35,17 @@ const chores = {
   async capture(settings: CellSettings) {
     const { frameOf, takeShot } = await import('../camera/real-camera.ts');
     const frame = frameOf(await takeShot(settings), settings.camera?.pose);
-    // sharp's buffers cannot change threads.
-    const rgb = new Uint8Array(frame.rgb);
-    return transfer({ ...frame, rgb }, [rgb.buffer, frame.depth.buffer as ArrayBuffer]);
+    // Shared, so that the cell's thread copies nothing when it has the picture encoded.
+    const rgb = new Uint8Array(new SharedArrayBuffer(frame.rgb.length));
+    rgb.set(frame.rgb);
+    return transfer({ ...frame, rgb }, [frame.depth.buffer as ArrayBuffer]);
+  },
+  async png(pixels: Pixels) {
+    const file = new Uint8Array((await import('../camera/codec.ts')).encodePng(pixels));
+    return transfer(file, [file.buffer]);
+  },
+  async jpeg(pixels: Pixels, region: Region, maxSize: number, maxBytes: number) {
+    return (await import('../camera/codec.ts')).encodeJpeg(pixels, region, maxSize, maxBytes);
   },
 };
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type { CellSettings, Limits } from '../cell/settings.ts';
@@ -15,9 +16,15 @@ const BUILT_IN_HOME = [0, -90, 90, -90, -90, 0];
 
 const asset = (path: string) => createRequire(import.meta.url).resolve(`#assets/${path}`);
 
-/** Says which file a problem is in. */
-const reading = <Value>(path: string, read: (path: string) => Promise<Value>) =>
-  read(path).catch((error) => Promise.reject(new Error(`${path}: ${error.message}`)));
+/** Says which key of the config, and which file, a problem is in. */
+const reading = <Value>(key: string, path: string, read: (path: string) => Promise<Value>) =>
+  read(path).catch((error) => Promise.reject(new Error(`cell.${key}: ${path}: ${error.message}`)));
+
+function sceneFile(scene: string, configDir: string): string {
+  const path = SCENES.includes(scene) ? asset(`scenes/${scene}.yaml`) : resolve(configDir, scene);
+  if (existsSync(path)) return path;
+  throw new Error(`cell.scene: ${path}: there is no such file. The built-in scenes are ${SCENES.join(', ')}.`);
+}
 
 /** The user's own URDF and scene. */
 export const ownFiles = ({ urdf, scene }: CellSettings, configDir: string): string[] =>
@@ -29,16 +36,17 @@ export async function loadModel(settings: CellSettings, configDir: string): Prom
   // The simulation's cup and tray are not on a real table.
   const { urdf, tool, limits, scene = settings.driver === 'sim' ? 'table' : 'empty' } = settings;
   const packages = Object.entries(settings.packages).map(([name, folder]) => [name, resolve(configDir, folder)]);
-  const arm = await reading(urdf ? resolve(configDir, urdf) : asset('robots/arm.urdf'), (path) =>
+  const arm = await reading('urdf', urdf ? resolve(configDir, urdf) : asset('robots/arm.urdf'), (path) =>
     loadUrdf(path, settings.base_link, settings.tip_link, Object.fromEntries(packages)),
   );
-  const shapes = (await Promise.all(tool.shapes.map((solid) => shapesOf(solid, configDir, '#6f7680')))).flat();
+  const shapes = (
+    await Promise.all(tool.shapes.map((solid) => shapesOf(solid, configDir, '#6f7680'))).catch((error) =>
+      Promise.reject(new Error(`cell.tool.shapes: ${error.message}`)),
+    )
+  ).flat();
   const robot = withTool(arm, { gripper: tool.gripper, shapes, mass: settings.payload, tcp: settings.tcp });
   narrowJoints(robot, limits.joints);
-  const { zones, ...surroundings } = await reading(
-    SCENES.includes(scene) ? asset(`scenes/${scene}.yaml`) : resolve(configDir, scene),
-    loadScene,
-  );
+  const { zones, ...surroundings } = await reading('scene', sceneFile(scene, configDir), loadScene);
   return {
     robot: { ...robot, links: robot.links.map(coarsened) },
     poses: posesOf(robot, settings),

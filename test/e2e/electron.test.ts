@@ -1,10 +1,13 @@
+import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { _electron } from '@playwright/test';
 import { expect, test } from 'vitest';
 import { fileInBundle, isConsoleUrl } from '../../electron/hardening.ts';
 import { Hosting } from '../../electron/hosting.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
+import { cellSettings } from '../../servers/cell/settings.ts';
 import { button, see } from '../support/console.ts';
 import { CELL, Lab } from '../support/lab.ts';
 
@@ -60,6 +63,23 @@ test('the app joins a running host, and a click on Approve moves the arm', async
       process.mainModule.require('electron').globalShortcut.isRegistered('CommandOrControl+Alt+.'),
     ),
   ).toBe(true);
+});
+
+test("the cell takes a frame in Electron's own process, with no native image code", async ({ skip }) => {
+  skip(!executablePath || !hasDisplay, 'there is no Electron (set ELECTRON_BINARY) or no display');
+  const { dir, env, paths } = new Lab();
+  const options = { settings: cellSettings.parse({}), configDir: dir, stateDir: dir, stopSocket: paths.stopSocket };
+  const { stdout, stderr } = await promisify(execFile)(
+    executablePath,
+    ['--no-sandbox', resolve('test/fixtures/electron-camera.cjs')],
+    { env: { ...env, CELL_OPTIONS: JSON.stringify(options) }, timeout: 60_000, killSignal: 'SIGKILL' },
+  );
+  expect(JSON.parse(/^RESULT (.*)/m.exec(stdout)?.[1] ?? '{}'), stderr).toMatchObject({
+    frame: { result: { structuredContent: { width: 640, height: 480 } } },
+    view: { result: { content: [{ type: 'text' }, { type: 'image', mimeType: 'image/jpeg' }] } },
+    native: null,
+  });
+  expect(stderr).not.toMatch(/GLib.*CRITICAL/);
 });
 
 test("an entry that the app writes for a client runs the app's executable as Node", async () => {

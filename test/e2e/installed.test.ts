@@ -12,7 +12,7 @@ const run = promisify(execFile);
 const SQLITE_FOR_NODE_20 = resolve('node_modules/better-sqlite3-node20');
 const onNode20 = Number(process.versions.napi) < 10;
 
-/** The demo, the console's page and the timeline, from the program at `cli` alone. */
+/** The demo, a picture, the console's page and the timeline, from the program at `cli` alone. */
 async function expectWorking(lab, cli) {
   lab.configure({ ...CELL, servers: { ...CELL.servers, arm: { builtin: 'arm', tools: { '*': 'allow' } } } });
   lab.program = cli;
@@ -20,6 +20,9 @@ async function expectWorking(lab, cli) {
   expect(await (await fetch(address)).text()).toContain('<title>Interlock</title>');
   const demo = await lab.cli('agent', '--demo');
   expect(demo.stdout + demo.stderr).toContain('The red cup is in the tray.');
+  const client = await lab.client();
+  const { frame_id } = (await client.call('camera__capture_frame_ref')).structuredContent;
+  expect((await client.call('camera__get_frame', { frame_id })).content[1].mimeType).toBe('image/jpeg');
   expect((await (await lab.operator()).send('verify')).status).toBe('intact');
 }
 
@@ -81,6 +84,7 @@ test('the packaged app holds its workers, WASM, native modules, assets and launc
   extractAll(archive, app);
   for (const file of ['electron-main.cjs', 'preload.cjs', 'icons/tray.png'])
     expect(existsSync(join(app, 'dist', file))).toBe(true);
+  expect(existsSync(join(app, 'node_modules/sharp'))).toBe(false);
   // Electron takes the newer SQLite, so the app leaves this one out.
   if (onNode20)
     cpSync(join(SQLITE_FOR_NODE_20), join(app, 'node_modules/better-sqlite3-node20'), {
