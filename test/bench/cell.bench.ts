@@ -24,7 +24,11 @@ async function median(count, work) {
   return `${taken.sort((a, b) => a - b)[count >> 1].toFixed(2)} ms`;
 }
 
-for (const { name, settings } of [{ name: 'built-in', settings: {} }, ...otherArms]) {
+for (const { name, settings, lacking } of [{ name: 'built-in', settings: {} }, ...otherArms]) {
+  if (lacking) {
+    console.log(`Skipped ${name}: ${lacking}`);
+    continue;
+  }
   const { cell, close } = await openRig(settings);
   const { chain } = cell.planner;
   const [inverse, random] = [new Inverse(chain), seeded(20_270_102)];

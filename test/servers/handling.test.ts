@@ -91,9 +91,10 @@ test('radians given as degrees are high-risk, and a half turn always reads 180',
     );
 });
 
-test.each([{ name: 'five joints', settings: FIVE }, ...otherArms])(
+test.for([{ name: 'five joints', settings: FIVE }, ...otherArms])(
   '$name: check_move finds joints for a pose that it gave, and takes the limits that it states',
-  async ({ settings }) => {
+  async ({ settings, lacking }, { skip }) => {
+    skip(Boolean(lacking), lacking);
     const { arm } = await rigWith({ ...settings, tcp: [0, 0, 0] }, { 'five.urdf': fiveJoints() });
     const ranges = JSON.parse((await arm.readResource({ uri: 'status://arm/cell' })).contents[0].text).joints;
     const random = seeded(7);

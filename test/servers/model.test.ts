@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { BoxGeometry, Matrix4, Mesh, Quaternion, Vector3 } from 'three';
 import { OBJExporter } from 'three/addons/exporters/OBJExporter.js';
 import { STLExporter } from 'three/addons/exporters/STLExporter.js';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { cellSettings } from '../../servers/cell/settings.ts';
 import { tcpFrame } from '../../servers/contract/frames.ts';
 import { loadModel } from '../../servers/model/load.ts';
@@ -27,7 +27,8 @@ async function rig(settings, files) {
   return opened;
 }
 
-describe.each([builtIn, ...otherArms])('$name', ({ settings, cases }) => {
+describe.each([builtIn, ...otherArms])('$name', ({ settings, cases, lacking }) => {
+  beforeEach(({ skip }) => skip(Boolean(lacking), lacking));
   const load = async () => (await loadModel(cellSettings.parse({ ...settings, tcp: [0, 0, 0] }), '.')).robot;
 
   test('forward kinematics matches the reference to 1e-9 m', async () => {
@@ -67,26 +68,30 @@ describe.each([builtIn, ...otherArms])('$name', ({ settings, cases }) => {
   });
 });
 
-test.each(otherArms)('$name moves if its meshes are there, and otherwise names them', async ({ name, settings }) => {
-  const { arm, act, camera } = await rig({ ...settings, scene: 'empty' });
-  const { pose, joints } = await arm.call('get_current_pose');
-  const position = pose.position.with(2, pose.position[2] + 0.03);
-  const outcome = await act('move_to_cartesian_pose', { position });
-  if (['ur5e', 'xarm6'].includes(name)) {
-    expect(outcome.status).toBe('succeeded');
-    expect(outcome.state.pose.position).toEqual(position.map((metres) => expect.closeTo(metres, 3)));
-    expect(await act('move_to_cartesian_pose', { position: position.with(2, -0.01) })).toMatch(/^collision: .*table/);
-  } else {
-    expect(outcome).toMatch(/^collision: .*\.stl/i);
-    expect(await arm.call('check_move', { joints })).toMatchObject({
-      feasible: false,
-      joints,
-      pose: { position: expect.any(Array) },
-    });
-    expect((await arm.call('check_move', { position })).joints).toHaveLength(joints.length);
-  }
-  expect(await camera.call('capture_frame_ref')).toMatchObject({ width: 640 });
-});
+test.for(otherArms)(
+  '$name moves if its meshes are there, and otherwise names them',
+  async ({ name, settings, lacking }, { skip }) => {
+    skip(Boolean(lacking), lacking);
+    const { arm, act, camera } = await rig({ ...settings, scene: 'empty' });
+    const { pose, joints } = await arm.call('get_current_pose');
+    const position = pose.position.with(2, pose.position[2] + 0.03);
+    const outcome = await act('move_to_cartesian_pose', { position });
+    if (['ur5e', 'xarm6'].includes(name)) {
+      expect(outcome.status).toBe('succeeded');
+      expect(outcome.state.pose.position).toEqual(position.map((metres) => expect.closeTo(metres, 3)));
+      expect(await act('move_to_cartesian_pose', { position: position.with(2, -0.01) })).toMatch(/^collision: .*table/);
+    } else {
+      expect(outcome).toMatch(/^collision: .*\.stl/i);
+      expect(await arm.call('check_move', { joints })).toMatchObject({
+        feasible: false,
+        joints,
+        pose: { position: expect.any(Array) },
+      });
+      expect((await arm.call('check_move', { position })).joints).toHaveLength(joints.length);
+    }
+    expect(await camera.call('capture_frame_ref')).toMatchObject({ width: 640 });
+  },
+);
 
 describe('meshes', () => {
   const cube = new Mesh(new BoxGeometry(40, 40, 700).translate(0, 0, 50));

@@ -15,12 +15,12 @@ export const DOWN = [180, 0, -90];
 
 /** Other people's robots, which the project does not contain. */
 const ROBOTS = process.env.INTERLOCK_TEST_ROBOTS ?? resolve('../shared/robots');
-export const otherArms = ['ur5e', 'xarm6', 'kinova_gen3_6dof', 'so101']
-  .filter((name) => existsSync(join(ROBOTS, 'fk', `${name}.json`)))
-  .map((name) => {
-    const { urdf, baseLink, tipLink, cases } = JSON.parse(readFileSync(join(ROBOTS, 'fk', `${name}.json`), 'utf8'));
-    return { name, cases, settings: { urdf: join(ROBOTS, urdf), base_link: baseLink, tip_link: tipLink } };
-  });
+export const otherArms = ['ur5e', 'xarm6', 'kinova_gen3_6dof', 'so101'].map((name) => {
+  const file = join(ROBOTS, 'fk', `${name}.json`);
+  if (!existsSync(file)) return { name, lacking: `there is no ${file} (set INTERLOCK_TEST_ROBOTS)` };
+  const { urdf, baseLink, tipLink, cases } = JSON.parse(readFileSync(file, 'utf8'));
+  return { name, cases, settings: { urdf: join(ROBOTS, urdf), base_link: baseLink, tip_link: tipLink } };
+});
 
 /** Numbers from 0 to 1 that are the same on every run. */
 export function seeded(seed) {
