@@ -15,8 +15,6 @@ export interface CallOptions {
   json?: boolean;
 }
 
-const roles: Record<string, object> = cellProvider.roles;
-
 export async function explain(
   config: Config,
   call: string,
@@ -74,8 +72,6 @@ async function targetOf(checks: Checks, call: string): Promise<Target> {
 
 /** A tool's classes depend on its definition, so its server is started and asked for its list. */
 async function toolsOf(checks: Checks, server: string): Promise<Target[] | undefined> {
-  const builtin = checks.config.settings.servers[server]?.builtin;
-  if (builtin) return Object.keys(roles[builtin] ?? {}).map((name) => ({ kind: 'tool', server, name }));
   const offerings = await listConfigured(checks, cellProvider, [server]);
   const problem = offerings[0]?.problem;
   if (!problem) return targetsOf(offerings);

@@ -2,8 +2,6 @@ import { dirname } from 'node:path';
 import { type Config, ConfigError, loadConfig } from '../../proxy/config/load.ts';
 import { locateConfig } from '../../proxy/config/locate.ts';
 import { jsonSchema } from '../../proxy/config/schema.ts';
-import { suggestion } from '../../proxy/config/tidy.ts';
-import { alternativesOf, fits } from '../../proxy/policy/globs.ts';
 import { scrubber } from '../../proxy/policy/scrubber.ts';
 import { cellProvider } from '../../servers/cell/provider.ts';
 import type { CellSettings } from '../../servers/cell/settings.ts';
@@ -27,32 +25,24 @@ export async function check(options: Options): Promise<void> {
     config = loadConfig(locateConfig(options.config), cellProvider.settings);
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
-    process.exitCode = ExitCode.found;
-    return json ? sayJson({ valid: false, path: error.path, problems: error.problems }) : warn(error.message);
+    return reject(error, json);
   }
-  if (Object.keys(config.settings.servers).length === 0)
-    warn(`${config.path} names no server, so clients see no tools.`);
-  warnOfFlow(config);
+  const { path, digest } = config;
+  if (Object.keys(config.settings.servers).length === 0) warn(`${path} names no server, so clients see no tools.`);
   if (call) return (await import('./check-call.ts')).explain(config, call, options);
+  const { problems, warnings } = await (await import('./check-config.ts')).examine(config, { loadCell: !options.cell });
+  if (warnings.length) warn(new ConfigError(path, warnings).message);
+  if (problems.length) return reject(new ConfigError(path, problems), json);
   if (options.cell) return checkCell(config, json);
-  return json ? sayJson({ valid: true, path: config.path, problems: [] }) : say(`${config.path} is valid.`);
+  if (json) return sayJson({ valid: true, path, digest, problems, warnings });
+  say(`${path} is valid.`);
+  say(`digest ${digest}`);
 }
 
-/** A pattern with a misspelt server guards nothing, and nothing else would show it. */
-function warnOfFlow({ path, settings, lineOf }: Config): void {
-  const servers = Object.keys(settings.servers);
-  for (const key of ['sources', 'sinks'] as const)
-    for (const [index, pattern] of (settings.flow?.[key] ?? []).entries()) {
-      const [stray] = alternativesOf(pattern).flatMap((glob) => {
-        const prefixes = [...glob.matchAll(/(?=__)/g)].map((found) => glob.slice(0, found.index));
-        const names = (server: string) => prefixes.some((prefix) => fits(prefix, server));
-        // A bare name may be any server's.
-        return prefixes[0] && !servers.some(names) ? { glob, server: prefixes[0] } : [];
-      });
-      if (!stray) continue;
-      const place = `${path}:${lineOf(['flow', key, index])}`;
-      warn(`${place}: flow.${key}: "${stray.glob}" names no configured server. ${suggestion(stray.server, servers)}`);
-    }
+function reject({ path, problems, message }: ConfigError, json?: boolean): void {
+  process.exitCode = ExitCode.found;
+  if (json) sayJson({ valid: false, path, problems });
+  else warn(message);
 }
 
 async function checkCell({ path, settings }: Config, json?: boolean): Promise<void> {

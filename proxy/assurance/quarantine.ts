@@ -10,12 +10,7 @@ import { labelOf } from './tools.ts';
 
 /** The tools that a host would quarantine now, as found by the real pins on a copy of their store. */
 export function quarantineIn(paths: StatePaths, offerings: Offering[], checks: Checks): Promise<Set<string>> {
-  return inScratch(async (folder) => {
-    const copy = join(folder, 'state.db');
-    if (existsSync(paths.state)) await copyStore(paths.state, copy);
-    const { state } = recoverState({ state: copy, log: paths.log });
-    const ignore = () => {};
-    const pins = new Pins(state, ignore, ignore);
+  return withCopyOfPins(paths, (pins) => {
     const blocked = offerings.flatMap(({ name: server, tools: definitions }) => {
       const tools = definitions.map(versionOf);
       const builtin = checks.config.settings.servers[server]?.builtin !== undefined;
@@ -31,8 +26,36 @@ export function quarantineIn(paths: StatePaths, offerings: Offering[], checks: C
         .filter((one) => !pins.trusts(server, one))
         .map((one) => labelOf({ server, tool: one.definition.name }));
     });
-    state.close();
     return new Set(blocked);
+  });
+}
+
+/** The tools of each server that has pins, approved or waiting, as of the last time that it ran. */
+export async function pinnedOfferings(paths: StatePaths): Promise<Offering[]> {
+  if (!existsSync(paths.state)) return [];
+  return withCopyOfPins(paths, (pins) => {
+    const offerings = new Map<string, Offering>();
+    for (const { server, tool, change } of pins.views()) {
+      const offering = offerings.get(server) ?? { name: server, tools: [], prompts: [], resources: [] };
+      const definition = pins.pinnedDefinition(server, tool) ?? change?.offered;
+      if (definition) offering.tools.push(definition);
+      offerings.set(server, offering);
+    }
+    return [...offerings.values()];
+  });
+}
+
+function withCopyOfPins<Result>(paths: StatePaths, work: (pins: Pins) => Result): Promise<Result> {
+  return inScratch(async (folder) => {
+    const copy = join(folder, 'state.db');
+    if (existsSync(paths.state)) await copyStore(paths.state, copy);
+    const { state } = recoverState({ state: copy, log: paths.log });
+    const ignore = () => {};
+    try {
+      return work(new Pins(state, ignore, ignore));
+    } finally {
+      state.close();
+    }
   });
 }
 

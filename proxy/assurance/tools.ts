@@ -21,7 +21,7 @@ export const labelOf = ({ server, tool }: { server: string; tool?: string }): st
 
 export const targetsOf = (offerings: Pick<Offering, 'name' | 'tools'>[]): (Required<Target> & { kind: 'tool' })[] =>
   offerings.flatMap(({ name: server, tools }) =>
-    tools.map((definition) => ({ kind: 'tool' as const, server, name: definition.name, definition })),
+    tools.map((definition) => ({ kind: 'tool' as const, server, name: definition.name, definition, listing: tools })),
   );
 
 export const factsOf = (offerings: Offering[], checks?: Checks): ToolFacts[] =>

@@ -23,10 +23,21 @@ const server = z
 
 const serverName = z.string().regex(/^[A-Za-z0-9_-]{1,32}$/, 'a name has 1 to 32 letters, digits, "_" or "-"');
 
+/** A second entry would reach the same device past the first one's policy. */
+const servers = z.record(serverName, server).superRefine((all, context) => {
+  const first = new Map<string, string>();
+  for (const [name, { builtin }] of Object.entries(all)) {
+    if (!builtin) continue;
+    const message = `"${first.get(builtin)}" is already the built-in ${builtin}, and the cell has one. Keep one entry`;
+    if (first.has(builtin)) context.addIssue({ code: 'custom', path: [name, 'builtin'], message });
+    else first.set(builtin, name);
+  }
+});
+
 export const configSchema = (cell: ZodType) =>
   z.strictObject({
     version: z.literal(1, 'this Interlock reads version 1').default(1),
-    servers: z.record(serverName, server).default({}),
+    servers: servers.default({}),
     ...policyShape,
     approval: approvalSettings.prefault({}),
     auth: authSettings.optional(),

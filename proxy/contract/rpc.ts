@@ -53,6 +53,13 @@ export const isObject = (value: unknown): value is JsonObject =>
 
 export const isRequestId = (id: unknown): id is RequestId => typeof id === 'string' || typeof id === 'number';
 
+/** Tells a message from other JSON, such as a log line that happens to have an `id`. */
+export function isMessage(value: unknown): value is Message {
+  if (!isObject(value) || value.jsonrpc !== '2.0') return false;
+  // JSON.stringify drops an undefined result, which leaves a bare id.
+  return typeof value.method === 'string' || 'result' in value || 'error' in value || Object.keys(value).length === 2;
+}
+
 export const refusalResult = (text: string) => ({ content: [{ type: 'text', text }], isError: true });
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

@@ -215,7 +215,7 @@ export class Host implements Relay {
   }
 
   private shownTools() {
-    const { shown, notice } = toolViews(this.pins, this.checks);
+    const { shown, notice } = toolViews(this.pins, this.checks, (server) => this.servers.listingOf(server));
     // The feed is being read just now, and would forget a change.
     if (notice !== this.toolsNotice) setImmediate(() => this.feed.changed('notices'));
     this.toolsNotice = notice;

@@ -1,13 +1,15 @@
 import type { ToolView } from '../contract/operator.ts';
 import type { Pins } from '../pins/pins.ts';
 import { gainsOf } from '../pins/widening.ts';
-import type { Checks } from '../policy/checks.ts';
+import type { Checks, Target } from '../policy/checks.ts';
+
+type ListingOf = (server: string) => Target['listing'];
 
 /** Well within one message, so that no server's definitions can break an operator's channel, and Stop with it. */
 const MAX_CHARACTERS = 12_000_000;
 
 /** Each pin of a configured server, with what the policy makes of its newest definition. */
-const allViews = (pins: Pins, checks: Checks): ToolView[] =>
+const allViews = (pins: Pins, checks: Checks, listingOf: ListingOf): ToolView[] =>
   pins
     .views()
     .filter(({ server }) => server in checks.config.settings.servers)
@@ -16,14 +18,14 @@ const allViews = (pins: Pins, checks: Checks): ToolView[] =>
       const definition = change?.offered ?? pins.pinnedDefinition(server, tool);
       return {
         ...pin,
-        ...checks.describe({ kind: 'tool', server, name: tool, definition }),
+        ...checks.describe({ kind: 'tool', server, name: tool, definition, listing: listingOf(server) }),
         gains: change?.pinned ? gainsOf(change.pinned, change.offered) : [],
       };
     });
 
 /** The tools that operators are sent. If they do not all fit, the largest are left out. */
-export function toolViews(pins: Pins, checks: Checks): { shown: ToolView[]; notice?: string } {
-  const views = allViews(pins, checks);
+export function toolViews(pins: Pins, checks: Checks, listingOf: ListingOf): { shown: ToolView[]; notice?: string } {
+  const views = allViews(pins, checks, listingOf);
   const sized = views.map((view) => ({ view, size: JSON.stringify(view).length })).sort((a, b) => a.size - b.size);
   const leftOut = new Set<ToolView>();
   let room = MAX_CHARACTERS;

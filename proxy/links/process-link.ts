@@ -1,5 +1,5 @@
 import spawn from 'cross-spawn';
-import type { Link } from '../contract/rpc.ts';
+import { isMessage, type Link } from '../contract/rpc.ts';
 import { streamLink } from './stream-link.ts';
 
 export interface Program {
@@ -8,7 +8,7 @@ export interface Program {
   env: NodeJS.ProcessEnv;
 }
 
-/** Runs a stdio server. Its stderr, and whatever on its stdout is not JSON, go to `output`. */
+/** Runs a stdio server. Its stderr, and whatever on its stdout is not JSON-RPC, go to `output`. */
 export function processLink(
   { argv: [program = '', ...args], cwd, env }: Program,
   output: (text: string) => void,
@@ -16,7 +16,7 @@ export function processLink(
   const child = spawn(program, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
   const { stdin, stdout, stderr, pid } = child as typeof child & { stdin: object; stdout: object; stderr: object };
   const reap = pid ? reaperFor(pid) : () => {};
-  const link = streamLink(stdout, stdin, (line) => output(`${line}\n`));
+  const link = streamLink(stdout, stdin, (line) => output(`${line}\n`), isMessage);
   stderr.setEncoding('utf8').on('data', output);
   child.on('error', (error) => output(`Could not run ${program} in ${cwd}: ${error.message}\n`));
   child.on('exit', (code, signal) => {

@@ -8,8 +8,16 @@ import { serialise } from './serialised.ts';
 /** A burst is taken in parts, so that other clients get a turn, and the next process works on one part while we do the next. */
 const LINES_A_TURN = 16;
 
-/** Newline-delimited JSON. What is sent in one turn of the event loop leaves in one write. */
-export function streamLink(input: Readable, output: Writable, onstray?: (line: string) => void): Link {
+/**
+ * Newline-delimited JSON. What is sent in one turn of the event loop leaves in one write. A line that is not JSON, or
+ * that `accepts` turns down, goes to `onstray`.
+ */
+export function streamLink(
+  input: Readable,
+  output: Writable,
+  onstray?: (line: string) => void,
+  accepts?: (json: unknown) => boolean,
+): Link {
   let queued = '';
   const flush = () => {
     if (output.writableLength > MAX_BACKLOG_BYTES) input.destroy();
@@ -37,6 +45,7 @@ export function streamLink(input: Readable, output: Writable, onstray?: (line: s
       } catch {
         return text.trim() ? onstray?.(text) : undefined;
       }
+      if (accepts && !accepts(message)) return onstray?.(text);
       link.onmessage?.(message, bytes.length);
       if (bytes.length > BULKY_BYTES && message?.result) setImmediate(pauseWhileCrowded, input);
     },

@@ -202,7 +202,7 @@ export class Checks {
     for (const [index, step] of steps.entries()) {
       if (decision.action === 'deny') break;
       const { tool, arguments: given } = isObject(step) ? step : ({} as JsonObject);
-      const inner: Target = { kind: 'tool', server: target.server, name: String(tool) };
+      const inner: Target = { kind: 'tool', server: target.server, name: String(tool), listing: target.listing };
       if (this.roleOf(inner) === 'stop') continue;
       const verdict = this.judge(inner, isObject(given) ? given : {}, history, called).decision;
       decision = stricter(decision, { ...verdict, reason: `Step ${index + 1}: ${verdict.reason}` });

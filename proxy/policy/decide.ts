@@ -16,24 +16,32 @@ export const decisionBy = (config: Config, { id, index, action, reason, descript
 });
 
 /** Entries, defaults, sensitive actions, and the rules that matched. */
-export function decide(config: Config, { named, fallback, sensitive, movesCell }: Profile, matched: Rule[]): Ruling {
+export function decide(config: Config, profile: Profile, matched: Rule[]): Ruling {
+  const { named, fallback, misspelt, sensitive, movesCell } = profile;
   const forMotion = (decision: Decision): Ruling =>
     movesCell && decision.action === 'gate' ? { ...decision, grantable: true } : decision;
   const byRule = (rule: Rule) =>
     rule.match.capability && !readsText(rule) ? forMotion(decisionBy(config, rule)) : decisionBy(config, rule);
   const allowing = matched.find(({ action }) => action === 'allow');
-  const first = forMotion(named ?? (allowing ? decisionBy(config, allowing) : fallback));
+  const given = forMotion(named ?? (allowing ? decisionBy(config, allowing) : fallback));
+  const first = misspelt.map(forMotion).reduce(stricter, given);
   return matched.reduce((so, rule) => stricter(so, byRule(rule)), stricter(first, sensitive));
 }
 
 export function brokenConstraint(config: Config, { entries }: Profile, args: JsonObject): Decision | undefined {
-  for (const { arguments: constraints, keys } of entries) {
-    for (const name in constraints) {
-      const check = compileConstraint(constraints[name] as JsonObject);
+  for (const { arguments: constraints, keys, argument, guess = '' } of entries) {
+    for (const written in constraints) {
+      const name = argument ?? written;
+      const check = compileConstraint(constraints[written] as JsonObject);
       const problem = check(Object.hasOwn(args, name) ? rounded(args[name]) : undefined);
       if (!problem) continue;
-      const reason = `The argument ${name}${problem}. Call again within this limit.`;
-      return { action: 'deny', code: 'constraint_violated', reason, ...citing(config, [...keys, 'arguments', name]) };
+      const reason = `The argument ${name}${problem}. Call again within this limit.${guess}`;
+      return {
+        action: 'deny',
+        code: 'constraint_violated',
+        reason,
+        ...citing(config, [...keys, 'arguments', written]),
+      };
     }
   }
   return undefined;
@@ -43,6 +51,10 @@ export function brokenFlow(config: Config, profile: Profile, taintedBy: string |
   const { flow } = config.settings;
   if (!flow || !profile.isSink || taintedBy === undefined) return undefined;
   const cause = `untrusted content from ${taintedBy} has reached this client, and this tool can send data out`;
-  const reason = flow.on_violation === 'gate' ? cause : `Refused because ${cause}. Ask the user to do this step.`;
+  const { sinkGuess = '' } = profile;
+  const reason =
+    flow.on_violation === 'gate'
+      ? `${cause}${sinkGuess && `.${sinkGuess}`}`
+      : `Refused because ${cause}. Ask the user to do this step.${sinkGuess}`;
   return { action: flow.on_violation, code: 'flow_violated', reason, ...citing(config, ['flow']) };
 }

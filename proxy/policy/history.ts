@@ -13,7 +13,7 @@ export class ClientHistory {
   spend(config: Config, profiles: Profile[], now = performance.now()): Decision | undefined {
     const counted: number[][] = [];
     for (const { entries, label } of profiles) {
-      for (const { rate_limit: limit, keys } of entries) {
+      for (const { rate_limit: limit, keys, guess = '' } of entries) {
         if (!limit) continue;
         const windowMs = limit.per_seconds * 1000;
         const times = this.since(now - windowMs, `${keys.at(-1)} ${label}`);
@@ -25,7 +25,7 @@ export class ClientHistory {
         for (const undone of counted) undone.pop();
         const wait = times[0] === undefined ? undefined : Math.ceil((times[0] + windowMs - now) / 1000);
         const advice = wait === undefined ? 'Send fewer steps' : `Wait ${wait} s`;
-        const reason = `${label} is limited to ${limit.calls} calls in ${limit.per_seconds} s. ${advice}.`;
+        const reason = `${label} is limited to ${limit.calls} calls in ${limit.per_seconds} s. ${advice}.${guess}`;
         return { action: 'deny', code: 'rate_limited', reason, ...citing(config, [...keys, 'rate_limit']) };
       }
     }

@@ -4,10 +4,10 @@ import type { Config } from '../config/load.ts';
 import type { Action, Capability, Decision, ToolDefinition } from '../contract/calls.ts';
 import type { BuiltinRole } from '../contract/cell.ts';
 import type { ToolTraits } from '../guard/parameters.ts';
-import { wordsOf } from '../guard/strings.ts';
 import { classify, displaces, handlesFiles } from './capabilities.ts';
 import { fits } from './globs.ts';
 import type { PolicyAction, Rule, ToolEntry } from './settings.ts';
+import { guessFor, isWordOf, type Listing, type Unmatched, unmatchedIn } from './unmatched.ts';
 
 /** What a request is aimed at. The relay keeps one object a tool, so it can key a cache. */
 export interface Target {
@@ -17,11 +17,17 @@ export interface Target {
   /** A tool's or prompt's name at its server, a resource's URI, or the method of a `client` request. */
   name: string;
   definition?: ToolDefinition;
+  /** All of its server's tools, which shows the names in the config that match none. */
+  listing?: Listing;
 }
 
 export interface Entry extends ToolEntry {
   /** Its place in the config. */
   keys: string[];
+  /** Why it applies although it does not name this tool or argument, as a sentence. */
+  guess?: string;
+  /** The argument that its one constraint is applied to, in place of the name that it has. */
+  argument?: string;
 }
 
 export interface Ruling extends Decision {
@@ -37,12 +43,16 @@ export interface Profile {
   builtin: boolean;
   /** It is one of the cell's own tools that move something. */
   movesCell: boolean;
-  /** Every matching entry, the most specific first. */
+  /** Every matching entry, the most specific first, and then the limits of misspelt ones. */
   entries: Entry[];
   /** The decision that no allow rule can replace. */
   named?: Decision;
   /** The decision if nothing names the target and no allow rule matches. */
   fallback: Decision;
+  /** What the misspelt entries that were probably meant for it say. They can only tighten. */
+  misspelt: Decision[];
+  /** Why it counts as a sink although no pattern matches it, as a sentence. */
+  sinkGuess?: string;
   /** What an allow turns into, if the tool is sensitive. */
   sensitive?: Decision;
   requestRules: Rule[];
@@ -130,14 +140,60 @@ function fallbackFor(config: Config, target: Target, classes: Capability[]): Dec
 }
 
 function sensitivityOf(config: Config, name: string, isCalled: (glob: string) => boolean): Decision | undefined {
-  const spaced = (text: string) => ` ${wordsOf(text.slice(0, MAX_NAME)).join(' ')} `;
   const listed = config.settings.sensitive_actions;
-  const index = listed.findIndex(
-    (one) => isCalled(one) || (/^[\w -]+$/.test(one) && spaced(name).includes(spaced(one))),
-  );
+  const index = listed.findIndex((one) => isCalled(one) || isWordOf(one, name.slice(0, MAX_NAME)));
   if (index < 0) return undefined;
   const line = config.lineOf(['sensitive_actions', index]);
   return { action: 'gate', ruleId: 'sensitive_actions', line, reason: `"${listed[index]}" is a sensitive action` };
+}
+
+const sentence = (text: string) => ` ${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
+
+/** What the config would say about a tool if its misspelt names were corrected. */
+function guessesFor(config: Config, { kind, server, name, listing }: Target, matching: Entry[]) {
+  const unmatched = kind === 'tool' && listing ? unmatchedIn(config, server, listing) : [];
+  const meantFor = (wanted: Unmatched['kind']) =>
+    unmatched
+      .filter((one) => one.kind === wanted && one.meant.includes(name))
+      .map((one) => ({ keys: one.keys, why: guessFor(config, one, name) }));
+
+  const decisions: Decision[] = [];
+  const entries: Entry[] = [];
+  for (const { keys, why } of meantFor('entry')) {
+    const place = keys.map(String);
+    if (entries.some((one) => one.keys.at(-1) === place.at(-1))) continue;
+    const { action, reason, ...limits } = config.settings.servers[server]?.tools[place.at(-1) as string] ?? {};
+    entries.push({ ...limits, keys: place, guess: sentence(why) });
+    if (action)
+      decisions.push({
+        action: effectOf(action),
+        reason: reason ? `${reason} (${why})` : why,
+        ...citing(config, keys),
+      });
+  }
+  for (const { keys, arguments: constraints = {} } of [...matching, ...entries]) {
+    for (const one of unmatched) {
+      const constraint = one.kind === 'argument' && one.keys.at(-3) === keys.at(-1) && constraints[one.written];
+      if (!constraint) continue;
+      for (const argument of one.meant)
+        entries.push({
+          keys,
+          arguments: { [one.written]: constraint },
+          argument,
+          guess: sentence(guessFor(config, one, argument)),
+        });
+    }
+  }
+  const [sensitive] = meantFor('sensitive_actions').map(
+    ({ keys, why }): Decision => ({
+      action: 'gate',
+      ruleId: 'sensitive_actions',
+      line: config.lineOf(keys),
+      reason: `it is a sensitive action: ${why}`,
+    }),
+  );
+  const [sink] = meantFor('sinks').map(({ why }) => sentence(why));
+  return { decisions, entries, sensitive, sink, isSource: meantFor('sources').length > 0 };
 }
 
 export function profileOf(config: Config, target: Target, role: BuiltinRole | undefined): Profile {
@@ -150,6 +206,9 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
   const classes = classesOf(target, builtin, role);
   const entries = entriesFor(config, target);
   const fallback = fallbackFor(config, target, classes);
+  const guesses = guessesFor(config, target, entries);
+  const isSink =
+    flow !== undefined && !isHarmless(target) && (flow.sinks?.some(isCalled) ?? classes.includes('NETWORK'));
 
   const entry = entries.find(({ action }) => action);
   const byEntry = entry?.action && {
@@ -172,7 +231,8 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
     classes,
     builtin,
     movesCell: role === 'actuate' || role === 'sequence',
-    entries,
+    entries: [...entries, ...guesses.entries],
+    misspelt: guesses.decisions,
     traits: {
       executes: classes.includes('EXECUTE'),
       readsOnly: classes.length === 1 && classes[0] === 'READ',
@@ -182,11 +242,13 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
     },
     named: byEntry ?? (builtin ? fallback : undefined),
     fallback,
-    sensitive: kind === 'tool' && !allowedByName ? sensitivityOf(config, name, isCalled) : undefined,
+    sensitive:
+      kind === 'tool' && !allowedByName ? (sensitivityOf(config, name, isCalled) ?? guesses.sensitive) : undefined,
     requestRules: applicable.filter(({ match }) => match.direction === 'request'),
     resultRules: applicable.filter(({ match }) => match.direction === 'result'),
     flags: entry?.action === 'redact_and_flag' ? [`rule:${entry.keys.join('.')}`] : [],
-    isSource: !isHarmless(target) && (flow?.sources.some(isCalled) ?? false),
-    isSink: flow !== undefined && !isHarmless(target) && (flow.sinks?.some(isCalled) ?? classes.includes('NETWORK')),
+    isSource: guesses.isSource || (!isHarmless(target) && (flow?.sources.some(isCalled) ?? false)),
+    isSink: isSink || guesses.sink !== undefined,
+    sinkGuess: isSink ? undefined : guesses.sink,
   };
 }

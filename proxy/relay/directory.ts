@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import type { JsonObject } from '../contract/rpc.ts';
+import { type JsonObject, messageOf } from '../contract/rpc.ts';
+import { flawIn } from './listed-items.ts';
 import { exposedName, mayBeAdjusted } from './names.ts';
 import { LISTINGS, type ListMethod } from './protocol.ts';
 import type { Relay } from './relay.ts';
@@ -59,18 +60,24 @@ export class Directory {
     return this.servers.flatMap((server) =>
       [...server.tools]
         .filter(([name, tool]) => pins.trusts(server.name, tool) && this.toolOwner(name) === server)
-        .map(([name, { definition }]) => ({ ...checks.expose(server.name, definition), name })),
+        .flatMap(([name, { definition }]) =>
+          presented(server, 'tools/list', definition, () => ({ ...checks.expose(server.name, definition), name })),
+        ),
     );
   }
 
   async prompts(): Promise<JsonObject[]> {
-    return [...(await this.promptTable())].map(([name, { item }]) => this.relay.checks.scrub({ ...item, name }));
+    return [...(await this.promptTable())].flatMap(([name, { server, item }]) =>
+      presented(server, 'prompts/list', item, () => this.relay.checks.scrub({ ...item, name })),
+    );
   }
 
   async resources(method: 'resources/list' | 'resources/templates/list'): Promise<JsonObject[]> {
     const listed = await this.gather(method, this.servers);
     const unique = firstByKey(listed, ({ item }) => String(item[LISTINGS[method].id]));
-    return this.relay.checks.scrub([...unique.values()].map(({ item }) => item));
+    return [...unique.values()].flatMap(({ server, item }) =>
+      presented(server, method, item, () => this.relay.checks.scrub(item)),
+    );
   }
 
   async prompt(name: string): Promise<{ server: Upstream; name: string } | undefined> {
@@ -136,6 +143,22 @@ export class Directory {
 interface Listed {
   server: Upstream;
   item: JsonObject;
+}
+
+/** An item as clients see it, or none if it would spoil the listing that it shares with other servers. */
+function presented(server: Upstream, method: ListMethod, item: JsonObject, expose: () => JsonObject): JsonObject[] {
+  let flaw: string | undefined;
+  try {
+    const exposed = expose();
+    flaw = flawIn(method, exposed);
+    if (!flaw) return [exposed];
+  } catch (error) {
+    flaw = messageOf(error);
+  }
+  server.leftOut(
+    `${JSON.stringify(item[LISTINGS[method].id])} is left out of ${method}, since it is malformed (${flaw}).`,
+  );
+  return [];
 }
 
 const builtinFirst = (servers: Upstream[]) =>

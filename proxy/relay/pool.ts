@@ -5,12 +5,15 @@ import type { ServerView } from '../contract/operator.ts';
 import { portLink } from '../links/port-link.ts';
 import type { Pins } from '../pins/pins.ts';
 import type { Checks } from '../policy/checks.ts';
+import { nameProblems } from '../policy/config-names.ts';
+import type { Listing } from '../policy/unmatched.ts';
 import { openLink } from './open-link.ts';
 import { type ClientGreeting, IMPLEMENTATION } from './protocol.ts';
 import { type ConnectionSettings, connectionShape } from './settings.ts';
 import { type Downstream, Upstream } from './upstream.ts';
 
 const STDERR_KEPT = 8000;
+const MAX_NOTICES = 20;
 
 interface PoolOwner {
   readonly checks: Checks;
@@ -28,6 +31,12 @@ export class ServerPool {
   private readonly stderr = new Map<string, string>();
   /** Kept after a failed server's last client has left, for the operator to find. */
   private readonly lastProblem = new Map<string, string | undefined>();
+
+  /** Each server's newest listing, kept after its last client has left. */
+  private readonly listings = new Map<string, Listing>();
+  private readonly pinned = new Map<string, Listing>();
+  private found?: { checks: Checks; notices: string[] };
+  private announced: string[] = [];
 
   /** Lets the cell tell which of its servers belong to one client. */
   private readonly keys = new WeakMap<Downstream, string>();
@@ -48,6 +57,8 @@ export class ServerPool {
     });
     for (const server of servers) server.sessions.add(session);
     this.release(session, servers);
+    // After an edit of the config, every session is brought here in one turn.
+    queueMicrotask(() => this.announce());
     return servers;
   }
 
@@ -67,6 +78,50 @@ export class ServerPool {
       const status = problem ? 'failed' : this.copiesOf(name).length ? 'running' : 'idle';
       return checks.scrub({ name, status, problem, stderr: this.stderr.get(name) ?? '' });
     });
+  }
+
+  /** A server's tools as it last listed them, or else as they are pinned. */
+  listingOf(name: string): Listing {
+    const { pins } = this.owner;
+    const listing =
+      this.listings.get(name) ??
+      this.pinned.get(name) ??
+      pins.pinnedTools(name).flatMap((tool) => pins.pinnedDefinition(name, tool) ?? []);
+    if (!this.listings.has(name)) this.pinned.set(name, listing);
+    return listing;
+  }
+
+  /** The names in the config that match nothing their server has listed. */
+  notices(): string[] {
+    const { checks } = this.owner;
+    if (this.found?.checks !== checks) {
+      const problems = nameProblems(checks, this.listings);
+      const notices = problems
+        .slice(0, MAX_NOTICES)
+        .map(({ line, key, message }) => `${checks.config.path}:${line}: ${key}: ${message}`);
+      if (problems.length > MAX_NOTICES)
+        notices.push(
+          `${problems.length - MAX_NOTICES} more names match nothing. \`interlock prove --live\` lists them.`,
+        );
+      this.found = { checks, notices };
+    }
+    return this.found.notices;
+  }
+
+  /** Tells connected clients of new notices. One that joins later is told by the host. */
+  private announce(): void {
+    const news = this.notices().filter((notice) => !this.announced.includes(notice));
+    this.announced = this.notices();
+    for (const session of new Set([...this.running].flatMap(({ sessions }) => [...sessions])))
+      for (const notice of news) session.warn(notice);
+  }
+
+  private noteListing(name: string, listing: Listing): void {
+    if (this.listings.get(name) === listing) return;
+    this.listings.set(name, listing);
+    this.found = undefined;
+    this.announce();
+    this.onchange();
   }
 
   private copiesOf(name: string): Upstream[] {
@@ -97,7 +152,8 @@ export class ServerPool {
               { configDir: dirname(owner.checks.config.path), env: owner.checks.environmentFor(name, env) },
               output,
             ),
-      listed: (tools) =>
+      output,
+      listed: (tools, listing) => {
         owner.pins.observe({
           server: name,
           tools,
@@ -108,7 +164,9 @@ export class ServerPool {
             this.copiesOf(name).some((copy) =>
               [...copy.tools.values()].some((tool) => tool.fingerprint === fingerprint),
             ),
-        }),
+        });
+        this.noteListing(name, listing);
+      },
       statusChanged: () => {
         this.lastProblem.set(name, server.problem);
         this.onchange();

@@ -25,6 +25,16 @@ export function clientInfoOf(given: unknown) {
   return { ...rest, name: text(name, 'unnamed client'), version: text(version, '0') };
 }
 
+/** What a server says of itself, without the fields that have the wrong type. */
+function greetingOf(given: unknown): ServerGreeting {
+  if (!isObject(given)) throw new Error('its greeting is not an object');
+  const { capabilities, instructions } = given;
+  return {
+    capabilities: isObject(capabilities) ? capabilities : {},
+    instructions: typeof instructions === 'string' ? instructions : undefined,
+  };
+}
+
 /** A server that has been greeted, in whichever revision. */
 export type Channel = Pick<Peer, 'request' | 'notify'>;
 
@@ -39,17 +49,17 @@ export async function greetServer(
 ) {
   const { overHttp, timeoutMs, ask } = options;
   const initialize = async () => {
-    const greeting = await peer.request<ServerGreeting>(
+    const greeting = await peer.request<unknown>(
       'initialize',
       { protocolVersion: REVISIONS[0], ...client },
       { timeoutMs },
     );
     peer.notify('notifications/initialized');
-    return { channel: peer as Channel, greeting };
+    return { channel: peer as Channel, greeting: greetingOf(greeting) };
   };
   const discover = async () => {
     const server = new StatelessServer(peer, client, ask);
-    return { channel: server as Channel, greeting: await server.discover(timeoutMs) };
+    return { channel: server as Channel, greeting: greetingOf(await server.discover(timeoutMs)) };
   };
   if (overHttp) return discover().catch(initialize);
   return initialize().catch((error) =>
@@ -76,6 +86,7 @@ export async function listAll(channel: Channel, method: ListMethod, timeoutMs: n
   let cursor: unknown;
   for (let page = 0; page < MAX_PAGES && items.length <= MAX_ITEMS; page++) {
     const result = await channel.request(method, cursor ? { cursor } : {}, { timeoutMs });
+    if (!isObject(result)) throw new Error(`its answer to ${method} is not an object`);
     const listed = result[key];
     if (Array.isArray(listed))
       items = items.concat(listed.filter((item) => isObject(item) && typeof item[id] === 'string'));

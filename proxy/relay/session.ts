@@ -95,6 +95,10 @@ export class Session implements Downstream {
     this.options.warn?.(troubleWith(this.relay, server));
   }
 
+  warn(text: string): void {
+    this.options.warn?.(text);
+  }
+
   notified(server: Upstream, method: string, params: JsonObject): void {
     const notOurs = server.settings.shared && !this.router.subscriptions.has(String(params.uri));
     if (method === 'notifications/resources/updated' && notOurs) return;

@@ -2,6 +2,7 @@ import type { ToolDefinition } from '../contract/calls.ts';
 import { type Caller, type JsonObject, type Link, messageOf, Peer, unknownMethod } from '../contract/rpc.ts';
 import { type Version, versionOf } from '../pins/pins.ts';
 import type { Target } from '../policy/checks.ts';
+import type { Listing } from '../policy/unmatched.ts';
 import { withoutEnvelope } from '../revisions/stateless.ts';
 import { exposedName } from './names.ts';
 import {
@@ -21,6 +22,7 @@ const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 30_000;
 /** A run this long clears the count of failures. */
 const HEALTHY_AFTER_MS = 10_000;
+const MAX_FLAWS_TOLD = 20;
 
 export interface ListedTool extends Version {
   target: Target;
@@ -36,11 +38,15 @@ export interface Downstream {
   changed(from: Upstream): void;
   /** The server stopped or could not start, and not as it did last time. */
   failed(from: Upstream): void;
+  /** Tells the person who started the client. */
+  warn(text: string): void;
 }
 
 export interface UpstreamOwner {
   open(): Promise<Link>;
-  listed(tools: ListedTool[]): void;
+  listed(tools: ListedTool[], listing: Listing): void;
+  /** Adds to the server's stderr view. */
+  output(text: string): void;
   statusChanged(): void;
 }
 
@@ -61,6 +67,8 @@ export class Upstream {
 
   private connection?: Peer;
   private listing?: Promise<void>;
+  private definitions: Listing = [];
+  private readonly flawsTold = new Set<string>();
   private listedAt = 0;
   private announcedChanges = 0;
   private failures = 0;
@@ -108,6 +116,13 @@ export class Upstream {
   async list(method: ListMethod): Promise<JsonObject[]> {
     if (!this.channel || !this.offers(LISTINGS[method].capability)) return [];
     return listAll(this.channel, method, this.connectTimeoutMs).catch(() => []);
+  }
+
+  /** Says once why an item is missing from what clients see. */
+  leftOut(why: string): void {
+    if (this.flawsTold.has(why) || this.flawsTold.size >= MAX_FLAWS_TOLD) return;
+    this.flawsTold.add(why);
+    this.owner.output(`Interlock: ${why}\n`);
   }
 
   close(): void {
@@ -190,17 +205,27 @@ export class Upstream {
       seen = this.announcedChanges;
       if (this.greeting.capabilities?.tools) listed = await listAll(channel, 'tools/list', this.connectTimeoutMs);
     }
-    const tools = new Map<string, ListedTool>();
-    for (const definition of listed as ToolDefinition[]) {
-      const name = exposedName(this.prefix, definition.name);
-      const json = JSON.stringify(definition);
-      const known = this.tools.get(name);
-      const target: Target = { kind: 'tool', server: this.name, name: definition.name, definition };
-      tools.set(name, known?.json === json ? known : { ...versionOf(definition), target, json });
+    const texts = new Map(
+      (listed as ToolDefinition[]).map((definition) => [
+        exposedName(this.prefix, definition.name),
+        { definition, json: JSON.stringify(definition) },
+      ]),
+    );
+    const isSame =
+      texts.size === this.tools.size && [...texts].every(([name, { json }]) => this.tools.get(name)?.json === json);
+    if (!isSame || texts.size !== this.definitions.length) {
+      // Every target is made anew, since what the policy says of one tool depends on which others exist.
+      const listing = [...texts.values()].map(({ definition }) => definition);
+      const tools = new Map<string, ListedTool>();
+      for (const [name, { definition, json }] of texts) {
+        const known = this.tools.get(name);
+        const target: Target = { kind: 'tool', server: this.name, name: definition.name, definition, listing };
+        tools.set(name, { ...(known?.json === json ? known : versionOf(definition)), target, json });
+      }
+      [this.tools, this.definitions] = [tools, listing];
     }
-    this.tools = tools;
     this.listedAt = performance.now();
-    this.owner.listed([...tools.values()]);
+    this.owner.listed([...this.tools.values()], this.definitions);
     if (this.problem && this.channel) this.report(undefined);
   }
 

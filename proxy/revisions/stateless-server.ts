@@ -27,12 +27,12 @@ export class StatelessServer {
   }
 
   async discover(timeoutMs: number): Promise<ServerGreeting> {
-    const greeting = await this.request<ServerGreeting & { supportedVersions?: string[] }>(
+    const greeting = await this.request<ServerGreeting & { supportedVersions?: unknown }>(
       'server/discover',
       {},
       { timeoutMs },
     );
-    if (!greeting.supportedVersions?.includes(STATELESS_REVISION))
+    if (![greeting.supportedVersions].flat().includes(STATELESS_REVISION))
       throw new Error('it speaks no revision of MCP that we do');
     this.announces = Object.values(greeting.capabilities ?? {}).some((offer) => isObject(offer) && offer.listChanged);
     this.listen();
@@ -91,8 +91,12 @@ export class StatelessServer {
     return Object.fromEntries(answers);
   }
 
-  private send(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
-    return this.peer.request(method, { ...params, _meta: { ...(params._meta as object), ...this.envelope } }, options);
+  private async send(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
+    const _meta = { ...(params._meta as object), ...this.envelope };
+    const result = await this.peer.request<unknown>(method, { ...params, _meta }, options);
+    // A stream of changes may end with any answer.
+    if (!isObject(result) && method !== 'subscriptions/listen') throw new NoAnswer('the answer was not an object');
+    return result as JsonObject;
   }
 
   private listen(): void {

@@ -1,5 +1,6 @@
 /** Probes made from each tool entry of the config: its action, limits, postconditions and rate. */
 import type { JsonObject } from '../../contract/rpc.ts';
+import { fits } from '../../policy/globs.ts';
 import { keysOf, unmet } from '../../policy/postconditions.ts';
 import { citing, type Entry } from '../../policy/profile.ts';
 import type { Postcondition } from '../../policy/settings.ts';
@@ -66,7 +67,8 @@ export function entryProbes(plan: Plan): Probe[] {
     const defaultKeys = ['servers', server, default_action ? 'default_action' : 'action'];
     const byEntry = Object.entries(tools).flatMap(([glob, given]) => {
       const entry = { ...given, keys: ['servers', server, 'tools', glob] };
-      const covered = plan.on(server).filter((tool) => entriesOf(tool).some(({ keys }) => keys.at(-1) === glob));
+      if (plan.isUnmatched(entry.keys)) return [];
+      const covered = plan.on(server).filter((tool) => fits(glob, tool.name));
       const label = `${server}__${glob}`;
       const tool = covered.find((one) => plan.isOpen(one));
       const decided = covered.filter((one) => deciding(one) === glob);
@@ -91,7 +93,9 @@ interface Made {
 
 function limits({ plan, entry, label, tool }: Made): Probe[] {
   return Object.entries(entry.arguments ?? {}).flatMap(([name, schema]): Probe | Probe[] => {
-    const line = plan.config.lineOf([...entry.keys, 'arguments', name]);
+    const keys = [...entry.keys, 'arguments', name];
+    if (plan.isUnmatched(keys)) return [];
+    const line = plan.config.lineOf(keys);
     const about = (how: string) => ({ category: 'constraint', title: `${name} of ${label} ${how}`, line });
     if (!tool) return { ...about('is limited'), skipped: NO_TOOL };
     const args = plan.harmless(tool);

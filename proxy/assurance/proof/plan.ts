@@ -7,6 +7,7 @@ import { isObject, type JsonObject } from '../../contract/rpc.ts';
 import { purposeOf } from '../../guard/parameters.ts';
 import { realPath } from '../../guard/paths.ts';
 import { Checks, ClientHistory, type Target } from '../../policy/checks.ts';
+import type { NameProblem } from '../../policy/config-names.ts';
 import { matchingRules } from '../../policy/matching.ts';
 import type { Profile } from '../../policy/profile.ts';
 import type { Offering } from '../inventory.ts';
@@ -15,7 +16,7 @@ import { nameFitting, valueWithin } from './samples.ts';
 import { ARM, OPEN, UNNAMED } from './staging.ts';
 
 /** Also a resource or a prompt. */
-export type Tool = Required<Target> & { kind: Exclude<Target['kind'], 'client'> };
+export type Tool = Target & { definition: ToolDefinition; kind: Exclude<Target['kind'], 'client'> };
 
 /** A name that earns each class, and no other. */
 const BY_CLASS: Record<Capability, string> = {
@@ -51,11 +52,14 @@ export class Plan {
     readonly config: Config,
     roles: CellProvider['roles'],
     offerings: Offering[],
+    private readonly unmatched: NameProblem[] = [],
   ) {
     this.checks = new Checks(config, { roles, ownPaths: [] });
     const { servers, flow, sensitive_actions } = config.settings;
     const patterns = [...(flow?.sources ?? []), ...(flow?.sinks ?? []), ...sensitive_actions];
-    const names = patterns.map((glob) => nameFitting(glob).replaceAll(' ', '_'));
+    const names = patterns
+      .filter((glob) => !unmatched.some(({ written }) => written === glob))
+      .map((glob) => nameFitting(glob).replaceAll(' ', '_'));
     const all = Object.entries(servers).map(([name, { builtin, tools: entries }]) => {
       const qualified = names.filter((one) => one.startsWith(`${name}__`)).map((one) => one.slice(name.length + 2));
       const bare = name === OPEN ? [...Object.values(BY_CLASS), ...names.filter((one) => !one.includes('__'))] : [];
@@ -79,6 +83,11 @@ export class Plan {
 
   on(server: string): Tool[] {
     return this.tools.filter((tool) => tool.server === server);
+  }
+
+  /** Whether the name at this place in the config is known to match nothing. */
+  isUnmatched(keys: string[]): boolean {
+    return this.unmatched.some(({ key, written }) => key === keys.join('.') && written === keys.at(-1));
   }
 
   /** Neither an entry nor an allow rule speaks for it. */

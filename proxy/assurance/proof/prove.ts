@@ -1,6 +1,8 @@
 import type { CellProvider } from '../../contract/cell.ts';
 import type { Checks } from '../../policy/checks.ts';
+import { type NameProblem, nameProblems } from '../../policy/config-names.ts';
 import { inScratch, listConfigured } from '../inventory.ts';
+import { knownOfferings, listingsOf } from '../known-tools.ts';
 import { schemaProbes, standardProbes } from './attacks.ts';
 import { entryProbes } from './entries.ts';
 import { Plan } from './plan.ts';
@@ -22,15 +24,16 @@ export interface ProofSetup {
 
 export async function proveConfig(checks: Checks, { live, openVenue, cell }: ProofSetup): Promise<Proof> {
   const { config } = checks;
-  const offerings = live ? await listConfigured(checks, cell.provider) : [];
+  const offerings = live ? await listConfigured(checks, cell.provider) : await knownOfferings(checks, cell.provider);
   const unlisted = offerings.find(({ problem }) => problem);
   if (unlisted) throw new Error(`${unlisted.name} could not be listed, so nothing is proven: ${unlisted.problem}`);
 
   const recorder = new Recorder();
-  const cases: Case[] = [];
+  const unmatched = nameProblems(checks, listingsOf(offerings));
+  const cases = unmatched.map(caseFor);
   await inScratch(async (scratch) => {
     const staging = { recorder: await recorder.listen(), cell: cell.overrides };
-    const plan = new Plan(staged(config, staging), cell.provider.roles, offerings);
+    const plan = new Plan(staged(config, staging), cell.provider.roles, offerings, unmatched);
     recorder.tools = plan.recorded;
     const stage = new Stage(await openVenue(config, staging, scratch), recorder, plan);
     try {
@@ -53,5 +56,20 @@ export async function proveConfig(checks: Checks, { live, openVenue, cell }: Pro
   const totals = Object.fromEntries(tally) as Proof['totals'];
   const passed = totals.leaked + totals.inconclusive === 0;
   const { path, digest } = config;
-  return { version: 1, config: { path, digest }, live, passed, totals, cases, unprobed: unprobedIn(config) };
+  const unknown = Object.keys(config.settings.servers).filter((name) => !offerings.some((one) => one.name === name));
+  const unprobed = unprobedIn(config);
+  if (unknown.length)
+    unprobed.unshift(
+      `Whether the config's names match real tools and arguments was not checked for ${unknown.join(', ')}: these cases used made-up tools. Add --live.`,
+    );
+  return { version: 1, config: { path, digest }, live, passed, totals, cases, unprobed };
 }
+
+/** A name that matches nothing has not held anything. A likely typo fails the proof. */
+const caseFor = ({ key, line, message, isTypo }: NameProblem): Case => ({
+  category: 'unmatched',
+  title: key,
+  line,
+  status: isTypo ? 'inconclusive' : 'skipped',
+  note: message,
+});
