@@ -171,15 +171,15 @@ test("the cell's secrets may come from the environment, and are never shown", as
   expect(JSON.stringify(operator.state)).not.toContain('orchard');
 });
 
-test('check warns of a flow pattern that names no server', async () => {
+test('check warns of a flow pattern that names no server, and rejects a typo of a built-in one', async () => {
   const sources = ['camra__*', 'camera__*', '*fetch*', '*__get', '{arm,web}__*', '{a__b,arm__*}'];
   const { code, stderr } = await new Lab({ ...DEV, flow: { sources, sinks: ['mail__send'] } }).cli('check');
   expect([code, ...stderr.trim().split('\n')]).toEqual([
-    0,
-    expect.stringMatching(/yaml:\d+: flow.sources: "camra__\*" names no configured server. Did you mean "camera"/),
+    2,
     expect.stringContaining('flow.sources: "web__*" names no'),
     expect.stringContaining('flow.sources: "a__b" names no'),
     expect.stringContaining('flow.sinks: "mail__send"'),
+    expect.stringMatching(/yaml:\d+: flow.sources.0: "camra__\*" matches no tool of camera/),
   ]);
 });
 
