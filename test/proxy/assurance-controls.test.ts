@@ -99,7 +99,10 @@ test("a step is tried against its tool's entry, and what is not probed is named"
   const steps = ({ cases }) => cases.filter(({ category }) => category === 'sequence').map(({ status }) => status);
   const proof = await prove({ servers });
   expect(steps(proof)).toEqual(Array(4).fill('held'));
-  expect(proof.unprobed).toEqual([expect.stringMatching(/sampling.*: far/)]);
+  expect(proof.unprobed).toEqual([
+    expect.stringContaining('not checked for far'),
+    expect.stringMatching(/sampling.*: far/),
+  ]);
 
   const { request } = Checks.prototype;
   vi.spyOn(Checks.prototype, 'request').mockImplementation(function (target, { steps: _unjudged, ...args }, history) {
