@@ -53,6 +53,7 @@ export class Host implements Relay {
   );
   readonly servers = new ServerPool(this, () => {
     this.feed.changed('servers');
+    this.feed.changed('notices');
     if (this.stop) void this.stopping.stopRobots();
   });
   readonly robots: Robots = new Robots(this);
@@ -182,7 +183,7 @@ export class Host implements Relay {
 
   /** What whoever joins should be told, such as a broken chain. */
   notices(): string[] {
-    const sources = [this.stopping, this.audit, this.operators, this.outlets];
+    const sources = [this.stopping, this.audit, this.operators, this.servers, this.outlets];
     return [...sources.flatMap((source) => source.notices()), this.toolsNotice ?? []].flat();
   }
 
@@ -259,7 +260,7 @@ export class Host implements Relay {
     const opening = replacesCell && this.openCell();
     this.cell?.awaitHost(hasOutsideServers(config));
     for (const session of this.sessions) session.connectServers();
-    for (const part of ['pins', 'servers', 'robots'] as const) this.feed.changed(part);
+    for (const part of ['pins', 'servers', 'robots', 'notices'] as const) this.feed.changed(part);
     await Promise.all([opening, this.outlets.follow()]);
   }
 
@@ -324,7 +325,7 @@ export class Host implements Relay {
   }
 
   private shownTools() {
-    const { shown, notice } = toolViews(this.pins, this.checks);
+    const { shown, notice } = toolViews(this.pins, this.checks, (server) => this.servers.listingOf(server));
     // The feed is being read just now, and would forget a change.
     if (notice !== this.toolsNotice) setImmediate(() => this.feed.changed('notices'));
     this.toolsNotice = notice;

@@ -225,7 +225,7 @@ export class Checks {
     const steps = this.roleOf(sequence) === 'sequence' && Array.isArray(args.steps) ? args.steps : [];
     return steps.flatMap((step, index) => {
       const { tool, arguments: given } = isObject(step) ? step : ({} as JsonObject);
-      const target: Target = { kind: 'tool', server: sequence.server, name: String(tool) };
+      const target: Target = { kind: 'tool', server: sequence.server, name: String(tool), listing: sequence.listing };
       const citing = (decision: Ruling) => ({ ...decision, reason: `Step ${index + 1}: ${decision.reason}` });
       return this.roleOf(target) === 'stop' ? [] : { target, arguments: isObject(given) ? given : {}, citing };
     });

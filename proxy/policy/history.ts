@@ -23,7 +23,7 @@ export class ClientHistory {
   spend(config: Config, profiles: Profile[], scope = '', now = performance.now()): Decision | undefined {
     const counted: { key: string; times: number[]; windowMs: number }[] = [];
     for (const { entries, label } of profiles) {
-      for (const { rate_limit: limit, keys } of entries) {
+      for (const { rate_limit: limit, keys, guess = '' } of entries) {
         if (!limit) continue;
         const [key, windowMs] = [`${scope} ${keys.at(-1)} ${label}`, limit.per_seconds * 1000];
         const times = this.within(windowMs, key, now);
@@ -35,7 +35,7 @@ export class ClientHistory {
         for (const undone of counted) undone.times.pop();
         const wait = times[0] === undefined ? undefined : Math.ceil((times[0] + windowMs - now) / 1000);
         const advice = wait === undefined ? 'Send fewer steps' : `Wait ${wait} s`;
-        const reason = `${label} is limited to ${limit.calls} calls in ${limit.per_seconds} s. ${advice}.`;
+        const reason = `${label} is limited to ${limit.calls} calls in ${limit.per_seconds} s. ${advice}.${guess}`;
         return { action: 'deny', code: 'rate_limited', reason, ...citing(config, [...keys, 'rate_limit']) };
       }
     }

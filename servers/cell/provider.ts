@@ -78,4 +78,7 @@ function open(options: Omit<CellOptions, 'settings'> & { settings: unknown }, ev
   };
 }
 
-export const cellProvider = { settings: cellSettings, roles, open, inspect: async (): Promise<string[]> => [] };
+const inspect = async (settings: unknown, configDir: string) =>
+  (await import('./inspect.ts')).inspectCell(settings, configDir);
+
+export const cellProvider = { settings: cellSettings, roles, open, inspect };
