@@ -7,6 +7,7 @@ export const MAX_PENDING_PER_CLIENT = 8;
 /** How long a request that has expired can be taken up again. */
 const RESUME_MS = 120_000;
 const ENDED_KEPT = 20;
+const WITHDRAWALS_KEPT = 32;
 
 export type Answer = { by: Approver; refusal?: undefined } | { by?: Approver; refusal: Refusal };
 
@@ -53,6 +54,9 @@ const expiredAfter = (seconds: number): Voiding => ({
 const TWIN_WAITS = 'An identical request is waiting too. Approving both runs it twice.';
 const TWIN_APPROVED = 'An identical request was approved while this one waited. Approving this runs it again.';
 
+const isPlannedAs = ({ builtin, preview }: ApprovalRequest, digests: string[]) =>
+  builtin && preview !== undefined && digests.includes(preview.digest);
+
 interface Card {
   approval: PendingApproval;
   likeness: Likeness;
@@ -64,6 +68,8 @@ export class ApprovalQueue {
   /** Cards whose call has expired. They cannot be approved, and a repeat of the call takes one over. */
   private readonly lapsed = new Map<string, Card & { timer: NodeJS.Timeout }>();
   private endings: EndedRequest[] = [];
+  /** A plan may be withdrawn between its preview and its card. */
+  private stalePlans: { digests: string[]; voiding: Voiding }[] = [];
   private operators = 0;
   private readonly watchers = new Set<() => void>();
 
@@ -108,7 +114,8 @@ export class ApprovalQueue {
   }
 
   ask(request: ApprovalRequest, likeness: Likeness, caller: Caller, timeoutSeconds: number): Promise<Answer> {
-    const refusal = this.operators === 0 ? NO_OPERATOR : this.overCap(request.client.id);
+    const stale = this.stalePlans.find(({ digests }) => isPlannedAs(request, digests))?.voiding;
+    const refusal = this.operators === 0 ? NO_OPERATOR : (stale ?? this.overCap(request.client.id));
     if (refusal) return Promise.resolve({ refusal });
     if (caller.cancelled) return Promise.resolve({ refusal: CALLER_LEFT });
     const id = this.takeOver(likeness) ?? request.id;
@@ -153,6 +160,14 @@ export class ApprovalQueue {
     for (const approval of this.pending().filter(which))
       this.end(approval.id, { refusal: voiding }, 'voided', voiding.why);
     this.forgetLapsed(which);
+  }
+
+  /** The cell has withdrawn these plans. */
+  voidStale(digests: string[], why: string): void {
+    const reason = `${why} The preview is out of date, so nothing ran. Read the state again, then ask again.`;
+    const voiding: Voiding = { code: 'stale_state', reason, why };
+    this.stalePlans = [{ digests, voiding }, ...this.stalePlans].slice(0, WITHDRAWALS_KEPT);
+    this.voidAll(voiding, (approval) => isPlannedAs(approval, digests));
   }
 
   forgetLapsed(which: (approval: PendingApproval) => boolean): void {

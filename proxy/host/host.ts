@@ -1,8 +1,7 @@
 import { dirname } from 'node:path';
-import { LRUCache } from 'lru-cache';
 import { protective, type Stop, type StopRequest } from '../../common/stop.ts';
 import { Grants } from '../approval/grants.ts';
-import { ApprovalQueue, POLICY_CHANGED, type Voiding } from '../approval/queue.ts';
+import { ApprovalQueue, POLICY_CHANGED } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { AuditService } from '../audit/service.ts';
 import type { Config } from '../config/load.ts';
@@ -10,15 +9,14 @@ import type { StatePaths } from '../config/locate.ts';
 import type { Cell, CellProvider } from '../contract/cell.ts';
 import type { CommandParams, PendingApproval } from '../contract/operator.ts';
 import type { Approver } from '../contract/records.ts';
-import type { Link } from '../contract/rpc.ts';
 import { Operators } from '../operators/operators.ts';
 import { Pins } from '../pins/pins.ts';
-import { Checks, ClientHistory, KnownSecrets } from '../policy/checks.ts';
+import { Checks, KnownSecrets } from '../policy/checks.ts';
 import { ServerPool } from '../relay/pool.ts';
-import { type Client, type ConfigEdit, type Relay, refOf } from '../relay/relay.ts';
+import { type ConfigEdit, type Relay, refOf } from '../relay/relay.ts';
 import { Robots } from '../relay/robots.ts';
-import { Session, type SessionOptions } from '../relay/session.ts';
 import { type Agent, AgentRunner } from './agent-runner.ts';
+import { Clients } from './clients.ts';
 import { ConfigWatch, cellOf, cellsDiffer } from './config-watch.ts';
 import { Feed } from './feed.ts';
 import type { HostFlags } from './flags.ts';
@@ -56,11 +54,12 @@ export class Host implements Relay {
     this.feed.changed('notices');
     if (this.stop) void this.stopping.stopRobots();
   });
+  readonly clients: Clients = new Clients(this, () => this.feed.changed('clients'));
   readonly robots: Robots = new Robots(this);
   readonly stopping: Stopping;
   readonly ready: Promise<unknown>;
   readonly agent = new AgentRunner(
-    (link) => this.admit(link),
+    (link) => this.clients.admit(link),
     () => this.feed.changed('agent'),
   );
   readonly audit: AuditService;
@@ -74,7 +73,7 @@ export class Host implements Relay {
     robots: () => this.robots.names(),
     stop: () => this.stop,
     cellRevision: () => this.cellsOpened,
-    clients: () => this.clients.map(refOf),
+    clients: () => this.clients.list(),
     ended: () => this.approvals.ended(),
     approvals: () => this.approvals.pending(),
     servers: () => this.servers.views(),
@@ -88,12 +87,8 @@ export class Host implements Relay {
 
   /** They outlast an edit of the config, as the servers that were given them do. */
   private readonly secrets = new KnownSecrets();
-  private readonly sessions = new Set<Session>();
   private toolsNotice?: string;
-  private clientCount = 0;
   private cellsOpened = 0;
-  /** A plan may be withdrawn between its preview and its card. */
-  private readonly stalePlans = new LRUCache<string, Voiding>({ max: 1024 });
   private grantingKeys?: string;
   private accepting = Promise.resolve();
 
@@ -146,39 +141,8 @@ export class Host implements Relay {
     await this.stopping.stop(request);
   }
 
-  get clients(): Client[] {
-    return [...this.sessions].map(({ client }) => client);
-  }
-
-  staleness(digest: string): Voiding | undefined {
-    return this.stalePlans.get(digest);
-  }
-
   get approvalTimeout(): number {
     return this.flags.approvalTimeout ?? this.checks.config.settings.approval.timeout;
-  }
-
-  /** Serves MCP to an agent. Nothing on this link can reach the operator's commands. */
-  admit(link: Link, admission: Admission = {}): Session {
-    const { env = process.env, history = new ClientHistory(), onclose, ...options } = admission;
-    const session: Session = new Session(this, link, {
-      client: { id: `c${++this.clientCount}`, name: 'connecting', number: 1, history },
-      ...options,
-      env,
-      onchange: () => {
-        if (session.peer.closed) {
-          this.sessions.delete(session);
-          onclose?.();
-          this.grants.end(({ client }) => client.id === session.client.id, 'its client left');
-          this.approvals.forgetLapsed(({ client }) => client.id === session.client.id);
-        } else {
-          session.client.number = this.freeNumberFor(session.client);
-        }
-        this.feed.changed('clients');
-      },
-    });
-    this.sessions.add(session);
-    return session;
   }
 
   /** What whoever joins should be told, such as a broken chain. */
@@ -197,7 +161,7 @@ export class Host implements Relay {
   }
 
   async grant({ client: id, ...terms }: CommandParams<'grant'>, by: Approver): Promise<void> {
-    const session = [...this.sessions].find(({ client }) => client.id === id);
+    const session = [...this.clients.sessions].find(({ client }) => client.id === id);
     if (!session) throw new Error('That client has left.');
     const request = { ...terms, client: refOf(session.client) };
     await this.grants.give(this.requireCell(), request, by, () => !session.peer.closed && this.approvals.attended);
@@ -238,7 +202,7 @@ export class Host implements Relay {
   async close(): Promise<void> {
     this.configWatch.close();
     this.grants.endAll('the host closed');
-    for (const session of this.sessions) session.peer.close();
+    for (const session of this.clients.sessions) session.peer.close();
     await this.closeCell();
     await this.audit.close();
     await this.outlets.close();
@@ -259,7 +223,7 @@ export class Host implements Relay {
     }
     const opening = replacesCell && this.openCell();
     this.cell?.awaitHost(hasOutsideServers(config));
-    for (const session of this.sessions) session.connectServers();
+    for (const session of this.clients.sessions) session.connectServers();
     for (const part of ['pins', 'servers', 'robots', 'notices'] as const) this.feed.changed(part);
     await Promise.all([opening, this.outlets.follow()]);
   }
@@ -290,7 +254,7 @@ export class Host implements Relay {
             telemetry: (telemetry) => this.feed.telemetry(telemetry),
             happened: (event) => this.stopping.happened(event),
             stopped: (stop) => this.stopping.stopped(stop),
-            withdrawn: (digests, why) => this.voidStale(digests, why),
+            withdrawn: (digests, why) => this.approvals.voidStale(digests, why),
           },
         )
       : undefined;
@@ -306,22 +270,6 @@ export class Host implements Relay {
   private async closeCell(why?: string): Promise<void> {
     await this.cell?.close(why);
     await this.stopping.giveUpControl();
-  }
-
-  private voidStale(digests: string[], why: string): void {
-    const reason = `${why} The preview is out of date, so nothing ran. Read the state again, then ask again.`;
-    const voiding: Voiding = { code: 'stale_state', reason, why };
-    for (const digest of digests) this.stalePlans.set(digest, voiding);
-    this.approvals.voidAll(voiding, ({ builtin, preview }) => builtin && digests.includes(preview?.digest ?? ''));
-  }
-
-  private freeNumberFor(client: Client): number {
-    const taken = new Set(
-      this.clients.flatMap((other) => (other !== client && other.name === client.name ? other.number : [])),
-    );
-    let number = 1;
-    while (taken.has(number)) number++;
-    return number;
   }
 
   private shownTools() {
@@ -344,13 +292,8 @@ export class Host implements Relay {
   private pinsChanged(): void {
     this.feed.changed('pins');
     this.feed.changed('robots');
-    for (const session of this.sessions) session.listsChanged('tools');
+    for (const session of this.clients.sessions) session.listsChanged('tools');
   }
-}
-
-interface Admission extends Partial<Pick<SessionOptions, 'env' | 'subject' | 'warn' | 'onservers'>> {
-  history?: ClientHistory;
-  onclose?(): void;
 }
 
 const hasOutsideServers = ({ settings }: Config) => Object.values(settings.servers).some(({ builtin }) => !builtin);

@@ -36,7 +36,7 @@ export class Reception {
     const remember = (mark: Mark) => tell(TO_BRIDGE.mark, mark);
     if (shared && marks.length === 0) shared.marks().forEach(remember);
     history.watchers.add(remember);
-    const session: Session = this.host.admit(link, {
+    const session: Session = this.host.clients.admit(link, {
       env,
       subject,
       history,

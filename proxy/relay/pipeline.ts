@@ -1,7 +1,7 @@
 /** pin → checks → preview → audit → approval → forward → checks → audit. Every request takes this one way. */
 
 import { hash } from 'node:crypto';
-import { type Answer, type Likeness, POLICY_CHANGED } from '../approval/queue.ts';
+import { type Likeness, POLICY_CHANGED } from '../approval/queue.ts';
 import type { Refusal } from '../contract/calls.ts';
 import { stableJson } from '../contract/canonical.ts';
 import { type JsonObject, messageOf, RpcError } from '../contract/rpc.ts';
@@ -109,10 +109,12 @@ async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement:
     outsideGrant: typeof covering === 'string' ? covering : undefined,
   };
   const release = call.hold?.();
-  const stale = builtin && preview ? relay.staleness(preview.digest) : undefined;
-  const answer: Answer = stale
-    ? { refusal: stale }
-    : await relay.approvals.ask(request, likenessOf(call, judgement, builtin), caller, relay.approvalTimeout);
+  const answer = await relay.approvals.ask(
+    request,
+    likenessOf(call, judgement, builtin),
+    caller,
+    relay.approvalTimeout,
+  );
   release?.();
   const refusal = checks.scrub(answer.refusal);
   trail.answered(answer.by, refusal && textOf(refusal));

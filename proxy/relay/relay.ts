@@ -1,6 +1,6 @@
 import type { Stop, StopRequest } from '../../common/stop.ts';
 import type { Grants } from '../approval/grants.ts';
-import type { ApprovalQueue, Voiding } from '../approval/queue.ts';
+import type { ApprovalQueue } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
 import type { Cell } from '../contract/cell.ts';
 import type { ClientRef } from '../contract/operator.ts';
@@ -22,8 +22,6 @@ export interface Relay {
   readonly approvalTimeout: number;
   readonly edit?: ConfigEdit;
   readonly stop: Stop | null;
-  /** Why the cell's preview with this digest can no longer run, if it has been withdrawn. */
-  staleness(digest: string): Voiding | undefined;
   requestStop(request: StopRequest): Promise<void>;
 }
 

@@ -272,3 +272,24 @@ test("a constraint holds for the default that a tool's schema gives", async () =
   expect(textOf(await client.call('lab__echo'))).toMatch(/^constraint_violated: .*speed must be <= 0.1.*left out/);
   expect(textOf(await client.call('lab__echo', { speed: 0.1 }))).toBe('{"speed":0.1}');
 });
+
+test('a constraint holds for the speed that a move will really have, in a sequence too', async () => {
+  const limited = { action: 'allow', arguments: { speed: { maximum: 0.1 } } };
+  const lab = new Lab({
+    ...CELL,
+    servers: { arm: { builtin: 'arm', tools: { '*': 'allow', move_to_joint_pose: limited } } },
+  });
+  const client = await lab.client();
+  expect(textOf(await turn(client))).toMatch(/^constraint_violated: The argument speed must be <= 0.1/);
+  const steps = [{ tool: 'move_to_joint_pose', arguments: TURN }];
+  expect(textOf(await client.call('arm__run_sequence', { steps }))).toMatch(/^constraint_violated: Step 1/);
+  expect((await turn(client, { ...TURN, speed: 0.1 })).isError).toBeUndefined();
+});
+
+test('an edit whose cell cannot load says why, and cannot be accepted', async () => {
+  const lab = new Lab(CELL);
+  const operator = await lab.operator();
+  lab.configure({ ...CELL, cell: { scene: 'obstacle' } });
+  await expect(operator.send('acceptConfig', { digest: digestOf(lab) })).rejects.toThrow('obstacle');
+  await expect.poll(() => operator.state.config.edit?.problem).toContain('cell.scene');
+});

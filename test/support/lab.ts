@@ -156,7 +156,7 @@ export class Lab {
   }
 
   /** An operator on the host's own socket, with the mirrored `state` and the newest `telemetry`. */
-  async operator() {
+  async operator({ deciding = true } = {}) {
     const socket = await joinHost(this.config, 'operatorSocket');
     const operator = {
       send: (command, params = {}) => channel.send(command, params),
@@ -176,7 +176,7 @@ export class Lab {
       telemetry: (telemetry) => Object.assign(operator, { telemetry }),
     });
     this.cleanups.push(operator.close);
-    await channel.join({ deciding: true, channel: 'terminal' });
+    await channel.join({ deciding, channel: 'terminal' });
     return operator;
   }
 

@@ -43,7 +43,7 @@ export const inProcess =
       log: host.log.path,
       operator: linkTo((link) => serveOperator(host, link)),
       async connect() {
-        const peer = new Peer(linkTo((link) => host.admit(link)));
+        const peer = new Peer(linkTo((link) => host.clients.admit(link)));
         await peer.request('initialize', { capabilities: {}, clientInfo: IMPLEMENTATION });
         return peer;
       },
