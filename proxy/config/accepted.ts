@@ -1,10 +1,10 @@
 /** The config that an operator accepted last. It stays in force across restarts, whatever its file says by then. */
 import { existsSync, readFileSync } from 'node:fs';
-import writeAtomically from 'write-file-atomic';
 import type { ZodType } from 'zod';
 import { peekFact } from '../store/state.ts';
 import { type Config, parseConfig } from './load.ts';
 import type { StatePaths } from './locate.ts';
+import { replaceFile } from './replace-file.ts';
 
 const VERSION = 1;
 const MARKER = /\[REDACTED:\w+\]/;
@@ -22,8 +22,7 @@ interface Accepted {
 
 export function storeAccepted({ accepted }: StatePaths, { path, text }: Config): void {
   const json = JSON.stringify({ version: VERSION, path, text });
-  if (!existsSync(accepted) || readFileSync(accepted, 'utf8') !== json)
-    writeAtomically.sync(accepted, json, { mode: 0o600 });
+  if (!existsSync(accepted) || readFileSync(accepted, 'utf8') !== json) replaceFile(accepted, json);
 }
 
 /** The config in force, given the file as it stands. A first config is trusted. */

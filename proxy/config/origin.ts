@@ -1,6 +1,8 @@
 /** Which config a state folder belongs to, so that the stop, the pins and the log follow a config that is moved. */
-import { existsSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { replaceFile } from './replace-file.ts';
 
 export interface Origin {
   version: 1;
@@ -25,11 +27,8 @@ export function readOrigin(stateDir: string): Origin | undefined {
   }
 }
 
-export function writeOrigin(stateDir: string, origin: Origin): void {
-  const draft = `${fileIn(stateDir)}.${process.pid}`;
-  writeFileSync(draft, JSON.stringify(origin));
-  renameSync(draft, fileIn(stateDir));
-}
+export const writeOrigin = (stateDir: string, origin: Origin): void =>
+  replaceFile(fileIn(stateDir), JSON.stringify(origin));
 
 export function originAt(path: string, names: string[]): Origin {
   const [folder, file] = [statSync(dirname(path)), statSync(path)];

@@ -121,8 +121,8 @@ export class Bridge {
   }
 
   /** Sends a stop past the host, which may be busy or gone. Returns the call, marked as that same stop. */
-  private stopAhead({ id, params = {} }: Partial<Message>): Buffer | undefined {
-    if (!this.stopRoute?.tools.includes(params.name as string)) return undefined;
+  private stopAhead({ id, params }: Partial<Message>): Buffer | undefined {
+    if (!params || !this.stopRoute?.tools.includes(params.name as string)) return undefined;
     const stopId = randomUUID();
     void sendStop(this.paths, this.stopRoute.by, stopId);
     const marked = { name: params.name, _meta: { ...Object(params._meta), [STOP_ID]: stopId } };

@@ -82,7 +82,8 @@ export class ConfigWatch {
   /** Watches the config in its new place, if whoever is joining has found it there. */
   followMove(): void {
     const path = readOrigin(this.owner.paths.dir)?.path;
-    if (!path || path === this.originPath) return;
+    // A proof's host has no origin of its own.
+    if (!path || !this.originPath || path === this.originPath) return;
     this.file = this.originPath = path;
     this.lookAgain();
   }

@@ -52,7 +52,7 @@ test("without the arm's own limits, the proof shows each leak", async () => {
     'cell-worker',
     [' && speed <= most) return speed', ') return speed'],
     ['cell.zones.flatMap(({ name }, i) => still(', '[].flatMap(({ name }, i) => still('],
-    ['const hasMoved = ', 'const hasMoved = () => false, unused = '],
+    ['function whatMoved(', 'function whatMoved() {}\nfunction unused('],
   );
   remove('interlock', ['digest !== approval.digest', 'false']);
   const proof = await json(

@@ -9,12 +9,11 @@ test('moving an object or nudging the arm in the console makes a waiting move st
   for (const control of ['Move towards +Y', 'Nudge arm']) {
     await client.call('arm__get_current_pose');
     const asked = client.call('arm__move_to_cartesian_pose', { position: [0.45, -0.1, 0.3] });
-    const { id, digest, preview } = await operator.nextCard();
+    const { id, digest } = await operator.nextCard();
     await button(page, control).click();
-    await expect.poll(() => operator.telemetry.livePlans).not.toContain(preview.digest);
-    await see(button(page, 'Approve')).toBeDisabled();
-    await operator.send('approve', { id, digest, confirmed: true });
     expect(textOf(await asked)).toMatch(/^stale_state/);
+    await expect(operator.send('approve', { id, digest, confirmed: true })).rejects.toThrow('no longer waiting');
+    await see(button(page, 'Approve')).toBeHidden();
     await expect.poll(() => operator.state.approvals).toEqual([]);
   }
 });

@@ -47,7 +47,7 @@ describe('the terminal', () => {
       },
     });
     expect(textOf(await client.call('lab__echo'))).toMatch(/^policy_denied/);
-    expect((await lab.cli('run')).stderr).toContain('differs from the config in force');
+    expect((await lab.cli('run')).stderr).toContain('has an edit that is not in force');
     expect((await lab.cli('config', 'accept')).code).toBe(1);
 
     const terminal = lab.terminal('config', 'accept');

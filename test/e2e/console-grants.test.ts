@@ -121,8 +121,11 @@ test('a real arm takes no grant unless it is unattended, and is jogged by what w
   const robot = await EMULATORS.ur();
   const lab = new Lab({ servers: { arm: { builtin: 'arm' } }, cell: robot.settings });
   lab.cleanups.push(() => robot.close());
-  await expect(granted(lab)).rejects.toThrow('cell.unattended');
+  await expect(granted(lab)).rejects.toThrow('named operator');
   const operator = await lab.operator();
+  await operator.signIn();
+  const terms = { client: operator.state.clients[0].id, minutes: 1, scope: {} };
+  await expect(operator.send('grant', terms)).rejects.toThrow('cell.unattended');
   const before = robot.joints[0];
   const { digest } = await operator.send('cell', {
     command: 'planRecovery',
@@ -174,6 +177,7 @@ test('a recording outlasts its host and its scene, and is refused once altered',
   await lab.endHost();
   lab.configure({ ...CELL, cell: { scene: 'obstacles' } });
   const operator = await lab.operator();
+  await operator.acceptEdit();
   const read = () => operator.send('cell', { command: 'replay', sha256 });
   const { digest, plan, measured, model } = await read();
   expect(digest).toBe(plan_digest);

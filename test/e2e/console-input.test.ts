@@ -23,7 +23,7 @@ const WARNING_SERVER = `require('readline').createInterface({ input: process.std
 test('a card hides no argument, type or warning, keeps its reason, and a double click denies only it', async () => {
   const lab = new Lab();
   const tools = { '*': 'gate' };
-  const oven = { cmd: [process.execPath, lab.write('oven.cjs', WARNING_SERVER)], tools };
+  const oven = { cmd: [process.execPath, lab.write('oven.cjs', WARNING_SERVER)], tools, preview: true };
   lab.configure({ servers: { lab: { ...lab.scripted('lab', [toolNamed('save')]), tools }, oven } });
   const page = await openConsole(lab);
   const client = await lab.client();

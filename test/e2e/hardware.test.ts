@@ -57,6 +57,7 @@ test('the dev starter on a real arm moves nothing that a person has not approved
   expect([robot.commands, robot.fingers.closed]).toEqual([0, false]);
 
   const operator = await lab.operator();
+  await operator.signIn();
   const asked = client.call(`arm__${move.tool}`, move.arguments);
   await operator.approveNext();
   await asked;

@@ -57,7 +57,7 @@ describe('what was shown is what runs', () => {
     expect(lab.callsAt('lab')).toEqual([]);
   });
 
-  test('two clients share one arm, queue and chain, so the second approval finds its start gone', async () => {
+  test('two clients share one arm, queue and chain, so the second request finds its start gone', async () => {
     const lab = new Lab(CELL);
     const [first, second] = await Promise.all([lab.client({ name: 'first' }), lab.client({ name: 'second' })]);
     const operator = await lab.operator();
@@ -71,7 +71,6 @@ describe('what was shown is what runs', () => {
     await operator.approveNext();
     await firstMove;
     await expect.poll(() => lab.records().some(({ event }) => event === 'motion_succeeded')).toBe(true);
-    await operator.approveNext();
     expect(textOf(await secondMove)).toMatch(/^stale_state/);
     expect((await stateOf(second)).pose.position[1]).toBeCloseTo(-0.1, 3);
     expect(before.pose.position[1]).toBeGreaterThan(0);

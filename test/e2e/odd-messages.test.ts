@@ -1,10 +1,12 @@
 // Whatever a client or a server sends, each request is answered and the host lives. FUZZ_RUNS asks for more cases.
+
 import { createServer } from 'node:http';
 import { resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Peer } from '../../proxy/contract/rpc.ts';
+import { parseMessage } from '../../proxy/links/json.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { Meta, STATELESS_REVISION } from '../../proxy/revisions/stateless.ts';
 import { CELL, Lab, textOf, toolNamed } from '../support/lab.ts';
@@ -177,7 +179,7 @@ test('a client that does not say who it is reaches the arm, which refuses number
   const { ask } = await rawClient(lab, {});
   const call = (name, args) => ask('tools/call', { name, arguments: args });
   expect((await call('arm__get_current_pose', {})).structuredContent.stopped).toBe(false);
-  const long = 2n ** 60n;
+  const long = parseMessage('{"result":{"structuredContent":[1152921504606846977]}}').result.structuredContent[0];
   for (const args of [{ joints: [long, 0, 0, 0, 0, 0] }, { joints: [0, -90, 90, -90, -90, 0], state_seq: long }]) {
     const refusal = textOf(await call('arm__move_to_joint_pose', args));
     expect(refusal).toMatch(/joints|state_seq/);

@@ -165,7 +165,7 @@ test("an outside server's preview can raise the risk, and is not asked for past 
   const lab = new Lab();
   const tools = [toolNamed('fetch'), toolNamed('echo', { _meta: { 'interlock/preview': true } })];
   const flow = { sources: ['fetch'], sinks: ['echo'], on_violation: 'gate' };
-  lab.configure({ mode: 'allow', flow, servers: { lab: lab.scripted('lab', tools) } });
+  lab.configure({ mode: 'allow', flow, servers: { lab: { ...lab.scripted('lab', tools), preview: true } } });
   const [operator, client] = [await lab.operator(), await lab.client()];
   const answer = client.call('lab__echo');
   const { id, digest, preview } = await operator.nextCard();

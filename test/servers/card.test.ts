@@ -4,7 +4,7 @@ import { ResourceUpdatedNotificationSchema } from '@modelcontextprotocol/sdk/typ
 import { Vector3 } from 'three';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { covers, describeScope } from '../../servers/cell/scope.ts';
+import { describeScope, outsideScope } from '../../servers/cell/scope.ts';
 import { linkFrames, matrixOf, meshOf } from '../../servers/contract/frames.ts';
 import { DOWN, HOME, openRig } from './rig.ts';
 
@@ -131,9 +131,9 @@ test('cards, speed limits, grants and recovery count the fastest and furthest pa
     gripper: false,
     region: { min: [0.5 - half, 0.1 - half, 0.3 - half], max: [0.5 + half, 0.1 + half, 0.3 + half] },
   });
-  expect(covers(cell, scope(0.01, 0.2), fast.digest)).toBe(false);
-  expect(covers(cell, scope(0.01, 0.05), slow.digest)).toBe(false);
-  expect(covers(cell, scope(0.01, 0.2), slow.digest)).toBe(true);
+  expect(outsideScope(cell, scope(0.01, 0.2), fast.digest)).toBeDefined();
+  expect(outsideScope(cell, scope(0.01, 0.05), slow.digest)).toBeDefined();
+  expect(outsideScope(cell, scope(0.01, 0.2), slow.digest)).toBeUndefined();
   expect(describeScope(cell, scope(0.01, 0.05))).toMatch(/No part of the arm goes over 10 mm\/s, or over 173 mm/);
 });
 

@@ -22,14 +22,15 @@ test('a real arm hears a stop while the physics is still loading', async ({ onTe
   const stateDir = mkdtempSync(join(tmpdir(), 'cell-'));
   let fail;
   const load = vi.spyOn(Engine, 'load').mockReturnValue(new Promise((_, reject) => (fail = reject)));
-  const options = { settings: cellSettings.parse(robot.settings), configDir: stateDir, stateDir };
-  const station = new Station(options, { telemetry() {}, stopped() {}, withdrawn() {}, happened() {} });
+  const options = { settings: cellSettings.parse(robot.settings), configDir: stateDir, stateDir, robotsDir: stateDir };
+  const station = new Station(options, { telemetry() {}, stopped() {}, withdrawn() {}, async happened() {} });
   const loading = station.cell().catch(() => {});
   onTestFinished(async () => {
     fail(new Error('The test is over.'));
     await loading;
     load.mockRestore();
     robot.close();
+    await station.close();
     rmSync(stateDir, { recursive: true });
   });
   await eventually(() => expect(load).toHaveBeenCalled());

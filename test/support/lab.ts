@@ -23,6 +23,8 @@ export const CELL = {
   cell: { sim: { time_scale: 10 } },
 };
 
+const OPERATOR = { name: 'Tester', passphrase: 'a test passphrase' };
+
 export const toolNamed = (name, more = {}) => ({
   name,
   description: `The ${name} tool.`,
@@ -161,6 +163,12 @@ export class Lab {
     const operator = {
       send: (command, params = {}) => channel.send(command, params),
       close: () => channel.close(),
+      /** A real arm's moves need a named operator. */
+      signIn: () => operator.send(operator.state.operators.required ? 'signIn' : 'addOperator', OPERATOR),
+      async acceptEdit() {
+        await expect.poll(() => operator.state.config.edit).toBeDefined();
+        await operator.send('acceptConfig', operator.state.config.edit);
+      },
       async nextCard() {
         await expect.poll(() => operator.state.approvals.length).toBeGreaterThan(0);
         return operator.state.approvals[0];

@@ -22,12 +22,17 @@ function open() {
   const approvals = new ApprovalQueue(() => {});
   const report = vi.fn();
   const settings = { api_url: '', chat_id: '-100', user_ids: ['7'] };
-  const channel = new TelegramChannel(settings, 'token', { approvals, report, pictureOf: async () => {} });
+  const channel = new TelegramChannel(settings, 'token', {
+    approvals,
+    report,
+    needsSignIn: () => false,
+    pictureOf: async () => {},
+  });
   const button = () =>
     new Promise((done) => {
       bot.sent = (data) => done(data) ?? { message_id: 1 };
     });
-  return { approvals, channel, report, button, ask: () => approvals.ask(REQUEST, {}, 60) };
+  return { approvals, channel, report, button, ask: () => approvals.ask(REQUEST, {}, {}, 60) };
 }
 
 test('nothing but the right button, pressed by the right user in the right chat, approves', async () => {
