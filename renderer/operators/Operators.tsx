@@ -54,7 +54,7 @@ function First() {
       <h2>Add the first operator</h2>
       <p className="muted">
         {real && "Only a named operator can approve a real arm's moves. "}
-        From then on, whatever grants needs a sign-in, and each approval is signed. Stop and Deny never need one.
+        From then on, approving needs a sign-in, and each approval is signed. Stop and Deny never need one.
       </p>
       <NewOperator onAdded={close} />
     </>
@@ -69,7 +69,7 @@ function SignIn({ named }: OperatorsView) {
   return (
     <>
       <h2>Sign in</h2>
-      <p className="muted">Whatever grants needs a sign-in. Stop and Deny do not.</p>
+      <p className="muted">Approving, granting, accepting and resetting need a sign-in. Stop and Deny do not.</p>
       <Form action="Sign in" name={named.length === 1 ? named[0]?.name : undefined} onSubmit={signIn} />
       <p className="muted">
         Forgotten your passphrase? Another operator can remove you and add you again. If there is none, run{' '}

@@ -2,6 +2,12 @@ import { z } from 'zod';
 import { grantScope, maxTravelIn } from '../contract/console.ts';
 import type { Cell } from './cell.ts';
 
+const mm = (metres: number) => Math.round(metres * 1000);
+
+/** Rounded as on the card, where a figure that is only just over its limit equals it. */
+const past = (metres: number, limit: number, unit: string) =>
+  `${mm(metres) > mm(limit) ? '' : 'just over '}${mm(metres)} ${unit}, and the grant allows ${mm(limit)}`;
+
 export function describeScope(cell: Cell, input: unknown): string {
   cell.requireRunnable();
   if (!cell.devices.simulation && !cell.station.options.settings.unattended)
@@ -12,11 +18,9 @@ export function describeScope(cell: Cell, input: unknown): string {
   const most = cell.limits.max_speed;
   if (speed > most) throw new Error(`A grant goes up to the normal speed limit, ${most * 1000} mm/s.`);
   const spans = ['X', 'Y', 'Z'].map((axis, i) => `${axis} ${region.min[i]} to ${region.max[i]}`).join(', ');
-  const [fastest, furthest] = [speed, maxTravelIn(region)].map((metres) => Math.round(metres * 1000));
+  const [fastest, furthest] = [speed, maxTravelIn(region)].map(mm);
   return `Low-risk ${gripper ? 'grips, and ' : ''}moves with the tool's point within ${spans} m. No part of the arm goes over ${fastest} mm/s, or over ${furthest} mm in one move`;
 }
-
-const mm = (metres: number) => Math.ceil(metres * 1000 - 1e-6);
 
 /** Why a plan does not lie within a scope, for the operator. Nothing, if it does. */
 export function outsideScope(cell: Cell, input: unknown, digest: string): string | undefined {
@@ -32,10 +36,10 @@ export function outsideScope(cell: Cell, input: unknown, digest: string): string
     plan.estimate && "The robot's controller picks the path.",
     plan.warnings.length > 0 && 'This move is high-risk.',
     !gripper && plan.steps.some(({ kind }) => kind === 'grip') && 'It does not include the gripper.',
-    !(plan.peakSpeed <= speed) && `This move reaches ${mm(plan.peakSpeed)} mm/s, and it allows ${mm(speed)}.`,
+    !(plan.peakSpeed <= speed) && `This move reaches ${past(plan.peakSpeed, speed, 'mm/s')}.`,
     left.length > 0 && `The tool leaves its box along ${left.join(' and ')}.`,
     !(furthest <= maxTravelIn(region)) &&
-      `Part of the arm travels ${mm(furthest)} mm, and it allows ${Math.round(maxTravelIn(region) * 1000)}.`,
+      `Part of the arm travels ${past(furthest, maxTravelIn(region), 'mm')}.`,
   ];
   return reasons.filter(Boolean).join(' ') || undefined;
 }

@@ -120,7 +120,7 @@ test('a crowded queue leaves the card its room, tells namesakes apart, and says 
     await expect.poll(() => operator.state.approvals).toHaveLength(index + 1);
   }
   expect(operator.state.approvals.map(({ outsideGrant }) => outsideGrant)).toEqual([
-    expect.stringMatching(/^This move reaches \d+ mm\/s, and it allows 50\.$/),
+    expect.stringMatching(/^This move reaches \d+ mm\/s, and the grant allows 50\.$/),
     'It was given to test client #1, which is another client.',
     'The tool leaves its box along Y.',
     undefined,
