@@ -16,7 +16,9 @@ export async function add(options: GlobalOptions, name: string): Promise<void> {
     const passphrase = await ask(`New passphrase for ${name}: `, { secret: true });
     if (passphrase !== (await ask('Once more: ', { secret: true }))) throw new Error('The two passphrases differ.');
     await operator.send('addOperator', { name, passphrase });
-    say(`${name} is an operator. Approving, granting, accepting and resetting now need a sign-in; Stop and Deny do not.`);
+    say(
+      `${name} is an operator. Approving, granting, accepting and resetting now need a sign-in; Stop and Deny do not.`,
+    );
   });
 }
 

@@ -6,7 +6,7 @@ import { draftGrant } from '../grants/draft.ts';
 import { useConnected, useHindrance, useHost, useTelemetry } from '../host/stores.ts';
 import { askToSignIn, useNeedsSignIn } from '../operators/sign-in.ts';
 import { useStaged } from '../scene/staging.ts';
-import { AnswerButton, answer } from '../ui/AnswerButton.tsx';
+import { AnswerButton } from '../ui/AnswerButton.tsx';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { shortcut } from '../ui/keys.ts';
 import { Note } from '../ui/Note.tsx';
@@ -73,7 +73,7 @@ export function Decide({ approval, read, waits }: { approval: PendingApproval; r
           maxLength={2000}
           value={reason}
           onChange={({ target }) => setReason(target.value)}
-          onKeyDown={({ key, repeat }) => key === 'Enter' && !repeat && reason && waits && answer(deny)}
+          onKeyDown={({ key, repeat }) => key === 'Enter' && !repeat && reason && waits && deny()}
         />
         {grantable && plan && !plan.estimate && (
           <button type="button" className="quiet" onClick={() => draftGrant(approval.client.id, plan)}>

@@ -8,7 +8,7 @@ const SETTLE_MS = 500;
 const useSettling = create(() => false);
 
 /** Answers one item of a list. The next takes its place unread, so for a moment nothing else can be answered. */
-export function answer(give: () => unknown): void {
+function answer(give: () => unknown): void {
   if (useSettling.getState()) return;
   useSettling.setState(true);
   setTimeout(() => useSettling.setState(false), SETTLE_MS);

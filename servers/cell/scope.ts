@@ -38,8 +38,7 @@ export function outsideScope(cell: Cell, input: unknown, digest: string): string
     !gripper && plan.steps.some(({ kind }) => kind === 'grip') && 'It does not include the gripper.',
     !(plan.peakSpeed <= speed) && `This move reaches ${past(plan.peakSpeed, speed, 'mm/s')}.`,
     left.length > 0 && `The tool leaves its box along ${left.join(' and ')}.`,
-    !(furthest <= maxTravelIn(region)) &&
-      `Part of the arm travels ${past(furthest, maxTravelIn(region), 'mm')}.`,
+    !(furthest <= maxTravelIn(region)) && `Part of the arm travels ${past(furthest, maxTravelIn(region), 'mm')}.`,
   ];
   return reasons.filter(Boolean).join(' ') || undefined;
 }

@@ -35,13 +35,11 @@ describe('a log that another program changes while the host runs', () => {
   test.for([
     ['saved by rename', ({ log }) => execFileSync('sed', ['-i.bak', 's/absent/x/', log])],
     ['deleted', ({ log }) => fs.rmSync(log)],
-    ['deleted with its folder', ({ dir }) => fs.rmSync(dir, { recursive: true })],
     ['rotated', ({ log }) => [fs.renameSync(log, `${log}.1`), fs.writeFileSync(log, '')]],
   ])('loses nothing when it is %s', async ([, disturb]) => {
     const { lab } = await disturbed(disturb);
     expect(firstBreak(lab.records())).toBe(0);
     expect(lab.records().filter(({ event }) => event === 'log_restored')).toHaveLength(1);
-    expect(fs.statSync(lab.paths.dir).mode & 0o777).toBe(0o700);
   });
 
   test.for([

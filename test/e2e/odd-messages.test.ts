@@ -182,7 +182,7 @@ test('a client that does not say who it is reaches the arm, which refuses number
   const long = parseMessage('{"result":{"structuredContent":[1152921504606846977]}}').result.structuredContent[0];
   for (const args of [{ joints: [long, 0, 0, 0, 0, 0] }, { joints: [0, -90, 90, -90, -90, 0], state_seq: long }]) {
     const refusal = textOf(await call('arm__move_to_joint_pose', args));
-    expect(refusal).toMatch(/joints|state_seq/);
+    expect(refusal).toMatch(/^limit_exceeded: .*(joint|state_seq)/s);
   }
   expect(lab.records().at(-1).client).toBe('unnamed client');
 });

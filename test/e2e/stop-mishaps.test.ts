@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -50,7 +50,7 @@ describe('a host that cannot be reached', () => {
     await expect.poll(() => stateOf(client).then(() => eventsIn(lab, 'host_started'))).toHaveLength(2);
     expect(await stateOf(client)).toMatchObject({ stopped: true });
     expect(eventsIn(lab, 'state_restored')).toHaveLength(1);
-    expect(existsSync(lab.paths.accepted)).toBe(true);
+    expect([existsSync(lab.paths.accepted), statSync(lab.paths.dir).mode & 0o777]).toEqual([true, 0o700]);
     await client.close();
     await lab.endHost();
     expect(await lab.cli('audit', 'verify')).toMatchObject({ code: 0 });
