@@ -3,62 +3,115 @@ import { createWriteStream, existsSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { wholeArguments } from '../../proxy/audit/arguments.ts';
 import { cut } from '../../proxy/audit/chain.ts';
-import { CSV_HEADER, csvOf } from '../../proxy/audit/csv.ts';
-import { type Filters, lineFilter } from '../../proxy/audit/filter.ts';
+import { CSV_HEADER, csvOf, jsonLinesOf } from '../../proxy/audit/export.ts';
+import { FIELDS, passes } from '../../proxy/audit/filter.ts';
 import { storedHeads } from '../../proxy/audit/owners.ts';
-import { decoded, lineAt, type Place, placeOf, recordOn } from '../../proxy/audit/rows.ts';
-import { linesOf, readChunks, readSegment, segmentsFrom } from '../../proxy/audit/segments.ts';
+import { readRows } from '../../proxy/audit/row-builder.ts';
+import {
+  checked,
+  decoded,
+  type LogRow,
+  placesOf,
+  type RowLine,
+  type RowPlaces,
+  readRow,
+} from '../../proxy/audit/rows.ts';
+import { linesOf, readChunks, START, segmentsFrom } from '../../proxy/audit/segments.ts';
 import { Verifier } from '../../proxy/audit/verify.ts';
-import type { AuditRecord } from '../../proxy/contract/records.ts';
+import type { RowFilter } from '../../proxy/contract/audit.ts';
+import type { AuditRecord, Phase, TimelineRow } from '../../proxy/contract/records.ts';
+import { factsOf } from '../../proxy/contract/row-facts.ts';
 import { visible } from '../../proxy/contract/visible.ts';
+import { fits, problemWith } from '../../proxy/policy/globs.ts';
 import { ExitCode, say, warn } from '../output.ts';
 import { existingLog, type LogOptions } from './audit.ts';
 
 const MAX_SHOWN = 160;
+/** Output is written in pieces of about this many characters. */
+const PIECE_LENGTH = 1 << 16;
+
+/** The console's filters, with a glob for the tool, and with the log's own words for the policy's decision. */
+interface Filters extends Partial<Omit<RowFilter, 'text' | 'decision'>> {
+  decision?: RowFilter['decision'] | 'allow' | 'gate' | 'deny';
+  search?: string;
+  call?: string;
+  phase?: Phase;
+}
+
+const isFiltered = (filters: Filters) =>
+  ([...FIELDS, 'view', 'since', 'until', 'search', 'call', 'phase'] as const).some((name) => name in filters);
+
+function* matching(log: string, filters: Filters, from = START): Generator<LogRow & { shown: TimelineRow }> {
+  const { tool: glob, call, phase, search: text = '', view = 'all', client, server } = filters;
+  const problem = glob && problemWith(glob);
+  if (problem) throw new Error(`--tool ${glob}: ${problem}`);
+  const byPolicy = ['allow', 'gate', 'deny'].find((action) => action === filters.decision);
+  const decision = byPolicy ? undefined : (filters.decision as RowFilter['decision']);
+  const rest = passes({ ...filters, view, text, decision, tool: undefined });
+  // What the first record alone decides is asked first, since checking a row takes longer than reading it.
+  const mayPass = (first: AuditRecord) =>
+    (!call || first.call_id === call) &&
+    (!client || first.client === client) &&
+    (!server || first.server === server) &&
+    (!byPolicy || first.decision === byPolicy) &&
+    (!glob || (!!first.tool && (fits(glob, first.tool) || fits(glob, `${first.server}__${first.tool}`))));
+  for (const row of readRows(log, from)) {
+    if (!mayPass((row.lines[0] as RowLine).record) || !row.lines.some(inPhase(phase))) continue;
+    const shown = checked(row);
+    if (rest(shown)) yield { lines: row.lines, parts: row.parts, shown };
+  }
+}
+
+const inPhase = (phase?: Phase) => (line: RowLine) => !phase || line.record.phase === phase;
 
 export async function show(options: LogOptions & Filters & { limit: number; arguments?: boolean }): Promise<void> {
   const log = existingLog(options);
   if (options.arguments) return showArguments(log, options.call);
-  const places = newest(log, lineFilter(options), Math.floor(options.limit));
+  const rows = newest(log, options, Math.floor(options.limit));
   await pour(function* () {
-    for (const place of places) {
-      const line = lineAt(log, place);
-      yield `${visible(options.json ? decoded(line) : summaryOf(recordOn(line)))}\n`;
+    for (const places of rows) {
+      const row = readRow(log, places);
+      if (!options.json) yield `${visible(summaryOf(checked(row)))}\n`;
+      else for (const line of jsonLinesOf(log, row, inPhase(options.phase))) yield `${visible(decoded(line))}\n`;
     }
   });
-  if (places.length === 0 && !options.json) say('No record matches.');
+  if (rows.length === 0 && !options.json) say('No record matches.');
   warnIfBroken(log);
 }
 
 async function showArguments(log: string, call: string | undefined): Promise<void> {
   if (!call) throw new Error('--arguments needs --call, with the call_id that --json shows.');
-  const json = wholeArguments(log, call);
+  const [row] = matching(log, { call });
+  if (!row) throw new Error(`The log holds no call ${call}.`);
+  const json = wholeArguments(log, row);
   // A pipe gets the very bytes that the digest covers.
   await pour(() => [process.stdout.isTTY ? `${visible(json)}\n` : json]);
   warnIfBroken(log);
 }
 
-/** Only places are kept, since a line can be long. */
-function newest(log: string, matches: (line: string) => boolean, limit: number): Place[] {
-  let places: Place[] = [];
-  for (const segment of segmentsFrom(log).reverse()) {
-    let found: Place[] = [];
-    for (const chunk of readSegment(log, { segment, offset: 0 })) {
-      for (const line of linesOf(chunk)) if (matches(line.text)) found.push(placeOf(line));
-      if (found.length > 2 * limit) found = found.slice(-limit);
+/** Tries the last two segments before the whole log. Only places are kept, since a line can be long. */
+function newest(log: string, filters: Filters, limit: number): RowPlaces[] {
+  const byAge = (a: RowPlaces, b: RowPlaces) => (a.places[0]?.[0] ?? 0) - (b.places[0]?.[0] ?? 0);
+  const segments = segmentsFrom(log);
+  let found: RowPlaces[] = [];
+  for (const segment of segments.length > 2 ? [segments.at(-2) as number, START.segment] : [START.segment]) {
+    found = [];
+    for (const row of matching(log, filters, { segment, offset: 0 })) {
+      if (found.push(placesOf(row)) > 2 * limit) found = found.sort(byAge).slice(-limit);
     }
-    places = found.concat(places).slice(-limit);
-    if (places.length === limit) break;
+    if (found.length >= limit) break;
   }
-  return places;
+  return found.sort(byAge).slice(-limit);
 }
 
-function summaryOf(record: AuditRecord): string {
-  const { seq, ts, phase, event, client, server, tool, decision, outcome, approver } = record;
-  const text = record.arguments ?? record.result ?? record.reason ?? record.detail ?? '';
-  const subject = tool && `${server}__${tool}`;
-  const parts = [String(seq).padStart(7), ts, phase.padEnd(8), event, client, subject, decision ?? outcome, approver];
-  return [...parts, cut(text, MAX_SHOWN)].filter(Boolean).join('  ').replaceAll('\n', '\\n');
+function summaryOf(row: TimelineRow): string {
+  const { first, decision, approver, outcome, reason } = factsOf(row);
+  const { seq, ts, phase, event = phase, call_id, client, server, tool } = first;
+  const subject = [call_id === undefined && event, client, tool && `${server}__${tool}`];
+  const texts = [first.detail ?? first.arguments, reason].map((text) => cut(text ?? '', MAX_SHOWN));
+  const tampered = row.broken && `TAMPERED: ${row.broken}`;
+  const parts = [String(seq).padStart(7), ts, tampered, ...subject, decision, approver, outcome, ...texts];
+  return parts.filter(Boolean).join('  ').replaceAll('\n', '\\n');
 }
 
 export async function exportLog(options: LogOptions & Filters & { format?: string; out?: string }): Promise<void> {
@@ -66,16 +119,41 @@ export async function exportLog(options: LogOptions & Filters & { format?: strin
   const { out } = options;
   if (out && existsSync(out)) throw new Error(`${out} exists. Name a new file.`);
   const csv = options.format ? options.format === 'csv' : /\.csv$/i.test(out ?? '');
-  const matches = lineFilter(options);
-  function* pieces() {
-    if (csv) yield CSV_HEADER;
-    for (const chunk of readChunks(log)) {
-      const lines = Array.from(linesOf(chunk), ({ text }) => text).filter(matches);
-      if (lines.length > 0) yield csv ? csvOf(lines.map(recordOn)) : Buffer.from(`${lines.join('\n')}\n`, 'latin1');
+  await pour(() => (csv ? asCsv(log, options) : isFiltered(options) ? asJsonl(log, options) : asItIs(log)), out);
+  warnIfBroken(log);
+}
+
+function* asCsv(log: string, filters: Filters): Generator<string> {
+  yield CSV_HEADER;
+  let [rows, length] = [[] as TimelineRow[], 0];
+  for (const { lines, shown } of matching(log, filters)) {
+    rows.push(shown);
+    for (const { text } of lines) length += text.length;
+    if (length < PIECE_LENGTH) continue;
+    yield csvOf(rows);
+    [rows, length] = [[], 0];
+  }
+  yield csvOf(rows);
+}
+
+function* asJsonl(log: string, filters: Filters): Generator<Buffer> {
+  let piece = '';
+  for (const row of matching(log, filters)) {
+    for (const line of jsonLinesOf(log, row, inPhase(filters.phase))) {
+      piece += `${line}\n`;
+      if (piece.length < PIECE_LENGTH) continue;
+      yield Buffer.from(piece, 'latin1');
+      piece = '';
     }
   }
-  await pour(pieces, out);
-  warnIfBroken(log);
+  yield Buffer.from(piece, 'latin1');
+}
+
+/** A copy that `audit verify --log` can check. */
+function* asItIs(log: string): Generator<Buffer> {
+  for (const chunk of readChunks(log)) {
+    yield Buffer.from(Array.from(linesOf(chunk), ({ text }) => `${text}\n`).join(''), 'latin1');
+  }
 }
 
 /** Writes no faster than the reader reads, to a new file or else to standard output. */

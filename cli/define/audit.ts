@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { VIEWS } from '../../proxy/contract/records.ts';
+import { DECISIONS, OUTCOMES } from '../../proxy/contract/row-facts.ts';
 import { file, load, numberWithin } from './support.ts';
 
 const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
@@ -24,12 +26,14 @@ const filtered = (command: Command) =>
     .option('--server <name>', 'only this server')
     .option('--tool <glob>', 'only these tools, by bare or qualified name')
     .option('--call <id>', 'only this call')
+    .option('--approver <name>', 'only what this operator decided or did')
+    .addOption(oneOf('--view <view>', 'only this view of the console', VIEWS.join(' ')))
     .addOption(oneOf('--phase <phase>', 'only this phase', 'request approval response pin seal evidence system'))
-    .addOption(oneOf('--decision <decision>', 'only this decision', 'allow gate deny approved denied'))
-    .addOption(oneOf('--outcome <outcome>', 'only this outcome', 'completed failed refused cancelled unknown'))
+    .addOption(oneOf('--decision <decision>', 'only this decision', `${DECISIONS.join(' ')} allow gate deny`))
+    .addOption(oneOf('--outcome <outcome>', 'only this outcome', OUTCOMES.join(' ')))
     .option('--since <time>', 'from this time, or this long ago (15m, 2h, 7d)', moment)
     .option('--until <time>', 'up to this time', moment)
-    .option('--search <text>', 'only records that hold this text');
+    .option('--search <text>', 'only rows that hold these words');
 
 export function defineAudit(program: Command): void {
   const audit = program.command('audit').description('verify, seal, read and export the log');
@@ -54,12 +58,12 @@ export function defineAudit(program: Command): void {
   onLog(audit, 'archive', 'move the log aside as it is, and begin a new chain that names it').action(
     load(async () => (await import('../commands/audit-archive.ts')).archive),
   );
-  filtered(onLog(audit, 'show', 'print the newest records that match'))
+  filtered(onLog(audit, 'show', 'print the newest calls and events that match, a line each'))
     .option('-n, --limit <count>', 'how many', numberWithin(1, 100_000), 50)
-    .option('--json', 'one record a line')
+    .option('--json', 'their records, one a line')
     .option('--arguments', 'with --call: only that call’s whole arguments, as JSON')
     .action(load(async () => (await import('../commands/audit-read.ts')).show));
-  filtered(onLog(audit, 'export', 'write all records that match'))
+  filtered(onLog(audit, 'export', 'write all calls and events that match'))
     .addOption(oneOf('--format <format>', 'default: csv for a .csv file, else jsonl', 'jsonl csv'))
     .option('--out <file>', 'a new file (default: standard output)', file)
     .action(load(async () => (await import('../commands/audit-read.ts')).exportLog));

@@ -1,41 +1,95 @@
-import type { AuditRecord } from '../contract/records.ts';
-import { fits, problemWith } from '../policy/globs.ts';
-import { recordOn, wordsOf } from './rows.ts';
+/** What the filters and the search look at in a row. The index files rows by these, and `passes` asks them directly. */
+import { NAMED, type RowFilter } from '../contract/audit.ts';
+import type { TimelineRow } from '../contract/records.ts';
+import { eventName, factsOf, personOf, type RowFacts, viewsOf } from '../contract/row-facts.ts';
+import { duration } from '../contract/words.ts';
 
-const EXACT = ['client', 'server', 'phase', 'decision', 'outcome'] as const;
+export const FIELDS = [...NAMED, 'decision', 'outcome'] as const;
+export type Field = (typeof FIELDS)[number];
 
-export interface Filters extends Partial<Record<(typeof EXACT)[number] | 'tool' | 'call' | 'search', string>> {
-  since?: number;
-  until?: number;
+export function fieldOf(facts: RowFacts, field: Field): string | undefined {
+  if (field === 'approver') return facts.approver && personOf(facts.approver);
+  return field === 'decision' || field === 'outcome' ? facts[field] : facts.first[field];
 }
 
-/** How a line could hold a letter without showing it. */
-const DISGUISE = /\\u|[^ -~]/;
+const JSON_ESCAPE = /\\+[nrt]/g;
+const MONTHS = 'Jan Feb Mar Apr May Jun Jul Aug Sept Oct Nov Dec'.split(' ');
 
-/** Whether the record on a line passes. Most lines that do not are turned away unparsed. */
-export function lineFilter(filters: Filters): (line: string) => boolean {
-  const tests = testsFor(filters);
-  if (tests.length === 0) return () => true;
-  const quoted = [...EXACT.map((field) => filters[field]), filters.call, filters.search].join(' ');
-  const needles = (quoted.match(/\w+/g) ?? []).map((word) => new RegExp(word, 'i'));
-  return (line) => {
-    if (!needles.every((needle) => needle.test(line)) && !DISGUISE.test(line)) return false;
-    const record = recordOn(line);
-    return tests.every((test) => test(record));
+/** As the console shows it, in this machine's time zone. */
+function timeWords(ts: string): string {
+  const date = new Date(ts);
+  if (Number.isNaN(date.getTime())) return '';
+  const clock = [date.getHours(), date.getMinutes(), date.getSeconds()].map((part) => `${part}`.padStart(2, '0'));
+  return `${date.getDate()} ${MONTHS[date.getMonth()]} ${clock.join(':')}`;
+}
+
+/** All that a row and its details show, but for digests. An escaped newline must not glue its letter to the next word. */
+export function wordsOf({ records, broken }: TimelineRow, facts: RowFacts): string {
+  const { first, response } = facts;
+  const words = [
+    first.seq,
+    timeWords(first.ts),
+    first.client,
+    first.server,
+    first.tool,
+    first.call_id ?? first.phase,
+    first.rule_id,
+    first.epoch,
+    facts.decision,
+    facts.outcome,
+    facts.reason,
+    facts.signed && 'signed',
+    facts.flags.length > 0 && 'flagged',
+    broken && `broken ${broken}`,
+    response?.duration_ms !== undefined && duration(response.duration_ms),
+  ];
+  for (const record of records) {
+    if (record.event) words.push(record.event, eventName(record));
+    words.push(record.approver, record.reason, record.flags, record.detail, record.arguments, record.result);
+  }
+  return words
+    .filter((word) => word || word === 0)
+    .join(' ')
+    .replace(JSON_ESCAPE, ' ');
+}
+
+/** Splits text as the index does: into letters and digits, without case or Latin accents. */
+const tokensOf = (text: string) =>
+  text
+    .toLowerCase()
+    .normalize('NFD')
+    .replace(/(?<=[a-z])\p{M}+/gu, '')
+    .normalize()
+    .replace(/[^\p{L}\p{N}\p{Co}]+/gu, ' ')
+    .trim();
+
+/** Each word must be there whole, except that the last may be unfinished. */
+function searchFor(text: string): ((words: string) => boolean) | undefined {
+  const phrases = text
+    .split(/[\s\0]+/)
+    .map(tokensOf)
+    .filter(Boolean)
+    .map((phrase, at, all) => ` ${phrase}${at < all.length - 1 ? ' ' : ''}`);
+  if (phrases.length === 0) return undefined;
+  return (words) => {
+    const tokens = ` ${tokensOf(words)} `;
+    return phrases.every((phrase) => tokens.includes(phrase));
   };
 }
 
-function testsFor({ call, since, until, tool: glob, search, ...exact }: Filters) {
-  const tests: ((record: AuditRecord) => boolean)[] = [];
-  for (const field of EXACT) if (exact[field] !== undefined) tests.push((record) => record[field] === exact[field]);
-  if (call) tests.push(({ call_id }) => call_id === call);
-  if (since !== undefined) tests.push(({ ts }) => Date.parse(ts) >= since);
-  if (until !== undefined) tests.push(({ ts }) => Date.parse(ts) <= until);
-  if (search) tests.push((record) => wordsOf([record]).toLowerCase().includes(search.toLowerCase()));
-  if (glob) {
-    const problem = problemWith(glob);
-    if (problem) throw new Error(`--tool ${glob}: ${problem}`);
-    tests.push(({ server, tool }) => !!tool && (fits(glob, tool) || fits(glob, `${server}__${tool}`)));
-  }
-  return tests;
+export const isWithin = (time: number, { since, until }: Pick<RowFilter, 'since' | 'until'>): boolean =>
+  (since === undefined || time >= since) && (until === undefined || time <= until);
+
+export function passes(filter: RowFilter): (row: TimelineRow) => boolean {
+  const fields = FIELDS.filter((field) => filter[field] !== undefined);
+  const search = searchFor(filter.text);
+  return (row) => {
+    const facts = factsOf(row);
+    return (
+      fields.every((field) => fieldOf(facts, field) === filter[field]) &&
+      viewsOf(facts).includes(filter.view) &&
+      isWithin(Date.parse(facts.first.ts), filter) &&
+      (!search || search(wordsOf(row, facts)))
+    );
+  };
 }

@@ -55,6 +55,10 @@ function flooded(): boolean {
 const api = {
   page: (query: CommandParams<'timeline'>) => browser.page(query),
   density: (spans: number) => browser.density(spans),
+  rows: (ids: number[]) => browser.rows(ids),
+  locate: (seq: number) => browser.locate(seq),
+  names: () => browser.names(),
+  wholeArguments: (id: number) => browser.wholeArguments(id),
   export: (query: CommandParams<'exportRows'>) => browser.export(query),
 
   async index(): Promise<void> {

@@ -1,10 +1,29 @@
 /** What a timeline row is, in terms of the log's own bytes. The index is only a way to find rows quickly. */
-import type { AuditRecord, TimelineRow, View } from '../contract/records.ts';
+import type { AuditRecord, TimelineRow } from '../contract/records.ts';
 import { cut, GENESIS, HASH_LENGTH, hashHolds, parseRecord } from './chain.ts';
 import { type Line, type Position, readAt } from './segments.ts';
 
 /** A line's id, which is its position as one number, and its length. */
 export type Place = [id: number, length: number];
+
+export interface RowLine {
+  place: Place;
+  text: string;
+  record: AuditRecord;
+  /** The hash that ends the line before. The link into a later segment, or from a respelled line, is left to the verifier. */
+  previous?: string;
+}
+
+/** Where a row lies. `parts` are its `arguments_part` records, which are read only on demand. */
+export interface RowPlaces {
+  places: Place[];
+  parts: Place[];
+}
+
+export interface LogRow {
+  lines: RowLine[];
+  parts: Place[];
+}
 
 const SEGMENT_SPAN = 2 ** 36;
 const HASH_ENDING = HASH_LENGTH + '"}\n'.length;
@@ -15,15 +34,15 @@ const positionOf = (id: number): Position => ({
   segment: Math.floor((id - 1) / SEGMENT_SPAN) + 1,
   offset: (id - 1) % SEGMENT_SPAN,
 });
-export const lastHashIn = (text: string) => /([0-9a-f]{64})"\}\n$/.exec(text)?.[1];
-export const placeOf = (line: Line): Place => [idOf(line), line.text.length];
+export const lastHashIn = (text: string) => /^([0-9a-f]{64})"\}\n$/.exec(text.slice(-HASH_ENDING))?.[1];
+const placeOf = (line: Line): Place => [idOf(line), line.text.length];
 
 /** We write only ASCII, but a copy that another program has saved may hold UTF-8. */
 export const decoded = (line: string): string =>
   /[^ -~]/.test(line) ? new TextDecoder().decode(Buffer.from(line, 'latin1')).trim() : line;
 
 /** A line that is no record is shown in its place all the same. */
-export const recordOn = (text: string): AuditRecord =>
+const recordOn = (text: string): AuditRecord =>
   parseRecord(decoded(text)) ?? {
     v: 1,
     seq: 0,
@@ -35,72 +54,49 @@ export const recordOn = (text: string): AuditRecord =>
     hash: '',
   };
 
-/** The id of a row's call, while it has not ended. */
-export function openCallOf(records: AuditRecord[]): string | undefined {
-  const newest = records.at(-1);
-  return newest?.phase === 'response' ? undefined : newest?.call_id;
+/** `before` is the text that comes just before the line. */
+export function rowLine(line: Line, before: string): RowLine {
+  const place = placeOf(line);
+  const previous = place[0] === 1 ? GENESIS.hash : line.offset ? lastHashIn(before) : undefined;
+  return { place, text: line.text, record: recordOn(line.text), previous };
 }
 
-const FAULT_EVENT = /broken|torn|unreadable|lost|log_restored|failed|quarantined|stop/;
-
-export function viewsOf(records: AuditRecord[]): View[] {
-  const views: View[] = ['all'];
-  const [first] = records;
-  const call = first?.call_id !== undefined;
-  const gated = first?.decision === 'gate';
-  const problem = records.some(
-    ({ outcome, flags, event = '' }) =>
-      flags || (outcome && outcome !== 'completed') || (event !== 'host_stopped' && FAULT_EVENT.test(event)),
-  );
-  if (gated) views.push('gated');
-  if (problem) views.push('problems');
-  if (!call) views.push('system');
-  const routine = call
-    ? first.decision === 'allow' && !first.plan_digest && first.tool !== 'stop'
-    : first?.phase === 'seal';
-  if (problem || !routine) views.push('notable');
-  return views;
+/** What a line may need of the text before a position. */
+export function textBefore(log: string, { segment, offset }: Position): string {
+  const length = Math.min(offset, HASH_ENDING);
+  return readAt(log, { segment, offset: offset - length }, length);
 }
 
-const JSON_ESCAPE = /\\+[nrt]/g;
-
-/** What a search looks at. An escaped newline must not glue its letter to the next word. */
-export function wordsOf(records: AuditRecord[]): string {
-  const [first] = records;
-  const words = [
-    first?.client,
-    first?.server,
-    first?.tool,
-    first?.call_id ?? first?.phase,
-    first?.event,
-    first?.rule_id,
-  ];
-  for (const { decision, outcome, approver, reason, flags, detail, arguments: args, result } of records) {
-    words.push(decision, outcome, approver, reason, flags, detail, args, result);
-  }
-  return words.filter(Boolean).join(' ').replace(JSON_ESCAPE, ' ');
+export function readLine(log: string, [id, length]: Place): RowLine {
+  const { segment, offset } = positionOf(id);
+  const lead = Math.min(offset, HASH_ENDING);
+  const bytes = readAt(log, { segment, offset: offset - lead }, lead + length);
+  return rowLine({ segment, offset, text: bytes.slice(lead) }, bytes.slice(0, lead));
 }
 
-export const lineAt = (log: string, [id, length]: Place): string => readAt(log, positionOf(id), length);
+export const readRow = (log: string, { places, parts }: RowPlaces): LogRow => ({
+  lines: places.map((place) => readLine(log, place)),
+  parts,
+});
 
-/** Reads a row from the log, and checks each line's hash and its link to the line before. */
-export function readRow(log: string, places: Place[]): TimelineRow & { lines: string[] } {
-  const lines: string[] = [];
-  const records: AuditRecord[] = [];
+export const placesOf = ({ lines, parts }: LogRow): RowPlaces => ({ places: lines.map(({ place }) => place), parts });
+
+export const idOfRow = ({ lines }: LogRow): number => lines[0]?.place[0] ?? 0;
+
+/** Checks a line's hash, and its link to the line before. */
+export function faultIn({ text, record, previous = record.prev_hash }: RowLine): string | undefined {
+  if (!record.hash) return 'This line is not a record.';
+  if (!hashHolds(text, record.prev_hash)) return `Record ${record.seq} does not match its hash.`;
+  return record.prev_hash === previous ? undefined : `Record ${record.seq} does not follow the line before it.`;
+}
+
+/** A row as it is shown, with each of its lines checked. */
+export function checked(row: LogRow): TimelineRow {
   let broken: string | undefined;
-  for (const [id, length] of places) {
-    const { segment, offset } = positionOf(id);
-    const lead = Math.min(offset, HASH_ENDING);
-    const bytes = readAt(log, { segment, offset: offset - lead }, lead + length);
-    const line = bytes.slice(lead);
-    const record = recordOn(line);
-    // The link into a later segment, or from a line that another program has respelled, is left to the verifier.
-    const previous = id === 1 ? GENESIS.hash : (lastHashIn(bytes.slice(0, lead)) ?? record.prev_hash);
-    if (!record.hash) broken ??= 'This line is not a record.';
-    else if (!hashHolds(line, record.prev_hash)) broken ??= `Record ${record.seq} does not match its hash.`;
-    else if (record.prev_hash !== previous) broken ??= `Record ${record.seq} does not follow the line before it.`;
-    lines.push(line);
-    records.push(record);
-  }
-  return { id: places[0]?.[0] ?? 0, records, broken, lines };
+  for (const line of row.lines) broken ??= faultIn(line);
+  return { id: idOfRow(row), records: row.lines.map(({ record }) => record), broken };
 }
+
+/** A row's lines without the `host_started` record that ended it, which is a row of its own. */
+export const ownLines = ({ lines }: LogRow): RowLine[] =>
+  lines.filter(({ record }, at) => at === 0 || record.event !== 'host_started');

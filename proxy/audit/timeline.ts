@@ -69,6 +69,22 @@ export class Timeline {
     return this.ask(this.remote.density(spans));
   }
 
+  rows(ids: number[]) {
+    return this.ask(this.remote.rows(ids));
+  }
+
+  locate(seq: number) {
+    return this.ask(this.remote.locate(seq));
+  }
+
+  names() {
+    return this.ask(this.remote.names());
+  }
+
+  wholeArguments(id: number) {
+    return this.ask(this.remote.wholeArguments(id));
+  }
+
   export(query: CommandParams<'exportRows'>) {
     return this.ask(this.remote.export(query));
   }

@@ -1,10 +1,13 @@
-import type { CommandParams } from '../contract/operator.ts';
 import type { Database } from '../store/sqlite.ts';
 
 /** FTS5 gathers all rows of an unfinished word before it gives the first, so they are kept in tables of this many. */
 export const ROWS_A_TABLE = 50_000;
 
-type Search = Pick<CommandParams<'timeline'>, 'view' | 'text'>;
+/** `tags` are single tokens, which stand for a view or a filter's value. */
+export interface Search {
+  tags: string[];
+  text: string;
+}
 
 /** All of a word but its last token. */
 const STEM = /^(.*)[^A-Za-z0-9\x80-\uffff][A-Za-z0-9]/;
@@ -15,10 +18,10 @@ const hasToken = (word: string) => /[\p{L}\p{N}]/u.test(word);
 const phrase = (word: string) => `text:"${word.replaceAll('"', '""')}"`;
 
 /** `match` lets the last word be unfinished. `sieve` is a quick part of it, which every match passes too. */
-function queriesFor({ view, text }: Search): { match: string; sieve: string } {
+function queriesFor({ tags, text }: Search): { match: string; sieve: string } {
   const words = text.split(/[\s\0]+/).filter(hasToken);
   const last = words.pop();
-  const finished = [...(view === 'all' ? [] : [`views:${view}`]), ...words.map(phrase)];
+  const finished = [...tags.map((tag) => `tags:${tag}`), ...words.map(phrase)];
   if (last === undefined) return { match: finished.join(' AND '), sieve: '' };
   const stem = STEM.exec(last)?.[1] ?? '';
   return {
@@ -29,7 +32,7 @@ function queriesFor({ view, text }: Search): { match: string; sieve: string } {
 
 export const isNarrowed = (search: Search): boolean => queriesFor(search).match !== '';
 
-/** Finds rows, by their numbers, from the words in them and the views that they are filed under. */
+/** Finds rows, by their numbers, from the words in them and their tags. */
 export class WordIndex {
   private readonly tables = new Map<number, ReturnType<WordIndex['open']>>();
 
@@ -39,23 +42,24 @@ export class WordIndex {
   ) {}
 
   /** Rows are numbered from 1, and each number is first put in its turn. */
-  put(n: number, views: string, text: string): void {
+  put(n: number, tags: string[], text: string): void {
     const table = this.tableOf(n);
     if (this.tableOf(n - 1) < table) {
       this.db.exec(
-        `CREATE VIRTUAL TABLE IF NOT EXISTS words_${table} USING fts5 (views, text, content='', contentless_delete=1)`,
+        `CREATE VIRTUAL TABLE IF NOT EXISTS words_${table} USING fts5 (tags, text, content='', contentless_delete=1)`,
       );
     }
-    this.statements(table).put.run(BigInt(n), views, text);
+    this.statements(table).put.run(BigInt(n), tags.join(' '), text);
   }
 
-  /** The newest rows that match, from number `last` down. */
-  find(search: Search, last: number, limit: number): number[] {
+  /** The newest rows that match, from number `last` down to `first`. */
+  find(search: Search, first: number, last: number, limit: number): number[] {
     const { match, sieve } = queriesFor(search);
     const found: number[] = [];
-    for (let table = this.tableOf(last); table >= 0 && found.length < limit; table--) {
+    for (let table = this.tableOf(last); table >= this.tableOf(first) && found.length < limit; table--) {
       // A JavaScript number is bound as a float, by which FTS5 cannot seek.
-      const rows = (query: string, most: number) => this.statements(table).find.all(query, BigInt(last), most);
+      const rows = (query: string, most: number) =>
+        this.statements(table).find.all(query, BigInt(first), BigInt(last), most);
       if (!sieve || rows(sieve, 1).length > 0) found.push(...rows(match, limit - found.length));
     }
     return found;
@@ -73,10 +77,10 @@ export class WordIndex {
 
   private open(name: string) {
     return {
-      put: this.db.prepare(`INSERT OR REPLACE INTO ${name} (rowid, views, text) VALUES (?, ?, ?)`),
+      put: this.db.prepare(`INSERT OR REPLACE INTO ${name} (rowid, tags, text) VALUES (?, ?, ?)`),
       find: this.db
-        .prepare<[string, bigint, number], number>(
-          `SELECT rowid FROM ${name} WHERE ${name} MATCH ? AND rowid <= ? ORDER BY rowid DESC LIMIT ?`,
+        .prepare<[string, bigint, bigint, number], number>(
+          `SELECT rowid FROM ${name} WHERE ${name} MATCH ? AND rowid >= ? AND rowid <= ? ORDER BY rowid DESC LIMIT ?`,
         )
         .pluck(),
     };

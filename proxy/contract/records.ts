@@ -87,7 +87,10 @@ export type Verification =
 export const VIEWS = ['all', 'notable', 'gated', 'problems', 'system'] as const;
 export type View = (typeof VIEWS)[number];
 
-/** The records of one call, or one record that belongs to no call. */
+/**
+ * The records of one call, or one record that belongs to no call. A move's row also has the record of how its motion
+ * ended, or else the `host_started` record that shows that none will come.
+ */
 export interface TimelineRow {
   /** Where the row's first record lies. Later rows have greater ids. */
   id: number;
@@ -103,8 +106,8 @@ export interface TimelinePage {
   next?: number;
 }
 
-/** Equal spans of time, oldest first. `before` opens the timeline at a span's end. */
-export type Density = { start: number; end: number; rows: number; problems: number; before: number }[];
+/** Equal spans of time, oldest first. */
+export type Density = { start: number; end: number; rows: number; problems: number }[];
 
 export interface TimelineStatus {
   /** Changes whenever the rows may have. */

@@ -9,6 +9,10 @@ export function auditHandlers({ audit }: Host, operator: OperatorConnection): Ha
   return {
     timeline: async (query) => (await view.timeline()).page(query),
     density: async ({ spans }) => (await view.timeline()).density(spans),
+    rows: async ({ ids }) => (await view.timeline()).rows(ids),
+    locate: async ({ seq }) => (await view.timeline()).locate(seq),
+    names: async () => (await view.timeline()).names(),
+    wholeArguments: async ({ id }) => (await view.timeline()).wholeArguments(id),
     exportRows: async (query) => (await view.timeline()).export(query),
     verify: async () => audit.verify(await view.timeline()),
     seal: () => audit.log.seal(),

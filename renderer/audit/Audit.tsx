@@ -1,19 +1,21 @@
 import './audit.css';
-import { ArrowUpToLine, ChevronsDownUp, ChevronsUpDown, Search } from 'lucide-react';
-import { useEffect, useState } from 'react';
+import { ArrowUpToLine, Maximize2, Minimize2, Search } from 'lucide-react';
+import { useEffect } from 'react';
 import { VIEWS, type View } from '../../proxy/contract/records.ts';
+import { counted } from '../ui/words.ts';
 import { Chain } from './Chain.tsx';
 import { DensityStrip } from './DensityStrip.tsx';
 import { Detail } from './Detail.tsx';
 import { Export } from './Export.tsx';
+import { Filters, hasFilters, TimeField } from './Filters.tsx';
 import { Rows } from './Rows.tsx';
-import { ask, refresh, useRevision, useSelectedRow, useTimeline } from './store.ts';
+import { ask, refresh, selectRow, useRevision, useSelectedRow, useTimeline } from './store.ts';
 
 const VIEW_NAMES: Record<View, [name: string, hint: string]> = {
   all: ['All', 'Everything in the log'],
   notable: ['Notable', 'Hides seals, and reads and other allowed calls that went well'],
   gated: ['Gated', 'Calls that needed an operator'],
-  problems: ['Problems', 'Refused, failed, flagged or unknown calls, stops and faults'],
+  problems: ['Problems', 'Refused, failed, flagged or unknown calls, moves that did not finish, stops and faults'],
   system: ['Events', 'What is not a call: policy loads, pins, stops, seals'],
 };
 
@@ -22,13 +24,15 @@ export function Audit() {
   const query = useTimeline(({ query }) => query);
   const scrolled = useTimeline(({ scrolled }) => scrolled);
   const selected = useSelectedRow(({ row }) => row);
-  const [tall, setTall] = useState(false);
+  const reviewing = useTimeline(({ reviewing }) => reviewing);
+  const filtering = reviewing || hasFilters(query);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: another query, or a return to the top, needs other rows
   useEffect(() => {
-    if (revision !== undefined && !scrolled) void refresh();
+    if (revision !== undefined) void refresh();
   }, [revision, query, scrolled]);
 
   return (
-    <div className={tall ? 'audit tall' : 'audit'}>
+    <div className={filtering ? 'audit filtering' : 'audit'}>
       <div className="audit-bar">
         <label className="search">
           <Search />
@@ -38,7 +42,7 @@ export function Audit() {
             placeholder="Search the log"
             maxLength={200}
             value={query.text}
-            onChange={({ target }) => ask({ text: target.value, before: undefined })}
+            onChange={({ target }) => ask({ text: target.value })}
           />
         </label>
         <fieldset className="views" aria-label="Show">
@@ -57,24 +61,31 @@ export function Audit() {
         <Export />
         <button
           type="button"
-          className="icon taller"
-          aria-label="Taller timeline"
-          title="Taller timeline"
-          aria-pressed={tall}
-          onClick={() => setTall(!tall)}
+          title={reviewing ? 'Give the room back to the arm' : 'A taller list, with filters'}
+          onClick={() => {
+            selectRow(undefined);
+            useTimeline.setState({ reviewing: !reviewing });
+          }}
         >
-          {tall ? <ChevronsDownUp /> : <ChevronsUpDown />}
+          {reviewing ? <Minimize2 /> : <Maximize2 />}
+          {reviewing ? 'Collapse' : 'Filters'}
         </button>
       </div>
-      <div className="audit-bar">
-        <DensityStrip revision={revision} />
+      {filtering && <Filters />}
+      <div className="audit-bar period">
+        {filtering && <TimeField end="since" />}
+        <DensityStrip />
+        {filtering && <TimeField end="until" />}
+      </div>
+      <div className="audit-bar verdict">
+        {filtering && <Count />}
         <Chain />
       </div>
       <div className="audit-body">
         <div className="audit-list">
           <Rows />
           {(scrolled || query.before !== undefined) && (
-            <button type="button" className="latest" onClick={() => ask({ before: undefined })}>
+            <button type="button" className="latest" onClick={() => ask({})}>
               <ArrowUpToLine />
               Latest
             </button>
@@ -83,5 +94,15 @@ export function Audit() {
         {selected && <Detail key={selected.id} row={selected} />}
       </div>
     </div>
+  );
+}
+
+function Count() {
+  const { rows, next } = useTimeline();
+  const count = rows && `${next === undefined ? '' : 'Newest '}${counted(rows.length, 'row')}`;
+  return (
+    <output className="row-count muted" aria-label="Rows listed" aria-live="off">
+      {count}
+    </output>
   );
 }

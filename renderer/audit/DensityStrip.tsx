@@ -1,20 +1,38 @@
-import { type KeyboardEvent, useEffect, useRef, useState } from 'react';
-import type { Density } from '../../proxy/contract/records.ts';
+import { type KeyboardEvent, type PointerEvent, useState } from 'react';
 import { send } from '../host/connection.ts';
 import { shortTime } from '../ui/words.ts';
 import { ask, useTimeline } from './store.ts';
+import { useSummary } from './useSummary.ts';
 
 const SPANS = 72;
-const REDRAW_MS = 1000;
+const SECOND = 1000;
 
-/** Activity from the log's first record to its last. Choosing a span opens the timeline there. */
-export function DensityStrip({ revision }: { revision?: number }) {
-  const spans = useDensity(revision);
-  const before = useTimeline(({ query }) => query.before);
+const askDensity = () => send('density', { spans: SPANS });
+
+/** Activity from the log's first record to its last. A click ends the time range there, and a drag sets both ends. */
+export function DensityStrip() {
+  const spans = useSummary(askDensity) ?? [];
+  const { since, until } = useTimeline(({ query }) => query);
+  const [drag, setDrag] = useState<{ from: number; to: number }>();
   const most = Math.max(1, ...spans.map(({ rows }) => rows));
-  const chosen = before === undefined ? -1 : spans.findIndex((span) => span.before >= before);
-  const at = chosen < 0 ? spans.length - 1 : chosen;
-  const jump = (index: number) => ask({ before: index >= spans.length - 1 ? undefined : spans[index]?.before });
+  const last = spans.length - 1;
+  const beyond = until === undefined ? -1 : spans.findIndex(({ end }) => end > until + 1);
+  const at = beyond < 0 ? last : Math.max(0, beyond - 1);
+  const isChosen = (index: number) => {
+    if (drag) return index >= Math.min(drag.from, drag.to) && index <= Math.max(drag.from, drag.to);
+    const { start = 0, end = 0 } = spans[index] ?? {};
+    const middle = (start + end) / 2;
+    return (since ?? until) !== undefined && middle >= (since ?? middle) && middle <= (until ?? middle);
+  };
+
+  /** The ends are whole seconds, as the fields beside the strip show them. */
+  function choose(from: number | undefined, to: number) {
+    const [start, end] = [from === undefined ? undefined : spans[from]?.start, to < last ? spans[to]?.end : undefined];
+    ask({
+      since: start && Math.floor(start / SECOND) * SECOND,
+      until: end && Math.ceil(end / SECOND) * SECOND - 1,
+    });
+  }
 
   function onKeyDown(event: KeyboardEvent) {
     const busy = spans.flatMap(({ rows }, index) => (rows ? index : []));
@@ -26,7 +44,12 @@ export function DensityStrip({ revision }: { revision?: number }) {
     }[event.key];
     if (target === undefined) return;
     event.preventDefault();
-    jump(target);
+    choose(undefined, target);
+  }
+
+  function spanUnder({ clientX, currentTarget }: PointerEvent): number {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    return Math.min(last, Math.max(0, Math.floor(((clientX - left) / width) * spans.length)));
   }
 
   return (
@@ -40,17 +63,26 @@ export function DensityStrip({ revision }: { revision?: number }) {
         aria-valuemin={0}
         aria-valuemax={SPANS - 1}
         aria-valuenow={Math.max(0, at)}
-        aria-valuetext={chosen < 0 ? 'Latest' : shortTime(spans[at]?.end ?? 0)}
+        aria-valuetext={until === undefined ? 'Latest' : shortTime(until)}
         onKeyDown={onKeyDown}
-        onClick={({ clientX, currentTarget }) => {
-          const { left, width } = currentTarget.getBoundingClientRect();
-          jump(Math.max(0, Math.floor(((clientX - left) / width) * spans.length)));
+        onPointerDown={(event) => {
+          if (event.button !== 0) return;
+          event.currentTarget.setPointerCapture(event.pointerId);
+          setDrag({ from: spanUnder(event), to: spanUnder(event) });
+        }}
+        onPointerMove={(event) => drag && setDrag({ ...drag, to: spanUnder(event) })}
+        onPointerCancel={() => setDrag(undefined)}
+        onPointerUp={(event) => {
+          if (!drag) return;
+          const [from, to] = [drag.from, spanUnder(event)];
+          setDrag(undefined);
+          choose(from === to ? undefined : Math.min(from, to), Math.max(from, to));
         }}
       >
         {spans.map(({ start, rows, problems }, index) => (
           <span
             key={start}
-            className={index === chosen ? 'chosen' : undefined}
+            className={isChosen(index) ? 'chosen' : undefined}
             title={`${shortTime(start)}: ${rows} rows${problems ? `, ${problems} with problems` : ''}`}
           >
             {/* The root keeps a quiet span visible beside a flood. */}
@@ -61,22 +93,4 @@ export function DensityStrip({ revision }: { revision?: number }) {
       </div>
     </>
   );
-}
-
-function useDensity(revision?: number): Density {
-  const [spans, setSpans] = useState<Density>([]);
-  const drawnAt = useRef(Number.NEGATIVE_INFINITY);
-  useEffect(() => {
-    if (revision === undefined) return;
-    const timer = setTimeout(
-      async () => {
-        // The first answer comes before anything is indexed.
-        if (revision > 0) drawnAt.current = performance.now();
-        setSpans((await send('density', { spans: SPANS })) ?? []);
-      },
-      Math.max(0, drawnAt.current + REDRAW_MS - performance.now()),
-    );
-    return () => clearTimeout(timer);
-  }, [revision]);
-  return spans;
 }

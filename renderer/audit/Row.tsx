@@ -1,26 +1,30 @@
 import { Flag, Lock, Unlink } from 'lucide-react';
 import { memo } from 'react';
 import type { TimelineRow } from '../../proxy/contract/records.ts';
+import { factsOf, personOf } from '../../proxy/contract/row-facts.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { duration, shortTime } from '../ui/words.ts';
-import { decisionOf, gistOf, partsOf } from './describe.ts';
+import { duration, sentence, shortTime } from '../ui/words.ts';
+import { gistOf, toneOf, toolOf } from './describe.ts';
 import { selectRow } from './store.ts';
 
 export const ROW_HEIGHT = 26;
 
 export const Row = memo(function Row(props: { row: TimelineRow; index: number; selected: boolean; brokenAt?: number }) {
   const { row, index, selected, brokenAt } = props;
-  const { first, approval, response, isCall, tool, event, outcome, tone } = partsOf(row);
+  const facts = factsOf(row);
+  const { first, response, event, decision, approver = '', outcome, reason, flags, problem } = facts;
   const broken =
     row.broken ??
     (row.records.some(({ seq }) => seq === brokenAt) ? `The chain fails at record ${brokenAt}.` : undefined);
   const seal = first.phase === 'seal';
-  const gist = isCall ? (first.detail ?? first.arguments) : (first.reason ?? first.detail);
-  const approver = approval?.approver ?? first.approver;
+  const [client, tool] = [visible(first.client ?? ''), visible(toolOf(first))];
+  // An event has no decision, and its approver may be the whole cause of a protective stop.
+  const cause = event && approver.includes(': ') ? approver : undefined;
+  const gist = visible([reason ?? cause, gistOf(first.detail ?? first.arguments)].filter(Boolean).join(' · '));
   return (
     <tr
       id={`row-${row.id}`}
-      className={broken ? 'broken' : seal ? 'seal' : isCall ? undefined : 'event'}
+      className={broken ? 'broken' : seal ? 'seal' : undefined}
       aria-rowindex={index + 2}
       aria-selected={selected}
       style={{ top: index * ROW_HEIGHT }}
@@ -28,8 +32,10 @@ export const Row = memo(function Row(props: { row: TimelineRow; index: number; s
     >
       <td className="seq muted">{first.seq || ''}</td>
       <td className="time muted">{shortTime(first.ts)}</td>
-      <td className="client">{visible(first.client ?? '')}</td>
-      <td className="call">
+      <td className="client" title={client}>
+        {client}
+      </td>
+      <td className="call" title={gist}>
         {broken && (
           <strong className="fault" title={broken}>
             <Unlink />
@@ -37,14 +43,17 @@ export const Row = memo(function Row(props: { row: TimelineRow; index: number; s
           </strong>
         )}
         {seal && <Lock />}
-        {seal ? `Seal ${first.epoch}` : visible(event)} {tool && <code>{visible(tool)}</code>}{' '}
-        <span className="gist">{visible(gistOf(gist))}</span>
+        <span className={problem && !outcome ? 'fault' : undefined}>
+          {seal ? `Seal ${first.epoch}` : visible(event ?? '')}
+        </span>{' '}
+        {tool && <code>{tool}</code>} <span className="gist">{gist}</span>
       </td>
-      <td className={first.decision === 'allow' ? 'decision muted' : 'decision'}>
-        {visible(decisionOf(approval ?? first))} <span className="muted">{visible(approver ?? '')}</span>
+      <td className={decision === 'allowed' ? 'decision muted' : 'decision'}>{sentence(decision ?? '')}</td>
+      <td className="approver" title={visible(approver)}>
+        {cause ? '' : visible(personOf(approver))}
       </td>
-      <td className={`outcome ${tone ?? ''}`}>
-        {visible(outcome)} {row.records.some(({ flags }) => flags) && <Flag className="fault" aria-label="Flagged" />}
+      <td className={`outcome ${toneOf(facts)}`}>
+        {sentence(outcome ?? '')} {flags.length > 0 && <Flag className="fault" aria-label="Flagged" />}
       </td>
       <td className="took muted">{response?.duration_ms === undefined ? '' : duration(response.duration_ms)}</td>
     </tr>

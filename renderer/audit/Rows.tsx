@@ -1,8 +1,9 @@
 import './rows.css';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { SearchX } from 'lucide-react';
-import { type CSSProperties, type KeyboardEvent, useEffect, useRef } from 'react';
+import { type CSSProperties, type KeyboardEvent, useEffect, useMemo, useRef } from 'react';
 import type { TimelineRow } from '../../proxy/contract/records.ts';
+import { personOf } from '../../proxy/contract/row-facts.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
 import { Empty } from '../ui/Empty.tsx';
@@ -17,6 +18,7 @@ const COLUMNS = {
   client: 'Client',
   call: 'Call',
   decision: 'Decision',
+  approver: 'By',
   outcome: 'Outcome',
   took: 'Took',
 };
@@ -36,6 +38,7 @@ export function Rows() {
     scrollMargin: ROW_HEIGHT,
     scrollPaddingStart: ROW_HEIGHT,
   });
+  const widths = useMemo(() => widthsFor(rows), [rows]);
   const items = list.getVirtualItems();
   const atEnd = rows !== undefined && items.at(-1)?.index === rows.length - 1;
   useEffect(() => {
@@ -47,6 +50,13 @@ export function Rows() {
     useTimeline.setState({ scrolled: false });
   }, [query]);
 
+  // Opening the details takes room from the list, which must not push their row out of sight.
+  useEffect(() => {
+    const index = useTimeline.getState().rows?.findIndex(({ id }) => id === selected) ?? -1;
+    const frame = requestAnimationFrame(() => index >= 0 && list.scrollToIndex(index));
+    return () => cancelAnimationFrame(frame);
+  }, [selected, list]);
+
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === 'Escape') selectRow(undefined);
     const step = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10 }[event.key];
@@ -54,7 +64,6 @@ export function Rows() {
     event.preventDefault();
     const index = Math.min(rows.length - 1, Math.max(0, rows.findIndex(({ id }) => id === selected) + step));
     selectRow(rows[index]);
-    list.scrollToIndex(index);
   }
 
   return (
@@ -72,7 +81,7 @@ export function Rows() {
           items.some(({ index }) => rows?.[index]?.id === selected) ? `row-${selected}` : undefined
         }
         tabIndex={0}
-        style={widthsFor(rows)}
+        style={widths}
         onKeyDown={onKeyDown}
       >
         <thead>
@@ -98,12 +107,21 @@ export function Rows() {
   );
 }
 
-/** The newest row has the longest number, and the oldest may need a date. */
-const widthsFor = (rows: TimelineRow[] = []) =>
-  ({
+/** The newest row has the longest number, and the oldest may need a date. Names get the room that they need. */
+function widthsFor(rows: TimelineRow[] = []) {
+  const names = rows.map(({ records }) => ({
+    client: records[0]?.client ?? '',
+    approver: personOf(records.find(({ approver }) => approver)?.approver ?? ''),
+  }));
+  const widthOf = (column: 'client' | 'approver') =>
+    `clamp(44px, ${Math.max(0, ...names.map((name) => name[column].length)) * 7 + 4}px, 17cqw)`;
+  return {
     '--seq-width': `${Math.max(2, String(rows[0]?.records[0]?.seq ?? 0).length) * 8.5}px`,
     '--time-width': shortTime(rows.at(-1)?.records[0]?.ts ?? '').includes(' ') ? '108px' : '60px',
-  }) as CSSProperties;
+    '--client-width': widthOf('client'),
+    '--approver-width': widthOf('approver'),
+  } as CSSProperties;
+}
 
 function ListEnd() {
   const { rows, next } = useTimeline();
@@ -120,7 +138,7 @@ function ListEnd() {
   if (rows?.length === 0) {
     return (
       <Empty icon={SearchX} title="Nothing matches">
-        Search finds whole words in names, arguments, results and reasons.
+        A row must pass every filter. Search finds whole words, and the start of the last one.
       </Empty>
     );
   }

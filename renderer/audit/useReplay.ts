@@ -1,42 +1,26 @@
-import { useEffect, useState } from 'react';
+import { useEffect } from 'react';
 import type { TimelineRow } from '../../proxy/contract/records.ts';
-import { askCell, send } from '../host/connection.ts';
+import { factsOf, motionDetail } from '../../proxy/contract/row-facts.ts';
+import type { Replay } from '../../servers/contract/console.ts';
+import { askCell } from '../host/connection.ts';
 import { useStaged } from '../scene/staging.ts';
 import { useAnswer } from '../ui/useAnswer.ts';
-import { useRevision } from './store.ts';
 
-const RECORDING = /"replay":"([0-9a-f]{64})"/;
-
-const isEnding = ({ records: [first] }: TimelineRow) => Boolean(first?.event?.startsWith('motion_'));
-
-/** Puts a row's move on the stage for as long as the row is open. Returns the record of how the move ended. */
-export function useReplay(row: TimelineRow): TimelineRow | undefined {
-  const later = useEnding(row);
-  const ending = isEnding(row) ? row : later;
-  const broken = row.broken ?? ending?.broken;
-  const sha256 = RECORDING.exec(ending?.records[0]?.detail ?? '')?.[1];
-  const { value, problem } = useAnswer(broken ? undefined : sha256, () =>
-    askCell({ command: 'replay', sha256: sha256 ?? '' }),
-  );
-  useEffect(() => {
-    const distrusted = sha256 && broken && 'The log is broken here, so the recording cannot be checked.';
-    useStaged.setState({ replay: value, replayProblem: distrusted || problem });
-    return () => useStaged.setState({ replay: undefined, replayProblem: undefined });
-  }, [value, problem, broken, sha256]);
-  return later;
+/** Nothing for a row that moved nothing. Rejects, with the reason, for a move whose recording cannot be had. */
+export async function replayOf(row: TimelineRow): Promise<Replay | undefined> {
+  const { motion, outcome } = factsOf(row);
+  if (outcome === 'cut_short') throw new Error('A move that was cut short has no recording.');
+  const sha256 = motionDetail(motion).replay;
+  if (!sha256) return undefined;
+  if (row.broken) throw new Error('The log is broken here, so the recording cannot be checked.');
+  return askCell({ command: 'replay', sha256 });
 }
 
-function useEnding({ id: after, records }: TimelineRow): TimelineRow | undefined {
-  const digest = records[0]?.plan_digest;
-  const [ending, setEnding] = useState<TimelineRow>();
-  const revision = useRevision();
+/** Puts a row's move on the stage for as long as the row is open. */
+export function useReplay(row: TimelineRow): void {
+  const { value, problem } = useAnswer(`${row.records.at(-1)?.hash} ${row.broken}`, () => replayOf(row));
   useEffect(() => {
-    if (!digest || ending || revision === undefined) return;
-    void send('timeline', { view: 'system', text: digest, limit: 5 }).then((page) => {
-      const ofPlan = ({ records: [first] }: TimelineRow) => first?.detail?.includes(`"plan_digest":"${digest}"`);
-      const found = page?.rows.find((row) => row.id > after && isEnding(row) && ofPlan(row));
-      if (found) setEnding(found);
-    });
-  }, [digest, after, ending, revision]);
-  return ending;
+    useStaged.setState({ replay: value, replayProblem: problem });
+    return () => useStaged.setState({ replay: undefined, replayProblem: undefined });
+  }, [value, problem]);
 }

@@ -27,6 +27,7 @@ export const VIEWPOINTS = {
 };
 
 const CARD_MS = 30;
+const LEAST_ASPECT = 1.3;
 
 /** The 3D view. It lives outside React, and draws only when something has changed. */
 export class Viewer {
@@ -129,6 +130,14 @@ export class Viewer {
     this.controls.update();
   }
 
+  /** Draws now, at this size. The canvas must be read in the same task, before it is cleared. */
+  picture(size: { width: number; height: number }): string {
+    this.cancelDrawing();
+    this.newSize = size;
+    this.draw();
+    return this.renderer.domElement.toDataURL('image/png');
+  }
+
   close(): void {
     this.cancelDrawing();
     this.sizeWatch.disconnect();
@@ -141,12 +150,14 @@ export class Viewer {
   }
 
   private fit(): void {
-    if (!this.newSize) return;
+    if (!this.newSize?.height) return;
     const { width, height } = this.newSize;
     this.newSize = undefined;
     this.renderer.setSize(width, height, false);
     this.labels.setSize(width, height);
     this.camera.aspect = width / height;
+    // A narrow view backs away, so that the cell keeps its width in it.
+    this.camera.zoom = Math.min(1, this.camera.aspect / LEAST_ASPECT);
     this.camera.updateProjectionMatrix();
   }
 

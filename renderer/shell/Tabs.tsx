@@ -4,6 +4,7 @@ import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import { Agent } from '../agent/Agent.tsx';
 import { Assurance } from '../assurance/Assurance.tsx';
 import { Audit } from '../audit/Audit.tsx';
+import { useTimeline } from '../audit/store.ts';
 import { Config } from '../config/Config.tsx';
 import { Connect } from '../connect/Connect.tsx';
 import { Grants } from '../grants/Grants.tsx';
@@ -30,6 +31,10 @@ export function Tabs() {
   const selected = useTab(({ tab }) => tab);
   const due = useHost(useShallow(({ state }) => (state ? dueIn(state) : {})));
   const staged = useScene() !== undefined;
+  const reviewing = useTimeline(({ reviewing }) => reviewing) && selected === 'Audit';
+  const idle = useHost(({ state }) => state?.approvals.length === 0 && state.hasCell);
+  // A waiting request takes back the room that it is decided in.
+  const size = reviewing && idle ? 'full' : (reviewing || ROOMY.includes(selected)) && !staged ? 'roomy' : '';
   const View = VIEWS[selected];
   const onKeyDown = ({ key, currentTarget }: KeyboardEvent) => {
     const here = TABS.indexOf(selected);
@@ -39,7 +44,7 @@ export function Tabs() {
     tab?.click();
   };
   return (
-    <section className={ROOMY.includes(selected) && !staged ? 'tabs roomy' : 'tabs'} aria-label="Views">
+    <section className={`tabs ${size}`} aria-label="Views">
       <div role="tablist" onKeyDown={onKeyDown}>
         {TABS.map((name, index) => (
           <button

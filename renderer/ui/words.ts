@@ -1,3 +1,5 @@
+export { duration, factOf, sentence } from '../../proxy/contract/words.ts';
+
 const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 const day = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });
 const full = new Intl.DateTimeFormat('en-GB', { dateStyle: 'medium', timeStyle: 'long' });
@@ -12,14 +14,7 @@ export function shortTime(ts: string | number): string {
 
 export const fullTime = (ts: string): string => (Number.isNaN(Date.parse(ts)) ? ts : full.format(Date.parse(ts)));
 
-export const duration = (ms: number): string => (ms < 1000 ? `${ms || '<1'} ms` : `${(ms / 1000).toFixed(1)} s`);
-
-export const sentence = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
-
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-
-/** A refusal is worded for a model: a code, then the fact in one sentence, then advice on tools. */
-export const factOf = (refusal: string): string => refusal.replace(/^[a-z_]+: (.*?\.)(?: [A-Z].*)?$/s, '$1');
 
 export const ESTIMATE = "The robot's controller picks the path. This preview is an estimate.";

@@ -158,7 +158,7 @@ async function lookAround(page, operator, state) {
   for (const n of [1, 2, 3, 4, 5, 6, 7, 0]) await openTab(page, n);
   await press(page, 'Revoke');
   await press(page, 'Gated');
-  await page.getByRole('row').filter({ hasText: 'Started' }).first().dispatchEvent('click');
+  await page.getByRole('row').filter({ hasText: 'Succeeded' }).first().dispatchEvent('click');
   await press(page, 'Back to live');
   await press(page, 'All');
 }

@@ -33,6 +33,7 @@ async function withHost(work) {
     console.log(
       `${what}: ${(performance.now() - began).toFixed(0)} ms, ${(answer.rows ?? answer).length} found (target ${target})`,
     );
+    return answer;
   }, mirror);
   host.kill();
   await once(host, 'exit');
@@ -53,7 +54,6 @@ if (process.env.LOGS) {
 }
 await withHost(async (time) => {
   await time('Open', 200, 'timeline', {});
-  await time('Density', 100, 'density', { spans: 120 });
   await time('An old page', 100, 'timeline', { before: 1_000_000 });
   await time('Problems', 100, 'timeline', { view: 'problems' });
   for (const text of [
@@ -71,6 +71,17 @@ await withHost(async (time) => {
     'refused comp',
   ]) {
     await time(`Search for "${text}"`, 100, 'timeline', { text });
+  }
+  const spans = await time('Density', 100, 'density', { spans: 120 });
+  const [start, end] = [spans[10].start, spans[30].end];
+  for (const filter of [
+    { client: 'agent 1', outcome: 'refused' },
+    { client: 'agent 1', outcome: 'refused', since: start, until: end },
+    { server: 'files', tool: 'write_file', decision: 'approved', approver: 'ada', text: 'part' },
+    { tool: 'read_file', outcome: 'refused' },
+    { until: end },
+  ]) {
+    await time(`Filter by ${Object.keys(filter).join(', ')}`, 100, 'timeline', filter);
   }
   await time('An empty search within a view', 100, 'timeline', { view: 'gated', text: 'read_file' });
 });

@@ -136,7 +136,9 @@ test('show filters, export is exact or safe in a spreadsheet, and a filter hides
   const lab = echoLab();
   await session(lab, { name: '=SUM(A1)\x1b[2J' });
   const shown = async (...flags) => (await lab.cli('audit', 'show', ...flags)).stdout.trim().split('\n');
-  expect(await shown('--decision', 'deny')).toEqual([expect.stringMatching(/request.*⟨U\+001B⟩.*lab__wipe {2}deny/)]);
+  expect(await shown('--decision', 'deny')).toEqual([
+    expect.stringMatching(/⟨U\+001B⟩.*lab__wipe {2}blocked {2}refused/),
+  ]);
   expect(
     (
       await shown('--tool', 'lab__e*', '--search', 'GRÖßE', '--since', '1h', '-n', '1', '--phase', 'request', '--json')
@@ -146,7 +148,7 @@ test('show filters, export is exact or safe in a spreadsheet, and a filter hides
   expect((await lab.cli('audit', 'export')).stdout).toBe(readFileSync(lab.paths.log, 'utf8'));
   await lab.cli('audit', 'export', '--out', 'log.CSV');
   const csv = readFileSync(join(lab.dir, 'log.CSV'), 'utf8');
-  expect(csv.split('\r\n')).toHaveLength(lab.records().length + 2);
+  expect(csv.split('\r\n')).toHaveLength(lab.records().filter(({ phase }) => phase !== 'response').length + 2);
   expect(csv).toContain(`,"'=SUM(A1)⟨U+001B⟩[2J",`);
   expect(await lab.cli('audit', 'export', '--out', lab.paths.log)).toMatchObject({ code: 1 });
   expect(await summariseLog(lab.paths.log)).toMatchObject({

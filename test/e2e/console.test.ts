@@ -61,7 +61,10 @@ test('a card shows the move; Deny moves nothing, Approve runs the plan, and the 
     .toBe('succeeded');
   expect((await stateOf(client)).pose.position).toEqual(move.position.map((metres) => expect.closeTo(metres, 3)));
 
-  const rows = page.getByRole('row').filter({ hasText: 'move_to_cartesian_pose' }).filter({ hasText: 'via browser' });
+  const rows = page
+    .getByRole('row')
+    .filter({ hasText: 'move_to_cartesian_pose' })
+    .filter({ has: page.getByTitle('via browser') });
   await see(rows).toHaveText([/approved/i, /denied/i]);
   await see(page.getByText(/Chain intact/)).toBeVisible();
   expect(await lab.cli('audit', 'verify')).toMatchObject({ code: 0, stdout: expect.stringMatching(/^intact/) });

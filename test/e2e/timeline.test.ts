@@ -40,7 +40,7 @@ test('pages, views and searches find each call once, whole, across segments', as
   expect(await parts({ view: 'problems', before: calls[1300].id })).toEqual([194, 97]);
   expect(await parts({ text: '/data/part-150 ADA' })).toEqual([150]);
   expect(await parts({ text: 'part-1499 10493 byt' })).toEqual([1499]);
-  for (const text of ['"OR x', 'views:gated', 'NEAR(a b)*', "'; DROP TABLE rows"])
+  for (const text of ['"OR x', 'tags:gated', 'NEAR(a b)*', "'; DROP TABLE rows"])
     expect(await parts({ text })).toEqual([]);
 });
 
@@ -103,6 +103,7 @@ test('an operator follows, searches, inspects, jumps, exports and sees a break i
   await page.getByRole('slider', { name: 'Jump through time' }).press('Home');
   await see(rows('test client')).toBeHidden();
 
+  await button(page, 'Clear').click();
   await search.fill('no such thing');
   await see(page.getByText('Nothing matches')).toBeVisible();
   await search.fill('ada');
@@ -128,7 +129,7 @@ test('an operator follows, searches, inspects, jumps, exports and sees a break i
   await see(rows('Broken')).toContainText('part-a-longer-name');
 });
 
-test('a move is shown as started, and its details end with what the arm really did', async () => {
+test('a move is shown as started, and ends with what the arm really did', async () => {
   const lab = new Lab({ servers: { arm: { builtin: 'arm', tools: { 'move_*': 'allow' } } } });
   const page = await openConsole(lab);
   const client = await lab.client();
@@ -142,4 +143,5 @@ test('a move is shown as started, and its details end with what the arm really d
     .click();
   await button(page, 'Stop').click();
   await see(page.getByLabel('Details', { exact: true })).toContainText(/Requested.*Started.*Motion stopped/s);
+  await see(page.getByRole('row').filter({ hasText: 'move_to_joint_pose' })).toContainText('Stopped');
 });

@@ -5,14 +5,16 @@ import { readAnchors } from '../../proxy/audit/anchors.ts';
 import { LogBrowser } from '../../proxy/audit/browser.ts';
 import { readCertificate } from '../../proxy/audit/evidence.ts';
 import { checkpointFact } from '../../proxy/audit/files.ts';
-import { lineFilter } from '../../proxy/audit/filter.ts';
+import { passes, wordsOf } from '../../proxy/audit/filter.ts';
 import { createKeys, keyFromSeed, readKey } from '../../proxy/audit/keys.ts';
 import { Ledger } from '../../proxy/audit/ledger.ts';
 import { AuditLog } from '../../proxy/audit/log.ts';
+import { readRows } from '../../proxy/audit/row-builder.ts';
 import { RowIndex } from '../../proxy/audit/row-index.ts';
-import { wordsOf } from '../../proxy/audit/rows.ts';
+import { checked } from '../../proxy/audit/rows.ts';
 import { segmentPath } from '../../proxy/audit/segments.ts';
 import { Verifier } from '../../proxy/audit/verify.ts';
+import { factsOf } from '../../proxy/contract/row-facts.ts';
 import { openState, readFact, writeFact } from '../../proxy/store/state.ts';
 import { firstBreak, linesIn, logCall, rechain, recordsIn, scratch, writeCalls, writeLines } from './audit-kit.ts';
 
@@ -190,7 +192,9 @@ test('a search finds what reading every row finds, across the tables of the inde
         .filter(Boolean);
       const holds = (record) =>
         phrases.every((phrase, place) =>
-          ` ${tokensOf(wordsOf([record])).join(' ')} `.includes(` ${phrase}${place < phrases.length - 1 ? ' ' : ''}`),
+          ` ${tokensOf(wordsOf({ records: [record] }, factsOf({ records: [record] }))).join(' ')} `.includes(
+            ` ${phrase}${place < phrases.length - 1 ? ' ' : ''}`,
+          ),
         );
       const expected = ids.filter((_, back) => back > skipped && holds(records[59 - back])).slice(0, 20);
       const found = index.find({ view: 'system', text, before: ids[skipped], limit: 20 });
@@ -203,18 +207,23 @@ test('a search finds what reading every row finds, across the tables of the inde
   );
 });
 
-test('no spelling of a record hides it from a filter', () => {
+test('reading the log finds what the index finds, however its records are spelled', () => {
   const at = scratch(onTestFinished);
   const records = wordyLog(at('log'));
-  const spellings = [(line) => line.replaceAll('u', '\\u0075'), (line) => `\ufeff${line}\r`];
+  const index = new RowIndex(':memory:', at('log'));
+  onTestFinished(() => index.close());
+  index.advance();
+  const ids = [...readRows(at('log'))].map((row) => checked(row).id);
+  const spellings = [(line) => line, (line) => line.replaceAll('u', '\\u0075'), (line) => `\ufeff${line}\r`];
+  const copies = spellings.map((spell) => {
+    writeFileSync(at('copy'), records.map((record) => `${spell(JSON.stringify(record))}\n`).join(''));
+    return [...readRows(at('copy'))].map(checked);
+  });
   check(
-    fc.property(typed, fc.constantFrom(...spellings), (pieces, spell) => {
-      const search = pieces.join(' ');
-      const passes = lineFilter({ search, phase: 'system' });
-      const expected = records.map((record) => wordsOf([record]).toLowerCase().includes(search.toLowerCase()));
-      expect(linesIn(at('log')).map(passes)).toEqual(expected);
-      const respelled = records.map((record) => Buffer.from(spell(JSON.stringify(record))).toString('latin1'));
-      expect(respelled.map(passes)).toEqual(expected);
+    fc.property(typed, (pieces) => {
+      const filter = { view: 'system', text: pieces.join(' ') };
+      const found = index.find({ ...filter, limit: 100 }).map(({ places }) => places[0][0]);
+      for (const rows of copies) expect(rows.map(passes(filter))).toEqual(ids.map((id) => found.includes(id)));
     }),
   );
 });

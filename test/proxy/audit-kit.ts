@@ -65,7 +65,7 @@ export function logCall(log, n) {
   const action = n % 97 === 0 ? 'deny' : n % 50 === 0 ? 'gate' : 'allow';
   const trail = new Trail(log, `agent ${n % 3}`, 'files', action === 'allow' ? TOOLS[n % 4] : 'write_file');
   trail.requested({ action, ruleId: 'mode', reason: 'the mode allows it' }, { path: `/data/part-${n}` }, [], BOUND);
-  if (action === 'gate') trail.answered('ada via browser', undefined);
+  if (action === 'gate') trail.answered({ approver: 'ada via browser' }, undefined);
   trail.ended({
     outcome: action === 'deny' ? 'refused' : 'completed',
     result: { content: [{ type: 'text', text: `${n * 7} bytes` }] },

@@ -1,0 +1,8 @@
+/** Wording that the console shows, and that the timeline's index must therefore know too. */
+
+export const duration = (ms: number): string => (ms < 1000 ? `${ms || '<1'} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+export const sentence = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1).replaceAll('_', ' ');
+
+/** A refusal is worded for a model: a code, then the fact in one sentence, then advice on tools. */
+export const factOf = (refusal: string): string => refusal.replace(/^[a-z_]+: (.*?\.)(?: [A-Z].*)?$/s, '$1');
