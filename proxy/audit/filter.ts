@@ -35,6 +35,7 @@ export function wordsOf({ records, broken }: TimelineRow, facts: RowFacts): stri
     first.call_id ?? first.phase,
     first.rule_id,
     first.epoch,
+    first.decision === 'gate' && 'gated',
     facts.decision,
     facts.outcome,
     facts.reason,

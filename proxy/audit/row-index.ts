@@ -274,7 +274,7 @@ export class RowIndex {
       return known.get(key) as string;
     };
     this.db.transaction(() => {
-      // The text index starts a new segment whenever a row comes out of order.
+      const searchable: Parameters<WordIndex['put']>[] = [];
       for (const [row, { n, time, seqs }] of [...changed].sort(([, a], [, b]) => a.n - b.n)) {
         const shown = checked(row);
         const facts = factsOf(shown);
@@ -284,8 +284,10 @@ export class RowIndex {
         const ts = Date.parse(facts.first.ts) || null;
         putRow.run(n, idOfRow(row), time, ts, seqs, ...where, views.join(' '), +facts.problem, +open.has(row));
         const tags = FIELDS.flatMap((field) => tagOf(field, fieldOf(facts, field)));
-        this.words.put(n, [...views.slice(1), ...tags], wordsOf(shown, facts));
+        searchable.push([n, [...views.slice(1), ...tags], wordsOf(shown, facts)]);
       }
+      // The text index starts a new segment whenever a row comes out of order, or another table is written in between.
+      for (const entry of searchable) this.words.put(...entry);
       const hash = lastHashIn(textBefore(this.log, end)) ?? '';
       this.db
         .prepare('INSERT OR REPLACE INTO progress VALUES (1, ?, ?, ?, ?)')

@@ -1,7 +1,8 @@
-import type { Outcome, Verification } from '../contract/records.ts';
-import { parseRecord } from './chain.ts';
+import type { Verification } from '../contract/records.ts';
+import { factsOf, type RowOutcome } from '../contract/row-facts.ts';
 import { storedHeads } from './owners.ts';
-import { readLines } from './segments.ts';
+import { readRows } from './row-builder.ts';
+import { ownLines } from './rows.ts';
 import { type Trust, Verifier } from './verify.ts';
 
 /** An agent chooses the names that it calls, so their number needs a bound. */
@@ -15,9 +16,9 @@ export interface LogSummary {
   first?: string;
   last?: string;
   calls: number;
-  /** Requests by the policy's decision, and answers as `approved` or `denied`. */
+  /** Calls by their decision and by their outcome, as the timeline words them. */
   decisions: Record<string, number>;
-  outcomes: Partial<Record<Outcome, number>>;
+  outcomes: Partial<Record<RowOutcome, number>>;
   /** Calls by `server__tool`. */
   tools: Record<string, number>;
   /** Denials by rule. */
@@ -47,19 +48,23 @@ export async function summariseLog(log: string, { key, witnesses = [] }: Trust =
   const denials = new Tally();
   const events = new Tally();
   const totals: Pick<LogSummary, 'records' | 'calls' | 'first' | 'last'> = { records: 0, calls: 0 };
-  for (const { text } of readLines(log)) {
-    const record = parseRecord(text);
-    if (!record) continue;
-    totals.records++;
-    totals.first ??= record.ts;
-    totals.last = record.ts;
-    decisions.count(record.decision);
-    outcomes.count(record.outcome);
-    events.count(record.event);
-    if (record.phase !== 'request') continue;
+  let newest = 0;
+  for (const row of readRows(log)) {
+    for (const { place, record } of ownLines(row)) {
+      if (!record.hash) continue;
+      totals.records++;
+      totals.first ??= record.ts;
+      if (place[0] > newest) [newest, totals.last] = [place[0], record.ts];
+      events.count(record.event);
+    }
+    totals.records += row.parts.length;
+    const { first, decision, outcome } = factsOf({ records: row.lines.map(({ record }) => record) });
+    if (first.phase !== 'request') continue;
     totals.calls++;
-    tools.count(`${record.server}__${record.tool}`);
-    if (record.decision === 'deny') denials.count(record.rule_id);
+    decisions.count(decision);
+    outcomes.count(outcome);
+    tools.count(`${first.server}__${first.tool}`);
+    if (decision === 'blocked') denials.count(first.rule_id);
   }
   return {
     log,

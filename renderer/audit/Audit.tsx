@@ -2,12 +2,11 @@ import './audit.css';
 import { ArrowUpToLine, Maximize2, Minimize2, Search } from 'lucide-react';
 import { useEffect } from 'react';
 import { VIEWS, type View } from '../../proxy/contract/records.ts';
-import { counted } from '../ui/words.ts';
 import { Chain } from './Chain.tsx';
 import { DensityStrip } from './DensityStrip.tsx';
 import { Detail } from './Detail.tsx';
 import { Export } from './Export.tsx';
-import { Filters, hasFilters, TimeField } from './Filters.tsx';
+import { Count, Filters, hasFilters, TimeField } from './Filters.tsx';
 import { Rows } from './Rows.tsx';
 import { ask, refresh, selectRow, useRevision, useSelectedRow, useTimeline } from './store.ts';
 
@@ -26,7 +25,6 @@ export function Audit() {
   const selected = useSelectedRow(({ row }) => row);
   const reviewing = useTimeline(({ reviewing }) => reviewing);
   const filtering = reviewing || hasFilters(query);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: another query, or a return to the top, needs other rows
   useEffect(() => {
     if (revision !== undefined) void refresh();
   }, [revision, query, scrolled]);
@@ -94,15 +92,5 @@ export function Audit() {
         {selected && <Detail key={selected.id} row={selected} />}
       </div>
     </div>
-  );
-}
-
-function Count() {
-  const { rows, next } = useTimeline();
-  const count = rows && `${next === undefined ? '' : 'Newest '}${counted(rows.length, 'row')}`;
-  return (
-    <output className="row-count muted" aria-label="Rows listed" aria-live="off">
-      {count}
-    </output>
   );
 }

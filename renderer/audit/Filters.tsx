@@ -3,7 +3,7 @@ import type { RowFilter } from '../../proxy/contract/audit.ts';
 import { DECISIONS, OUTCOMES } from '../../proxy/contract/row-facts.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
-import { sentence } from '../ui/words.ts';
+import { counted, sentence } from '../ui/words.ts';
 import { ask, clearFilters, useTimeline } from './store.ts';
 import { useSummary } from './useSummary.ts';
 
@@ -39,15 +39,23 @@ export function Filters() {
           </select>
         );
       })}
-      <button
-        type="button"
-        className="quiet"
-        disabled={!hasFilters(query) && !query.text && query.view === 'all'}
-        onClick={clearFilters}
-      >
-        Clear
-      </button>
     </div>
+  );
+}
+
+/** It stays in sight when there is no room for the filters, so that a narrowed list never passes for the whole log. */
+export function Count() {
+  const { query, rows, next } = useTimeline();
+  const narrowed = hasFilters(query) || query.text !== '' || query.view !== 'all';
+  return (
+    <span className="row-count status muted">
+      {rows && `${next === undefined ? '' : 'First '}${counted(rows.length, narrowed ? 'matching row' : 'row')}`}
+      {narrowed && (
+        <button type="button" onClick={clearFilters}>
+          Clear
+        </button>
+      )}
+    </span>
   );
 }
 

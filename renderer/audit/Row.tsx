@@ -20,7 +20,9 @@ export const Row = memo(function Row(props: { row: TimelineRow; index: number; s
   const [client, tool] = [visible(first.client ?? ''), visible(toolOf(first))];
   // An event has no decision, and its approver may be the whole cause of a protective stop.
   const cause = event && approver.includes(': ') ? approver : undefined;
-  const gist = visible([reason ?? cause, gistOf(first.detail ?? first.arguments)].filter(Boolean).join(' · '));
+  const gist = visible(
+    [reason?.replace(/\.$/, '') ?? cause, gistOf(first.detail ?? first.arguments)].filter(Boolean).join(' · '),
+  );
   return (
     <tr
       id={`row-${row.id}`}

@@ -1,7 +1,7 @@
 import './rows.css';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { SearchX } from 'lucide-react';
-import { type CSSProperties, type KeyboardEvent, useEffect, useMemo, useRef } from 'react';
+import { type CSSProperties, type KeyboardEvent, useEffect, useLayoutEffect, useMemo, useRef } from 'react';
 import type { TimelineRow } from '../../proxy/contract/records.ts';
 import { personOf } from '../../proxy/contract/row-facts.ts';
 import { visible } from '../../proxy/contract/visible.ts';
@@ -36,7 +36,6 @@ export function Rows() {
     estimateSize: () => ROW_HEIGHT,
     overscan: OVERSCAN,
     scrollMargin: ROW_HEIGHT,
-    scrollPaddingStart: ROW_HEIGHT,
   });
   const widths = useMemo(() => widthsFor(rows), [rows]);
   const items = list.getVirtualItems();
@@ -50,12 +49,14 @@ export function Rows() {
     useTimeline.setState({ scrolled: false });
   }, [query]);
 
-  // Opening the details takes room from the list, which must not push their row out of sight.
-  useEffect(() => {
+  // The selected row is kept in sight, also when its details take half of the list's room.
+  useLayoutEffect(() => {
     const index = useTimeline.getState().rows?.findIndex(({ id }) => id === selected) ?? -1;
-    const frame = requestAnimationFrame(() => index >= 0 && list.scrollToIndex(index));
-    return () => cancelAnimationFrame(frame);
-  }, [selected, list]);
+    const view = scroller.current;
+    if (index < 0 || !view) return;
+    const top = index * ROW_HEIGHT;
+    view.scrollTop = Math.min(top, Math.max(view.scrollTop, top + 2 * ROW_HEIGHT - view.clientHeight));
+  }, [selected]);
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === 'Escape') selectRow(undefined);

@@ -63,6 +63,7 @@ test('each call ends as it really did, alike in the filters, the search, the CSV
   // The index has the move as open when the host dies.
   expect(factsOf((await operator.send('timeline', { view: 'gated' })).rows[0]).outcome).toBe('started');
   await lab.endHost('SIGKILL');
+  await expect.poll(async () => (await client.call('arm__get_current_pose')).isError).toBeUndefined();
   operator = await lab.operator();
 
   const exported = async (filter) => {
@@ -177,7 +178,7 @@ test('a supervisor narrows 4,000 records to one client’s refusals in a period,
   expect((await saved(page, 'Save whole arguments')) === JSON.stringify({ content })).toBe(true);
   await button(page, 'Latest').click();
 
-  await client.call('camera__capture_frame');
+  await client.call('camera__capture_frame_ref');
   const moving = askToMove(client, turn(40));
   await press(button(page, 'Approve'));
   await moving;

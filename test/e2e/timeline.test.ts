@@ -143,5 +143,5 @@ test('a move is shown as started, and ends with what the arm really did', async 
     .click();
   await button(page, 'Stop').click();
   await see(page.getByLabel('Details', { exact: true })).toContainText(/Requested.*Started.*Motion stopped/s);
-  await see(page.getByRole('row').filter({ hasText: 'move_to_joint_pose' })).toContainText('Stopped');
+  await see(page.getByRole('row', { selected: true })).toContainText(/move_to_joint_pose.*Stopped/);
 });
