@@ -37,7 +37,7 @@ export function Audit() {
           <input
             type="search"
             aria-label="Search the log"
-            placeholder="Search the log"
+            placeholder="Search"
             maxLength={200}
             value={query.text}
             onChange={({ target }) => ask({ text: target.value })}

@@ -28,6 +28,7 @@ export function DensityStrip() {
   /** The ends are whole seconds, as the fields beside the strip show them. */
   function choose(from: number | undefined, to: number) {
     const [start, end] = [from === undefined ? undefined : spans[from]?.start, to < last ? spans[to]?.end : undefined];
+    useTimeline.setState({ reviewing: true });
     ask({
       since: start && Math.floor(start / SECOND) * SECOND,
       until: end && Math.ceil(end / SECOND) * SECOND - 1,
