@@ -47,7 +47,11 @@ function* matching(log: string, filters: Filters, from = START): Generator<LogRo
   if (problem) throw new Error(`--tool ${glob}: ${problem}`);
   const byPolicy = ['allow', 'gate', 'deny'].find((action) => action === filters.decision);
   const decision = byPolicy ? undefined : (filters.decision as RowFilter['decision']);
-  const rest = passes({ ...filters, view, text, decision, tool: undefined });
+  const rest = passes({ ...filters, view, text: '', decision, tool: undefined });
+  const hasWords = passes({ view: 'all', text });
+  // Unlike the console's index, this can also find a part of a word, or of a digest.
+  const holdsText = ({ record }: RowLine) =>
+    Object.values(record).some((value) => `${value}`.toLowerCase().includes(text.toLowerCase()));
   // What the first record alone decides is asked first, since checking a row takes longer than reading it.
   const mayPass = (first: AuditRecord) =>
     (!call || first.call_id === call) &&
@@ -58,7 +62,7 @@ function* matching(log: string, filters: Filters, from = START): Generator<LogRo
   for (const row of readRows(log, from)) {
     if (!mayPass((row.lines[0] as RowLine).record) || !row.lines.some(inPhase(phase))) continue;
     const shown = checked(row);
-    if (rest(shown)) yield { lines: row.lines, parts: row.parts, shown };
+    if (rest(shown) && (hasWords(shown) || row.lines.some(holdsText))) yield { lines: row.lines, parts: row.parts, shown };
   }
 }
 

@@ -33,7 +33,7 @@ const filtered = (command: Command) =>
     .addOption(oneOf('--outcome <outcome>', 'only this outcome', OUTCOMES.join(' ')))
     .option('--since <time>', 'from this time, or this long ago (15m, 2h, 7d)', moment)
     .option('--until <time>', 'up to this time', moment)
-    .option('--search <text>', 'only rows that hold these words');
+    .option('--search <text>', 'only rows that hold this text, or these words');
 
 export function defineAudit(program: Command): void {
   const audit = program.command('audit').description('verify, seal, read and export the log');
