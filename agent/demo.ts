@@ -1,6 +1,7 @@
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { awaitTask, call as callTool, named, textOf } from './calls.ts';
+import { awaitTask, call as callTool, named } from './calls.ts';
+import { whyFailed } from './wording.ts';
 
 const POINTING_DOWN = [180, 0, -90];
 const TRAVEL_HEIGHT = 0.22;
@@ -28,22 +29,28 @@ export async function runDemo(client: Client, report: (message: string) => void)
   const { tools } = await client.listTools();
   const nameOf = (tool: string) => {
     const found = named(tools, tool);
-    if (!found) throw new Error(`The demo needs the built-in arm and camera, and no server offers ${tool}.`);
+    if (!found) throw new Error('The demo needs all of the built-in arm and camera. Tools shows what is on offer.');
     return found.name;
   };
+  let step = 'Starting';
+  const begin = (doing: string) => {
+    step = doing;
+    report(doing);
+  };
+  const failure = (result: CallToolResult) => new Error(`${whyFailed(result)} It had got to: ${step.toLowerCase()}.`);
   const unwrap = <Result>(result: CallToolResult) => {
-    if (result.isError) throw new Error(textOf(result));
+    if (result.isError) throw failure(result);
     return result.structuredContent as Result;
   };
   const call = async <Result>(tool: string, args?: Record<string, unknown>) =>
     unwrap<Result>(await callTool(client, nameOf(tool), args));
   const act = async (doing: string, tool: string, args?: Record<string, unknown>): Promise<State> => {
-    report(doing);
+    begin(doing);
     await call('get_current_pose');
     const { task_id } = await call<{ task_id: string }>(tool, args);
     const ending = await awaitTask(client, nameOf('get_task_status'), task_id);
-    const { status, reason, state } = unwrap<{ status: string; reason?: string; state: State }>(ending);
-    if (status !== 'succeeded') throw new Error(`${doing}: ${reason}`);
+    const { status, state } = unwrap<{ status: string; state: State }>(ending);
+    if (status !== 'succeeded') throw failure(ending);
     return state;
   };
   const goTo = (doing: string, [x, y]: number[], z: number, frame_id?: string) =>
@@ -54,7 +61,7 @@ export async function runDemo(client: Client, report: (message: string) => void)
     });
   const goHome = () => act('Going home', 'move_to_named_pose', { name: 'home' });
   const look = async () => {
-    report('Looking at the table');
+    begin('Looking at the table');
     const { frame_id } = await call<{ frame_id: string }>('capture_frame_ref');
     const { objects } = await call<{ objects: Detection[] }>('detect_objects', { frame_id });
     const find = (ending: string) => {

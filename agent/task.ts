@@ -14,6 +14,7 @@ import {
 import { z } from 'zod';
 import { awaitTask, call, named, textOf } from './calls.ts';
 import type { ChosenModel } from './model.ts';
+import { activityOf, whyFailed } from './wording.ts';
 
 const MODEL_TIMEOUT_MS = 300_000;
 const MAX_RESULT_CHARACTERS = 20_000;
@@ -85,7 +86,7 @@ export async function runTask(
     let failed = false;
     for (const { toolCallId, toolName, input, invalid, error } of turn.toolCalls) {
       if (toolName === 'give_up' && !invalid) throw new Error(input.reason);
-      report(`Calling ${toolName}`);
+      if (!failed) report(activityOf(toolName));
       // A later call was chosen on the assumption that the earlier ones worked.
       const result: CallToolResult = failed
         ? said('Not run, because an earlier call failed.', true)
@@ -93,7 +94,7 @@ export async function runTask(
           ? said(`${error}`, true)
           : await perform(client, offered, toolName, input).catch((problem) => said(`${problem}`, true));
       const value = textOf(result).slice(0, MAX_RESULT_CHARACTERS);
-      if (result.isError && !failed) report(value);
+      if (result.isError && !failed) report(whyFailed(result));
       failed ||= Boolean(result.isError);
       answers.push({
         type: 'tool-result',

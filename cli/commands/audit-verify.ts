@@ -3,8 +3,9 @@ import { type Certificate, faultIn, readCertificate } from '../../proxy/audit/ev
 import { keyFromSeed } from '../../proxy/audit/keys.ts';
 import { storedHeads } from '../../proxy/audit/owners.ts';
 import { Verifier } from '../../proxy/audit/verify.ts';
-import type { Intact, Verification } from '../../proxy/contract/records.ts';
+import type { Broken, Intact, Signatures, Verification } from '../../proxy/contract/records.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
+import { visible } from '../../proxy/contract/visible.ts';
 import { ExitCode, say, sayJson } from '../output.ts';
 import { chosenLog, type LogOptions } from './audit.ts';
 
@@ -26,7 +27,7 @@ export async function verify(options: Options): Promise<void> {
   );
   if (options.json) sayJson({ log, ...verification });
   else if (verification.status === 'intact') describe(log, verification, options, claim);
-  else if (verification.status === 'broken') say(`broken at record ${verification.record}: ${verification.problem}`);
+  else if (verification.status === 'broken') listBreaks(verification);
   else say(`unverifiable: ${verification.problem}`);
   process.exitCode = { intact: 0, broken: ExitCode.found, unverifiable: ExitCode.failed }[verification.status];
 }
@@ -41,8 +42,23 @@ async function check(log: string, { seed, anchor }: Options, claim?: Certificate
     (done) => stderr.isTTY && stderr.write(`\rVerifying ${Math.floor(done * 100)}%`),
   );
   if (stderr.isTTY) stderr.write('\r\x1b[K');
-  const problem = claim && verification.status === 'intact' && (await faultIn(claim));
-  return problem ? { status: 'broken', record: claim.seq, problem } : verification;
+  if (!claim || verification.status !== 'intact') return verification;
+  const problem = await faultIn(claim);
+  if (!problem) return verification;
+  const fault = { record: claim.seq, problem };
+  return { status: 'broken', ...fault, breaks: [fault], unlisted: 0, signatures: verification.signatures };
+}
+
+function listBreaks({ breaks, unlisted, signatures }: Broken): void {
+  for (const { record, problem } of breaks) say(`broken at record ${record}: ${visible(problem)}`);
+  if (unlisted) say(`and ${count(unlisted, 'more break')}`);
+  describeSignatures(signatures);
+}
+
+function describeSignatures({ signed, operators, resets }: Signatures): void {
+  say(`  signed   ${signed ? count(signed, 'record') : 'no record'}`);
+  for (const { name, fingerprint } of operators) say(`  operator ${visible(name)}, with the key ${fingerprint}`);
+  for (const record of resets) say(`  reset    all operators were removed without a passphrase at record ${record}`);
 }
 
 function describe(log: string, intact: Intact, { anchor }: Options, claim?: Certificate): void {
@@ -57,6 +73,7 @@ function describe(log: string, intact: Intact, { anchor }: Options, claim?: Cert
       ? '  anchored no: a cut tail would not show'
       : `  anchored through record ${records - unanchored}${anchor ? '' : ", but only by this machine's stored head"}`,
   );
+  describeSignatures(intact.signatures);
   if (tornBytes)
     say(`  torn     ${count(tornBytes, 'byte')} of an unfinished last line, which the next start sets aside`);
   if (claim) say(`  report   ${claim.report} is the one certified in record ${claim.seq}`);

@@ -4,10 +4,12 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { z } from 'zod';
 import type { Head } from './chain.ts';
-import { hex256, readJson } from './json-file.ts';
+import { hex256, parseJson, readJson } from './json-file.ts';
 
 /** A writer that has keys seals at least this often. */
 export const SEAL_EVERY_RECORDS = 1000;
+
+const NEW_SECRET = { flag: 'wx', mode: 0o600, flush: true };
 
 const seedFile = z.object({ v: z.literal(1), seed: hex256 });
 const keyFile = z.object({
@@ -41,6 +43,14 @@ export const macOf = ({ key, epoch }: SealKey, sealed: Head): string =>
 
 export const keyFromSeed = (path: string): SealKey => firstKey(readJson(path, seedFile, 'seed').seed);
 
+/** The text of a seed's file. */
+export const newSeed = (): string => `${JSON.stringify({ v: 1, seed: randomBytes(32).toString('hex') })}\n`;
+
+export const firstKeyIn = (seedText: string): SealKey =>
+  firstKey(parseJson(seedText, seedFile, 'That file is not a seed').seed);
+
+export const writeKey = (path: string, key: SealKey): void => writeFileSync(path, JSON.stringify(key), NEW_SECRET);
+
 export const readKey = (path: string): SealKey => readJson(path, keyFile, 'sealing key');
 
 /** Writes over the old key where it lies: a new file would leave it in the freed blocks. The text never shrinks. */
@@ -64,11 +74,10 @@ export function createKeys(seedPath: string, keyPath: string): void {
   refuseSecondKey(keyPath);
   if (existsSync(seedPath))
     throw new Error(`${seedPath} exists, and may be a seed that a log needs. Name another file.`);
-  const seed = randomBytes(32).toString('hex');
-  const secret = { flag: 'wx', mode: 0o600, flush: true };
-  writeFileSync(seedPath, `${JSON.stringify({ v: 1, seed })}\n`, secret);
+  const seed = newSeed();
+  writeFileSync(seedPath, seed, NEW_SECRET);
   try {
-    writeFileSync(keyPath, JSON.stringify(firstKey(seed)), secret);
+    writeKey(keyPath, firstKeyIn(seed));
   } catch (error) {
     rmSync(seedPath);
     throw error;

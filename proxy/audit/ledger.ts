@@ -1,10 +1,11 @@
+import type { Archived } from '../contract/log-care.ts';
 import type { OpenTable } from '../contract/open-table.ts';
-import type { Entry } from '../contract/records.ts';
+import type { Approver, Entry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import type { Database } from '../store/sqlite.ts';
-import { readFact, writeFact } from '../store/state.ts';
+import { forgetFact, readFact, writeFact } from '../store/state.ts';
 import type { Head } from './chain.ts';
-import { checkpointFact } from './files.ts';
+import { breakFact, checkpointFact, KEY_FACT } from './files.ts';
 import { SEAL_EVERY_RECORDS } from './keys.ts';
 import { AuditLog } from './log.ts';
 import { recover, track } from './recovery.ts';
@@ -19,6 +20,12 @@ export interface LedgerOptions extends SealFiles {
   state?: Database;
   segmentBytes?: number;
   sealAfterMs?: number;
+}
+
+/** Who archives a log, and the operators' public keys, which the new chain begins with. */
+export interface Handover {
+  by: Approver;
+  operators?: string;
 }
 
 const NOT_RUN = {
@@ -44,7 +51,7 @@ export class Ledger extends AuditLog {
   /** Hears that `notices` may have changed. */
   oncheckpoint?: () => void;
   /** The head that was stored when the log was opened. */
-  readonly stored?: Checkpoint;
+  stored?: Checkpoint;
   private readonly sealer: Sealer;
   private readonly openCalls: OpenTable<string, OpenCall>;
   private sealed: number;
@@ -81,6 +88,10 @@ export class Ledger extends AuditLog {
     this.endOpenCalls(!found.lost && !found.gaps && !damage);
   }
 
+  get sealing(): boolean {
+    return this.sealer.epoch !== undefined;
+  }
+
   notices(): string[] {
     const { keyProblem, saveProblem } = this.sealer;
     return [this.tampering, this.disturbance, keyProblem, saveProblem, this.storeProblem].filter(
@@ -107,6 +118,19 @@ export class Ledger extends AuditLog {
     return record;
   }
 
+  /**
+   * Closes the chain for good, moves it into a folder beside it, and begins a new one that names it.
+   * `handover` is asked at the last moment, and may still append to the old chain.
+   */
+  async archive(status: Archived['status'], handover: () => Handover): Promise<Archived> {
+    // In turn with the checkpoints, so that none stores the old chain's head or key afterwards.
+    const archiving = this.checkpoints.then(() => this.beginAnew(status, handover));
+    this.checkpoints = archiving.then(Boolean, () => true);
+    const archived = await archiving;
+    await this.secure();
+    return archived;
+  }
+
   /** Ends what is still open, seals, and closes. */
   async finish(last?: Entry): Promise<void> {
     this.endOpenCalls();
@@ -126,6 +150,32 @@ export class Ledger extends AuditLog {
     // New keys seal at once: until they have, the log looks stripped of its seals.
     if (this.head.seq - this.sealed >= SEAL_EVERY_RECORDS || this.sealer.epoch === 0) this.sealHead();
     else this.sealTimer ??= setTimeout(() => this.sealHead(), this.options.sealAfterMs ?? SEAL_AFTER_MS).unref();
+  }
+
+  private beginAnew(status: Archived['status'], handover: () => Handover): Archived {
+    const { state, anchor } = this.options;
+    if (anchor)
+      throw new Error(
+        `${anchor} anchors this chain. End the host, run \`interlock audit archive\`, and name a new file.`,
+      );
+    if (this.openCalls.values().length)
+      throw new Error('A call is still open or waiting. Archive the log once it has ended.');
+    if (this.finished || !this.flush()) throw new Error(`${this.path} cannot be written: ${this.problem ?? 'closed'}`);
+    const { by, operators } = handover();
+    this.append({ phase: 'system', event: 'log_closed', ...by });
+    if (this.head.seq > this.sealed) this.sealHead();
+    const last = this.head;
+    if (state) forgetFact(state, checkpointFact(this.path));
+    const path = this.moveAside(`${this.path}.archive-${new Date().toISOString().replaceAll(':', '')}`);
+    this.stored = undefined;
+    this.tampering = undefined;
+    this.sealed = 0;
+    const wasSealed = this.sealer.destroyKey();
+    const reason = `The log before this one ended at record ${last.seq} with ${last.hash}, and was ${status}.`;
+    // Unsigned, since this chain names no operator before it. The signature is on the old chain's last record.
+    this.append({ phase: 'system', event: 'log_archived', approver: by.approver, reason, detail: path, operators });
+    if (state) for (const fact of [breakFact(this.path), ...(wasSealed ? [KEY_FACT] : [])]) forgetFact(state, fact);
+    return { path, status, wasSealed };
   }
 
   private sealHead(): Head | undefined {

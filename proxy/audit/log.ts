@@ -4,6 +4,7 @@ import {
   fdatasync,
   fdatasyncSync,
   fstatSync,
+  mkdirSync,
   openSync,
   readSync,
   renameSync,
@@ -12,13 +13,13 @@ import {
   writeSync,
 } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import type { Entry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import { encode, GENESIS, type Head } from './chain.ts';
 import { restore } from './restore.ts';
-import { NEWLINE, openSegmentNumber, type Position, segmentPath } from './segments.ts';
+import { closedSegments, NEWLINE, openSegmentNumber, type Position, segmentPath } from './segments.ts';
 
 export const SEGMENT_BYTES = 64 << 20;
 
@@ -116,6 +117,20 @@ export class AuditLog {
   }
 
   protected afterAppend(_entry: Entry): void {}
+
+  /** Moves the log's files into a new folder, and begins an empty chain under its name. Returns where the log lies now. */
+  protected moveAside(folder: string): string {
+    const { path } = this;
+    if (!this.flush()) throw new Error(`${path} cannot be written: ${this.problem}`);
+    fdatasyncSync(this.fd);
+    mkdirSync(folder, { mode: 0o700 });
+    const files = [...closedSegments(path).map((segment) => segmentPath(path, segment)), `${path}.torn`, path];
+    for (const file of files.filter(existsSync)) renameSync(file, join(folder, basename(file)));
+    this.openFile();
+    this.head = GENESIS;
+    this.disturbance = undefined;
+    return join(folder, basename(path));
+  }
 
   protected flush(): boolean {
     this.flushing = undefined;

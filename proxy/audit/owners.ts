@@ -37,8 +37,8 @@ export const storedHeads = (log: string): Witness[] =>
 
 /** A log that no host has open, under its lock. */
 export interface Resting {
-  state?: Database;
-  keyPath?: string;
+  /** The config that writes it, if one of this user's does. */
+  owner?: { paths: StatePaths; state: Database };
   /** Opens the log for one piece of work, and seals and closes it afterwards. */
   write<Result>(work: (ledger: Ledger) => Promise<Result>): Promise<Result>;
 }
@@ -80,8 +80,7 @@ async function locked<Result>(log: string, owner: StatePaths | undefined, ways: 
     state = owner && recoverState(owner).state;
     const key = () => keyFileOf(owner, ways.keyPath ?? (state && readFact(state, KEY_FACT)));
     return await ways.atRest({
-      state,
-      keyPath: key()?.path,
+      owner: owner && state && { paths: owner, state },
       write(work) {
         const ledger = new Ledger(log, { state, key });
         return work(ledger).finally(() => ledger.finish());

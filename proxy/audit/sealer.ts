@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import type { AuditRecord, Entry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import { appendAnchors } from './anchors.ts';
@@ -57,6 +57,16 @@ export class Sealer {
     if (!key) return undefined;
     this.key = nextKey(key);
     return { phase: 'seal', epoch: key.epoch, key_id: key.key_id, mac: macOf(key, head) };
+  }
+
+  /** Ends this log's seals for good. Returns whether it had a key. */
+  destroyKey(): boolean {
+    if (!this.key) return false;
+    this.key = undefined;
+    this.savedKey = undefined;
+    this.saveProblem = undefined;
+    rmSync(this.keyPath, { force: true });
+    return true;
   }
 
   anchor(head: Head): void {

@@ -1,10 +1,13 @@
 import type { StatePaths } from '../config/locate.ts';
-import type { TimelineStatus, Verification } from '../contract/records.ts';
+import type { Archived } from '../contract/log-care.ts';
+import type { Approver, Broken, TimelineStatus, Verification } from '../contract/records.ts';
 import type { HostFlags } from '../host/flags.ts';
 import type { Database } from '../store/sqlite.ts';
 import { readFact, recoverState, writeFact } from '../store/state.ts';
-import { breakFact, KEY_FACT, keyFileOf, LOG_FACT } from './files.ts';
-import { Ledger } from './ledger.ts';
+import { DiskWatch } from './disk.ts';
+import { breakFact, defaultKeyPath, KEY_FACT, keyFileOf, LOG_FACT } from './files.ts';
+import { refuseSecondKey, type SealKey, writeKey } from './keys.ts';
+import { type Handover, Ledger } from './ledger.ts';
 import { bytesAfter } from './segments.ts';
 import { storedWitness } from './stored-head.ts';
 import { Timeline } from './timeline.ts';
@@ -14,7 +17,19 @@ import { Verifier } from './verify.ts';
 const VERIFY_AT_ONCE_BYTES = 1 << 20;
 const VERIFY_LATER_MS = 1000;
 
-type Part = 'timeline' | 'verification' | 'notices';
+/** How many of the breaks after the first a notice names. */
+const LATER_BREAKS_NAMED = 5;
+
+type Part = 'timeline' | 'verification' | 'notices' | 'sealing';
+
+/** It differs whenever a break is added, so that a known break hides no new one. */
+function noticeOf({ record, problem, breaks, unlisted }: Broken): string {
+  const first = `The audit chain is broken at record ${record}: ${problem}.`;
+  if (breaks.length === 1) return first;
+  const later = breaks.slice(1, 1 + LATER_BREAKS_NAMED).map((each) => each.record);
+  const more = breaks.length + unlisted - 1 - later.length;
+  return `${first} It is also broken at record ${later.join(', ')}${more ? `, and in ${more} more places` : ''}.`;
+}
 
 /** A host's evidence: its state, its log, the timeline over it, and what operators are told about them. */
 export class AuditService {
@@ -26,6 +41,8 @@ export class AuditService {
   private readonly stateLoss?: string;
   private knownBreak: string;
   private announced = '';
+  private wasSealing: boolean;
+  private readonly disk: DiskWatch;
   private timeline?: Timeline;
   private viewers = 0;
   private leaving: Promise<unknown> = Promise.resolve();
@@ -33,7 +50,7 @@ export class AuditService {
 
   constructor(
     private readonly paths: StatePaths,
-    flags: HostFlags,
+    private readonly flags: HostFlags,
     private readonly changed: (part: Part) => void,
   ) {
     const { state, loss } = recoverState(paths);
@@ -44,6 +61,8 @@ export class AuditService {
     const key = () => keyFileOf(paths, flags.sealState ?? readFact(state, KEY_FACT));
     this.log = new Ledger(path, { state, key, anchor: flags.anchor });
     this.remember(LOG_FACT, path);
+    this.disk = new DiskWatch(path, () => this.announce());
+    this.wasSealing = this.log.sealing;
     this.log.onwrite = () => this.logWritten();
     this.log.oncheckpoint = () => this.announce();
     if (loss) this.log.append({ phase: 'system', event: 'pins_lost', reason: loss });
@@ -59,7 +78,7 @@ export class AuditService {
 
   notices(): string[] {
     const problem = this.log.problem && `The log cannot be written, so every call is refused: ${this.log.problem}`;
-    return [this.knownBreak, ...this.log.notices(), this.stateLoss, problem].filter(
+    return [this.knownBreak, ...this.log.notices(), this.stateLoss, problem, this.disk.notice].filter(
       (notice): notice is string => !!notice,
     );
   }
@@ -95,7 +114,35 @@ export class AuditService {
     return timeline.verify([...this.witnesses(), ...own]);
   }
 
+  requireNoKey(): void {
+    if (this.log.sealing) throw new Error('The log is sealed already.');
+    refuseSecondKey(this.keyPath);
+  }
+
+  async startSealing(key: SealKey, by: Approver): Promise<void> {
+    this.requireNoKey();
+    writeKey(this.keyPath, key);
+    this.log.append({ phase: 'system', event: 'seals_set_up', ...by, detail: `With the seed ${key.key_id}` });
+    await this.log.seal();
+  }
+
+  async archive(handover: () => Handover): Promise<Archived> {
+    const view = this.view();
+    try {
+      const { status } = await this.verify(await view.timeline());
+      // The timeline's thread holds places in the old files, so none runs until they have gone.
+      this.endTimeline();
+      const archiving = this.leaving.then(() => this.log.archive(status, handover));
+      this.leaving = archiving.catch(() => {});
+      return await archiving;
+    } finally {
+      await this.checkUnwatched();
+      view.leave();
+    }
+  }
+
   async close(): Promise<void> {
+    this.disk.close();
     clearTimeout(this.firstCheck);
     this.endTimeline();
     // Lets the calls that were cut off write their endings.
@@ -104,6 +151,10 @@ export class AuditService {
     await this.log.finish({ phase: 'system', event: 'host_stopped' });
     await this.leaving;
     this.state.close();
+  }
+
+  private get keyPath(): string {
+    return this.flags.sealState ?? this.rememberedKey ?? defaultKeyPath(this.paths);
   }
 
   private witnesses() {
@@ -135,10 +186,7 @@ export class AuditService {
     this.verification = verification;
     this.changed('verification');
     if (verification.status === 'unverifiable') return;
-    const reason =
-      verification.status === 'broken'
-        ? `The audit chain is broken at record ${verification.record}: ${verification.problem}.`
-        : '';
+    const reason = verification.status === 'broken' ? noticeOf(verification) : '';
     if (reason === this.knownBreak) return;
     this.knownBreak = reason;
     this.remember(breakFact(this.log.path), reason);
@@ -156,6 +204,8 @@ export class AuditService {
     const notices = this.notices().join('\n');
     if (notices !== this.announced) this.changed('notices');
     this.announced = notices;
+    if (this.log.sealing !== this.wasSealing) this.changed('sealing');
+    this.wasSealing = this.log.sealing;
   }
 
   private remember(name: string, value: string): void {

@@ -1,6 +1,6 @@
 /** Operators' signatures. One covers its whole record, and through `prev_hash` every record before it. */
 import { createPublicKey, hash, type KeyObject, sign, verify } from 'node:crypto';
-import type { AuditRecord, Signer } from '../contract/records.ts';
+import type { AuditRecord, Signatures, Signer } from '../contract/records.ts';
 import { canonicalOf } from './chain.ts';
 
 const DOMAIN = 'interlock signature 1\n';
@@ -17,10 +17,9 @@ export const signerWith =
 
 /** Follows who the operators are through a log, and checks each record against those of its time. */
 export class SignatureCheck {
-  signed = 0;
-  /** The records at which all operators were removed without a passphrase. */
-  readonly resets: number[] = [];
-  operators: PublicKeys = {};
+  private signed = 0;
+  private readonly resets: number[] = [];
+  private operators: PublicKeys = {};
   private keys = new Map<string, KeyObject>();
 
   /** What is wrong with the record, if anything. */
@@ -33,6 +32,11 @@ export class SignatureCheck {
     else if (changed) return 'it changes the operators, and none of them has signed it';
     else if (record.decision === 'approved') return 'it is an approval that no operator has signed';
     return problem;
+  }
+
+  summary(): Signatures {
+    const operators = Object.entries(this.operators).map(([name, key]) => ({ name, fingerprint: fingerprintOf(key) }));
+    return { signed: this.signed, operators, resets: [...this.resets] };
   }
 
   private problemWithSignature({ signature = '', ...record }: AuditRecord): string | undefined {

@@ -5,6 +5,7 @@ import type { Stop } from '../../common/stop.ts';
 import { type AuditResults, auditCommands } from './audit.ts';
 import type { Decision, Preview } from './calls.ts';
 import { CLIENT_IDS, type ClientView, type Connected } from './connect.ts';
+import { type LogCareResults, logCareCommands } from './log-care.ts';
 import { type OperatorResults, type OperatorsView, operatorCommands, type SignedIn } from './operators.ts';
 import type { TimelineStatus, Verification } from './records.ts';
 import type { JsonObject } from './rpc.ts';
@@ -103,6 +104,8 @@ export interface ConsoleState {
   pins: ToolView[];
   timeline: TimelineStatus;
   verification: Verification | null;
+  /** Whether the host has a key to seal the log with. */
+  sealing: boolean;
   /** What is wrong with the evidence: a log that cannot be written, a broken chain, a lost pin store, seals that cannot be made. */
   notices: string[];
   agent: AgentRun;
@@ -128,6 +131,7 @@ const nothing = z.object({});
 const shownApproval = z.object({ id: z.string(), digest: z.string() });
 export const commandSchemas = {
   ...auditCommands,
+  ...logCareCommands,
   ...toolCommands,
   ...operatorCommands,
   /** Only an operator who is `deciding` counts as present for approvals. */
@@ -164,7 +168,7 @@ export type Command = keyof typeof commandSchemas;
 export type CommandInput<Name extends Command> = z.input<(typeof commandSchemas)[Name]>;
 export type CommandParams<Name extends Command> = z.output<(typeof commandSchemas)[Name]>;
 
-interface Results extends AuditResults, OperatorResults {
+interface Results extends AuditResults, LogCareResults, OperatorResults {
   hello: Snapshot & { signedIn?: SignedIn };
   argumentPiece: string;
   assure: AssuranceResult;

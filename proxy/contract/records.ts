@@ -66,6 +66,31 @@ export interface Head {
   hash: string;
 }
 
+export interface Signatures {
+  /** How many records carry a signature that holds. */
+  signed: number;
+  /** As the log names them at its end. */
+  operators: { name: string; fingerprint: string }[];
+  /** The records at which all operators were removed without a passphrase. */
+  resets: number[];
+}
+
+export interface Break {
+  record: number;
+  problem: string;
+  /** The record that the log has there instead, if it has another. */
+  found?: number;
+}
+
+/** `record` and `problem` are those of the first break. */
+export interface Broken extends Pick<Break, 'record' | 'problem'> {
+  status: 'broken';
+  breaks: Break[];
+  /** How many more there are than the list holds. */
+  unlisted: number;
+  signatures: Signatures;
+}
+
 export interface Intact {
   status: 'intact';
   records: number;
@@ -79,10 +104,10 @@ export interface Intact {
   unanchored: number;
   /** The length of a last line that was never finished. */
   tornBytes: number;
+  signatures: Signatures;
 }
 
-export type Verification =
-  Intact | { status: 'broken'; record: number; problem: string } | { status: 'unverifiable'; problem: string };
+export type Verification = Intact | Broken | { status: 'unverifiable'; problem: string };
 
 export const VIEWS = ['all', 'notable', 'gated', 'problems', 'system'] as const;
 export type View = (typeof VIEWS)[number];

@@ -12,10 +12,12 @@ const HISTORY_KEPT = 100;
 export class AgentRunner {
   run: AgentRun = { status: 'idle', message: '', history: [] };
   private port?: MessagePort;
+  /** What the cell knows it by. */
+  private client?: string;
   private cancelled = false;
 
   constructor(
-    private readonly admit: (link: Link) => void,
+    private readonly admit: (link: Link) => string,
     private readonly onchange: () => void,
   ) {}
 
@@ -28,19 +30,24 @@ export class AgentRunner {
     this.onchange();
     try {
       await prepare?.();
-      this.admit(portLink(port1));
+      // A port that is closed already would never say so.
+      if (this.cancelled) throw new Error('Cancelled');
+      this.client = this.admit(portLink(port1));
       this.set('succeeded', await agent(port2, (message) => this.set('running', message)));
     } catch (error) {
       this.set('failed', this.cancelled ? 'The operator ended it.' : messageOf(error));
     } finally {
       port1.close();
       this.port = undefined;
+      this.client = undefined;
     }
   }
 
-  cancel(): void {
+  /** `stopMoves` is given what the cell knows the agent by, since a move outlasts its client. */
+  async cancel(stopMoves: (client: string) => unknown): Promise<void> {
     this.cancelled = true;
     this.port?.close();
+    if (this.client) await stopMoves(this.client);
   }
 
   private set(status: AgentRun['status'], message: string): void {

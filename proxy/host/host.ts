@@ -54,8 +54,8 @@ export class Host implements Relay {
   readonly robots: Robots = new Robots(this);
   readonly stopping: Stopping;
   readonly ready: Promise<unknown>;
-  readonly agent = new AgentRunner(
-    (link) => this.admit(link),
+  readonly agent: AgentRunner = new AgentRunner(
+    (link) => this.servers.keyOf(this.admit(link)),
     () => this.feed.changed('agent'),
   );
   readonly audit: AuditService;
@@ -76,6 +76,7 @@ export class Host implements Relay {
     pins: () => this.shownTools(),
     timeline: () => this.audit.timelineStatus,
     verification: () => this.audit.verification,
+    sealing: () => this.audit.log.sealing,
     notices: () => this.notices(),
     agent: () => this.agent.run,
   });

@@ -4,6 +4,7 @@ import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract
 import { runAssurance } from './assurance-runner.ts';
 import { auditHandlers } from './audit-commands.ts';
 import type { Host } from './host.ts';
+import { logCareHandlers } from './log-care-commands.ts';
 import { type Handlers, OperatorConnection } from './operator-connection.ts';
 import { userVia } from './stop.ts';
 import { toolHandlers } from './tool-commands.ts';
@@ -21,6 +22,7 @@ export function serveOperator(host: Host, link: Link): Peer {
 
   const handlers: Handlers = {
     ...auditHandlers(host, operator),
+    ...logCareHandlers(host, operator),
     ...toolHandlers(host, operator),
     ...signInHandlers(host, operator),
     async hello({ deciding, channel, token }) {
@@ -62,7 +64,8 @@ export function serveOperator(host: Host, link: Link): Peer {
       host.log.append({ phase: 'system', event: 'task_given', ...operator.who(), detail: host.checks.conceal(task) });
       return host.agent.start('task', host.builtins.task(task));
     },
-    cancelAgent: () => host.agent.cancel(),
+    cancelAgent: () =>
+      host.agent.cancel((client) => host.cell?.command({ command: 'stopClient', client }, operator.who().approver)),
     assure({ check }) {
       // These read the file, and would start the servers that only its edit names.
       if (host.edit) throw new Error('The config file has an edit that is not in force. Accept or undo it first.');

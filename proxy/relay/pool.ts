@@ -39,8 +39,7 @@ export class ServerPool {
 
   /** The session's servers under today's config: those that it holds and that still fit, and new ones. */
   serversFor(session: Downstream, client: ClientGreeting, env: NodeJS.ProcessEnv): Upstream[] {
-    const key = this.keys.get(session) ?? randomUUID();
-    this.keys.set(session, key);
+    const key = this.keyOf(session);
     const servers = Object.entries(this.owner.checks.config.settings.servers).map(([name, settings]) => {
       const usable = (copy: Upstream) =>
         (settings.shared || copy.sessions.has(session)) && reachedAlike(copy.settings, settings);
@@ -49,6 +48,13 @@ export class ServerPool {
     for (const server of servers) server.sessions.add(session);
     this.release(session, servers);
     return servers;
+  }
+
+  /** What the cell knows a session by. */
+  keyOf(session: Downstream): string {
+    const key = this.keys.get(session) ?? randomUUID();
+    this.keys.set(session, key);
+    return key;
   }
 
   release(session: Downstream, except: Upstream[] = []): void {

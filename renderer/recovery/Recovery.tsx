@@ -11,7 +11,7 @@ import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
 import { millimetres } from '../ui/units.ts';
-import { ESTIMATE, factOf } from '../ui/words.ts';
+import { ESTIMATE } from '../ui/words.ts';
 
 const STEPS = [
   { millimetres: 1, degrees: 0.5 },
@@ -19,12 +19,14 @@ const STEPS = [
   { millimetres: 50, degrees: 5 },
 ] as const;
 
+const STILL_MOVING = 'The arm was still moving, so that press did nothing. Press again once it is at rest.';
+
 const propose = (recovery?: Offered) => useStaged.setState({ recovery });
 
 export function Recovery() {
   const robot = useHost(({ model }) => model?.robot);
   const proposed = useStaged(({ recovery }) => recovery);
-  const moving = useTelemetry(({ latest }) => latest?.moving);
+  const moving = useTelemetry(({ latest }) => latest?.busy);
   const hindrance = useHindrance();
   const [step, setStep] = useState<(typeof STEPS)[number]>(STEPS[1]);
   const [problem, setProblem] = useState<string>();
@@ -46,11 +48,12 @@ export function Recovery() {
   }
 
   const attempt = async (work: () => Promise<unknown>) => {
-    if (busy.current || moving) return;
+    // Nothing is queued: a move that starts later than its press would be a surprise.
+    if (busy.current || moving) return setProblem(STILL_MOVING);
     busy.current = true;
     setProblem(undefined);
     propose(undefined);
-    await work().catch((error) => setProblem(factOf(messageOf(error))));
+    await work().catch((error) => setProblem(messageOf(error)));
     busy.current = false;
   };
   // A plain jog is one small step, and runs at once. Anything else is shown first.
@@ -59,7 +62,10 @@ export function Recovery() {
       const offered = await askCell({ command: 'planRecovery', recovery });
       const jog = recovery.kind === 'shift' || recovery.kind === 'turn';
       if (jog && offered.plan.warnings.length === 0) await ask('recover', { digest: offered.digest });
-      else if (open.current) propose(offered);
+      else if (open.current) {
+        setProblem(undefined);
+        propose(offered);
+      }
     });
   const jogger = (name: string, wanted: (sign: number) => Wanted) => (
     <div key={name} className="jog">
@@ -68,6 +74,7 @@ export function Recovery() {
           key={sign}
           type="button"
           aria-label={`Jog ${name} ${sign > 0 ? 'plus' : 'minus'}`}
+          aria-disabled={moving}
           onKeyDown={(event) => event.repeat && event.preventDefault()}
           onClick={() => want(wanted(sign))}
         >

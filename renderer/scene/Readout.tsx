@@ -1,9 +1,10 @@
 import { History, ShieldCheck } from 'lucide-react';
 import { useMemo } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
-import type { Replay } from '../../servers/contract/console.ts';
+import type { Replay, Telemetry } from '../../servers/contract/console.ts';
 import type { CellModel, Robot } from '../../servers/contract/model.ts';
 import { selectRow } from '../audit/store.ts';
+import { sendToCell } from '../host/connection.ts';
 import { useConnected, useTelemetry } from '../host/stores.ts';
 import { fixed, jointValue, millimetres } from '../ui/units.ts';
 import { sentence, shortTime } from '../ui/words.ts';
@@ -13,23 +14,47 @@ function useArmState() {
   const connected = useConnected();
   return useTelemetry(({ latest, stop, oldFor }) => {
     if (!connected || !latest || oldFor !== undefined) return 'Unknown';
+    if (latest.pressing && !latest.busy) return 'Pressing';
     return latest.moving ? 'Moving' : stop ? 'Stopped' : 'At rest';
   });
+}
+
+/** A real gripper senses at most that it holds something, and never what. */
+function gripOf({ holding, gripping, gripAssumed, simulated }: Telemetry, objects: CellModel['objects']) {
+  const name = objects[holding ?? -1]?.name;
+  if (simulated) return name && `Holds the ${name}`;
+  if (!gripping) return undefined;
+  if (gripAssumed) return 'Closed. No sensor tells if it holds anything';
+  return name ? `Holds something, probably the ${name}` : 'Holds something';
+}
+
+function HighSpeed() {
+  if (!useTelemetry(({ latest }) => latest?.speedMode === 'high')) return null;
+  return (
+    <>
+      <p>High speed is on</p>
+      <button type="button" onClick={() => sendToCell({ command: 'endHighSpeed' })}>
+        End high speed
+      </button>
+    </>
+  );
 }
 
 export function Readout({ model: { robot, objects } }: { model: CellModel }) {
   const { latest, oldFor } = useTelemetry();
   const armState = useArmState();
   if (!latest) return null;
-  const { joints, tcp, width, holding, stop, speedMode } = latest;
+  const { joints, tcp, width, stop, pressing, force } = latest;
+  const grip = gripOf(latest, objects);
   return (
     <div className="readout">
-      <output aria-label="Arm state" className={stop || armState === 'Unknown' ? 'fault' : undefined}>
+      <output aria-label="Arm state" className={stop || pressing || armState === 'Unknown' ? 'fault' : undefined}>
         {armState}
       </output>
       {oldFor !== undefined && <p className="fault">Pose is {oldFor} s old</p>}
-      {speedMode === 'high' && <p>High speed</p>}
-      {holding !== null && <p>Holds the {visible(objects[holding]?.name ?? 'object')}</p>}
+      {pressing && <p className="fault">Meets a force of {Math.round(force)} N</p>}
+      {grip && <p>{visible(grip)}</p>}
+      <HighSpeed />
       <Values
         rows={[...['X', 'Y', 'Z'].map((axis, i) => [axis, `${fixed(tcp[i] ?? 0, 3)} m`]), ['Grip', millimetres(width)]]}
       />
@@ -65,6 +90,7 @@ export function ReplayReadout({ replay, robot }: { replay: Replay; robot: Robot 
         <ShieldCheck />
         Matches the log's digest
       </p>
+      <HighSpeed />
       <button type="button" onClick={() => selectRow(undefined)}>
         Back to live
       </button>

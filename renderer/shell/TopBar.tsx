@@ -6,7 +6,7 @@ import { useConnected, useHost, useMayMove, useTelemetry } from '../host/stores.
 import { onFirstClick } from '../ui/clicks.ts';
 import { chord, KEYS, shortcut } from '../ui/keys.ts';
 import { THEMES, useTheme } from '../ui/theme.ts';
-import { counted, factOf } from '../ui/words.ts';
+import { counted } from '../ui/words.ts';
 import { TABS } from './open-tab.ts';
 
 const CONNECTION = { connecting: 'Connecting', connected: 'Connected', lost: 'Disconnected' };
@@ -63,17 +63,21 @@ function BuiltinAgent() {
   const agent = useHost(({ state }) => state?.agent);
   const simulated = useTelemetry(({ latest }) => latest?.simulated);
   const connected = useConnected();
+  const stopped = useTelemetry(({ stop }) => stop !== null);
   const running = agent?.status === 'running';
   const said = visible(agent?.message ?? '');
   return (
     <>
       <output className="agent-message muted" aria-label="Built-in agent" title={said}>
-        {agent?.status === 'failed' ? `The ${agent.job} ended early. ${factOf(said)}` : said}
+        {agent?.status === 'failed' ? `The ${agent.job} ended early. ${said}` : said}
       </output>
       {(simulated || running) && (
         <button
           type="button"
-          disabled={!connected}
+          disabled={!connected || (stopped && !running)}
+          title={
+            running ? 'If it is moving the arm, this stops the arm.' : stopped ? 'Reset the arm first.' : undefined
+          }
           onClick={onFirstClick(() => send(running ? 'cancelAgent' : 'runDemo', {}))}
         >
           {running ? <Square /> : <Play />}

@@ -19,7 +19,4 @@ export const sentence = (name: string): string => name.charAt(0).toUpperCase() +
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
-/** A refusal is worded for a model: a code, then the fact in one sentence, then advice on tools. */
-export const factOf = (refusal: string): string => refusal.replace(/^[a-z_]+: (.*?\.)(?: [A-Z].*)?$/s, '$1');
-
 export const ESTIMATE = "The robot's controller picks the path. This preview is an estimate.";

@@ -26,11 +26,10 @@ const basis = {
 const riskOf = (warnings: string[]) => ({ risk: warnings.length ? ('high' as const) : ('low' as const), warnings });
 
 /** One client's view of the shared arm. */
-export function armServer(station: Station, sight: { frameId?: string } = {}) {
+export function armServer(station: Station, sight: { frameId?: string } = {}, owner: Owner = {}) {
   const { settings, alone } = station.options;
   const motions = motionsOf(settings);
   const load = async () => ({ cell: await station.cell(), ...(await import('./state.ts')) });
-  const owner: Owner = Symbol('client');
   let offered = false;
   let lastSeq: number | undefined;
 
@@ -126,11 +125,12 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
       async run({ task_id }) {
         const task = (await station.cell()).tasks.get(task_id);
         if (!task)
-          throw new Refusal('not_found', 'No task has that id. Call get_current_pose to see where the arm is.');
+          throw new Refusal('not_found', 'No task has that id.', 'Call get_current_pose to see where the arm is.');
         return {
           status: task.status,
           progress: Math.round(task.progress * 100) / 100,
           reason: task.reason,
+          fact: task.fact,
           state: await state(),
         };
       },
@@ -144,7 +144,11 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
         const { cell, checkMove } = await load();
         if (joints && !position && !rpy) return checkMove(cell, { kind: 'joints', joints });
         if (position && !joints) return checkMove(cell, { kind: 'pose', position, rpy });
-        throw new Refusal('limit_exceeded', 'Give either joints, or position with an optional rpy.');
+        throw new Refusal(
+          'limit_exceeded',
+          'The target is unclear.',
+          'Give either joints, or position with an optional rpy.',
+        );
       },
     }),
     set_speed_mode: tool({
@@ -189,11 +193,11 @@ export function armServer(station: Station, sight: { frameId?: string } = {}) {
       read: () => load().then(({ cell, describeCell }) => describeCell(cell)),
     },
   };
-  /** Gives up the room that this client's previews take. A cell that was never asked for one is not loaded for this. */
+  /** A cell that was never asked for a preview is not loaded for this. */
   const closed = () => {
     if (!offered) return;
     station.cell().then(
-      ({ offers }) => offers.withdraw((entry) => (entry.owner === owner ? 'The client left.' : undefined)),
+      (cell) => cell.release(owner),
       () => {},
     );
   };

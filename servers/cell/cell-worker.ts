@@ -9,6 +9,7 @@ import type { StopRequest } from '../../common/stop.ts';
 import { armServer } from '../arm/server.ts';
 import { cameraServer } from '../camera/server.ts';
 import { portTransport } from '../mcp/port-transport.ts';
+import { factOf } from '../motion/refusal.ts';
 import { Chores } from './chores.ts';
 import type { CellEvents, CellOptions } from './provider.ts';
 import { Station } from './station.ts';
@@ -28,26 +29,28 @@ const sights = new LRUCache<string, { frameId?: string }>({ max: 1000, memoMetho
 
 const load = async () => ({ ...(await import('./commands.ts')), cell: await station.cell() });
 
+/** An operator is told what happened, without the advice that is meant for a model. */
+const forOperator = <Result>(work: (loaded: Awaited<ReturnType<typeof load>>) => Result) =>
+  load()
+    .then(work)
+    .catch((error) => Promise.reject(new Error(factOf(error))));
+
 const api = {
-  connect(server: string, port: MessagePort, client: string) {
-    const serverFor = server === 'arm' ? armServer : cameraServer;
-    return serverFor(station, sights.memo(client)).connect(portTransport(port, Boolean(options.alone)));
+  connect(server: string, port: MessagePort, client?: string) {
+    const sight = sights.memo(client ?? 'shared');
+    const served = server === 'arm' ? armServer(station, sight, { client }) : cameraServer(station, sight);
+    return served.connect(portTransport(port, Boolean(options.alone)));
   },
   stop: (request: StopRequest) => station.control.stop(request),
   awaitHost(awaits: boolean) {
     station.control.awaitsHost = awaits;
   },
   reset: (by: string) => station.reset(by),
-  async command(command: object, by: string) {
-    const { runCommand, cell } = await load();
-    return runCommand(cell, command, by);
-  },
+  command: (command: object, by: string) => forOperator(({ cell, runCommand }) => runCommand(cell, command, by)),
   describeScope: (scope: object) => load().then(({ cell, describeScope }) => describeScope(cell, scope)),
   covers: (scope: object, digest: string) => load().then(({ cell, covers }) => covers(cell, scope, digest)),
-  describeRecovery: (digest: string) => load().then(({ cell, describeRecovery }) => describeRecovery(cell, digest)),
-  async recover(digest: string) {
-    (await station.cell()).execute(digest);
-  },
+  describeRecovery: (digest: string) => forOperator(({ cell, describeRecovery }) => describeRecovery(cell, digest)),
+  recover: (digest: string) => forOperator(({ cell }) => void cell.execute(digest)),
   /** Rejects if the model's files cannot be used, and otherwise gives the collision geometry that they lack. */
   inspect() {
     const chores = new Chores();

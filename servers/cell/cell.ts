@@ -9,12 +9,12 @@ import type { Devices, Driver, Measurement } from '../drivers/driver.ts';
 import { looksOf } from '../model/looks.ts';
 import { Breath } from '../motion/breath.ts';
 import type { CollisionChecker } from '../motion/collision.ts';
-import { RADIANS_PER_DEGREE } from '../motion/joints.ts';
 import { type Goal, Planner } from '../motion/planner.ts';
-import { Refusal } from '../motion/refusal.ts';
+import { CellError, READ_AGAIN, Refusal } from '../motion/refusal.ts';
 import { ageOf, awakeSince } from './clock.ts';
+import { ContactGuard, isPressing } from './contact.ts';
 import { Freshness, whatMoved } from './freshness.ts';
-import { type Offer, Offers, type OpenOffer, type Owner } from './offers.ts';
+import { type Offer, Offers, OPERATOR, type OpenOffer, type Owner } from './offers.ts';
 import { Replays } from './replays.ts';
 import type { Limits } from './settings.ts';
 import type { Station } from './station.ts';
@@ -25,6 +25,7 @@ const TELEMETRY_MS = 30;
 const HEARTBEAT_MS = 500;
 const TASKS_KEPT = 100;
 const IMAGE_PIXELS = 640;
+const ASK_FOR_RESET = 'Only an operator can reset it; tell the user.';
 
 /** What a caller says that it knew when it asked. */
 export interface Basis {
@@ -48,11 +49,13 @@ export class Cell {
   readonly replays: Replays;
   readonly offers = new Offers((digests, why) => this.station.events.withdrawn(digests, why));
   /** One that has ended is kept without its plan and its trace. */
-  readonly tasks = new LRUCache<string, Pick<Task, 'status' | 'progress' | 'reason'>>({ max: TASKS_KEPT });
+  readonly tasks = new LRUCache<string, Pick<Task, 'status' | 'progress' | 'reason' | 'fact'>>({ max: TASKS_KEPT });
   /** Each is called when there is new telemetry. */
   readonly watchers = new Set<() => void>();
-  speedMode: SpeedMode = 'normal';
+  /** Who asked for high speed, while it is on. */
+  private highSpeedFor?: Owner;
   private running?: Task;
+  private guard?: ContactGuard;
   /** Counts the stops, moves and changes of mode that end whatever was being planned. */
   private epoch = 0;
   /** On the monotonic clock. */
@@ -75,6 +78,10 @@ export class Cell {
     this.replays = new Replays(station.options.stateDir, looksOf(model));
     this.driver.onmeasure = () => this.supervise();
     this.supervise();
+  }
+
+  get speedMode(): SpeedMode {
+    return this.highSpeedFor ? 'high' : 'normal';
   }
 
   measure(): Snapshot {
@@ -104,8 +111,7 @@ export class Cell {
     const [start, epoch] = [this.measure(), this.epoch];
     const plan = await this.planner.plan(start, goals, this.speedMode);
     this.requireIdle();
-    if (epoch !== this.epoch)
-      throw new Refusal('stale_state', 'The cell changed meanwhile. Call get_current_pose, then ask again.');
+    if (epoch !== this.epoch) throw new Refusal('stale_state', 'The cell changed meanwhile.', READ_AGAIN);
     return this.driver.estimates ? { ...plan, estimate: true } : plan;
   }
 
@@ -125,26 +131,42 @@ export class Cell {
   execute(digest: string): Task | undefined {
     const taken = this.offers.take(digest);
     this.requireRunnable();
-    if (taken && 'mode' in taken.offer) return void this.setMode(taken.offer.mode);
+    if (taken && 'mode' in taken.offer) return void this.setMode(taken.offer.mode === 'high' ? taken.owner : undefined);
     this.requireAtRest();
     this.requireCurrentModel();
     if (!taken || !('plan' in taken.offer) || this.whyStale(taken, this.measure()))
-      throw new Refusal(
-        'stale_state',
-        'Something changed after the preview, so nothing ran. Call get_current_pose, then ask again.',
-      );
+      throw new Refusal('stale_state', 'Something changed after the preview, so this did not run.', READ_AGAIN);
     this.frames.creditWait(taken.since);
     const trace = new Trace(this.devices.simulation ? this.station.options.settings.sim.time_scale : 1);
-    const task = new Task(digest, taken.offer.plan, trace);
+    const task = new Task(digest, taken.offer.plan, trace, taken.owner);
     void taken.offer.image?.then((image) => Object.assign(task, { image }));
     return this.start(task);
   }
 
   halt(by: string): void {
     this.driver.stop();
-    this.running?.halt(`Stopped (${by}). Only an operator can reset it; tell the user.`);
-    this.speedMode = 'normal';
+    this.running?.halt(new CellError(`Stopped (${by}).`, ASK_FOR_RESET));
+    this.highSpeedFor = undefined;
     this.invalidate(() => true);
+  }
+
+  /** A move that has started runs on. */
+  endHighSpeed(by: string): void {
+    if (this.highSpeedFor) this.setMode(undefined, by);
+  }
+
+  /** Gives up what a client that has left still has. */
+  release(owner: Owner): void {
+    this.offers.withdraw((entry) => (entry.owner === owner ? 'The client left.' : undefined));
+    if (this.highSpeedFor === owner) this.setMode(undefined, undefined, 'normal, because its client left');
+  }
+
+  /** Makes sure that a client moves the arm no further. The arm is stopped only if that client's move is running. */
+  stopClient(client: string, by: string): void {
+    this.offers.withdraw(({ owner }) => (owner.client === client ? 'The client was ended.' : undefined));
+    const mover = this.running?.owner;
+    // A move through a shared server may be anyone's.
+    if (mover && mover !== OPERATOR && (mover.client ?? client) === client) this.station.stop(by);
   }
 
   async close(why: string): Promise<void> {
@@ -160,9 +182,13 @@ export class Cell {
     await this.replays.written;
   }
 
-  requireAtRest(): void {
+  private requireAtRest(): void {
     if (this.running)
-      throw new Refusal('busy', `Task ${this.running.id} is running. Poll get_task_status until it ends.`);
+      throw new Refusal(
+        'busy',
+        'The arm is still moving.',
+        `Task ${this.running.id} is running. Poll get_task_status until it ends.`,
+      );
   }
 
   publish(measured = this.driver.measure()): void {
@@ -171,7 +197,11 @@ export class Cell {
     this.station.events.telemetry({
       ...snapshotOf(measured),
       force: measured.force,
+      pressing: isPressing(this.model, this.limits, measured),
       moving: measured.moving,
+      busy: this.running !== undefined,
+      gripping: measured.gripping,
+      gripAssumed: measured.gripAssumed,
       at: measured.measuredAt ?? Date.now(),
       fault: measured.fault,
       tcp: positionOf(this.planner.chain.forward(measured.joints)).toArray(),
@@ -187,6 +217,8 @@ export class Cell {
     this.station.latch.beginMove();
     this.tasks.set(task.id, task);
     this.running = task;
+    // Only an operator may move an arm that presses on something, to free it.
+    this.guard = new ContactGuard(this.limits, task.owner === OPERATOR ? this.driver.measure() : undefined);
     this.invalidate((offer) => 'plan' in offer, 'Another move started.');
     const { disturbances } = this.freshness;
     void task
@@ -197,11 +229,12 @@ export class Cell {
       .then(() => {
         if (this.running !== task) return;
         this.running = undefined;
-        this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason });
+        this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason, fact: task.fact });
         this.station.latch.endMove();
         this.logEnding(task, task.status);
         this.publish();
       });
+    this.publish();
     return task;
   }
 
@@ -209,7 +242,7 @@ export class Cell {
   private async recheck(step: PlanStep, expected: Snapshot, disturbances: number): Promise<void> {
     const now = this.measure();
     const stale = (why: string) =>
-      new Refusal('stale_state', `${why}, so the rest of the sequence did not run. Look again, then ask again.`);
+      new Refusal('stale_state', `${why}, so the rest of the sequence did not run.`, 'Look again, then ask again.');
     if (now.holding !== expected.holding) throw stale('The gripper does not hold what was planned');
     if (disturbances !== this.freshness.disturbances) throw stale('The scene changed');
     if (whatMoved(this.model.robot, { ...now, joints: expected.joints }, now))
@@ -223,36 +256,26 @@ export class Cell {
     const missing = end.holding !== null && now.holding !== end.holding;
     const name = this.model.objects[end.holding ?? -1]?.name ?? 'object that it held';
     if (kind === 'move' && (missing || (began.gripping && !now.gripping)))
-      throw new Error(`The gripper lost the ${name} during the move. Look again to find it.`);
-    if (missing) throw new Error(`The gripper did not get hold of the ${name}. Open it, and look again.`);
+      throw new CellError(`The gripper lost the ${name} during the move.`, 'Look again to find it.');
+    if (missing) throw new CellError(`The gripper did not get hold of the ${name}.`, 'Open it, and look again.');
   }
 
   private supervise(): void {
     const measured = this.driver.measure();
-    const danger = this.dangerIn(measured);
+    const danger = measured.fault || (this.running && this.guard?.dangerIn(measured));
     if (danger && !this.station.latch.stop) this.station.stop(protective(danger));
     this.freshness.watch(measured, (object) => object === measured.holding || Boolean(this.running?.handles(object)));
     this.running?.observe(measured);
     if (performance.now() - this.publishedAt >= TELEMETRY_MS) this.publish(measured);
   }
 
-  private dangerIn({ fault, force, trackingError }: Measurement): string | undefined {
-    if (fault) return fault;
-    if (!this.running) return undefined;
-    if (force > this.limits.max_contact_force) return `the arm met a force of ${Math.round(force)} N`;
-    const degrees = trackingError / RADIANS_PER_DEGREE;
-    return degrees > this.limits.max_tracking_error
-      ? `the arm strayed ${degrees.toFixed(1)}° from its path`
-      : undefined;
-  }
-
-  private setMode(mode: SpeedMode): void {
-    this.speedMode = mode;
+  private setMode(highSpeedFor: Owner | undefined, by?: string, detail?: string): void {
+    this.highSpeedFor = highSpeedFor;
     this.invalidate(
       (offer) => 'plan' in offer && offer.plan.peakSpeed > this.limits.max_speed,
       'The speed mode changed.',
     );
-    this.station.events.happened({ event: 'speed_mode', detail: mode });
+    this.station.events.happened({ event: 'speed_mode', by, detail: detail ?? this.speedMode });
     this.publish();
   }
 
@@ -276,8 +299,7 @@ export class Cell {
 
   requireRunnable(): void {
     const { stop } = this.station.latch;
-    if (stop)
-      throw new Refusal('stopped', `The arm is stopped (${stop.by}). Only an operator can reset it; tell the user.`);
+    if (stop) throw new Refusal('stopped', `The arm is stopped (${stop.by}).`, ASK_FOR_RESET);
   }
 
   /** Whoever adds a zone to the scene takes it to hold. */
@@ -286,11 +308,12 @@ export class Cell {
     if (path)
       throw new Refusal(
         'collision',
-        `Nothing can move, because ${path} has changed. Ask the user to restart Interlock.`,
+        `Nothing can move, because ${path} has changed since Interlock started.`,
+        'Ask the user to restart Interlock.',
       );
   }
 
-  private requireIdle(): void {
+  requireIdle(): void {
     this.requireRunnable();
     this.requireAtRest();
   }

@@ -65,6 +65,10 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
       if (!offer) throw new Error('No plan with that digest is waiting.');
       return pictureOf(model, offer.plan);
     }
+    case 'endHighSpeed':
+      return cell.endHighSpeed(by);
+    case 'stopClient':
+      return cell.stopClient(command.client, by);
     case 'placeObject':
       return place(command.name, command.position);
     case 'nudgeArm': {
@@ -78,13 +82,14 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
     }
     case 'prepareDemo': {
       simulation();
-      cell.requireAtRest();
+      cell.requireIdle();
       const { objects, holding } = cell.measure();
       const index = indexOf(DEMO_OBJECT);
       const [x, y, z] = model.objects[index]?.pose.position ?? [0, 0, 0];
       const { position, quaternion } = objects[index] ?? { position: [], quaternion: [] };
       const stands = Math.abs((position[2] ?? 1) - z) < 0.001 && Math.hypot(...quaternion.slice(0, 2)) < 0.01;
-      if (stands && holding !== index) return undefined;
+      // The demo carries on with a cup that is in the gripper.
+      if (stands || holding === index) return undefined;
       return place(DEMO_OBJECT, [x + MathUtils.randFloatSpread(0.12), y + MathUtils.randFloatSpread(0.12), z]);
     }
   }

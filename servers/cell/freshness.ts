@@ -2,7 +2,7 @@ import { Quaternion, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import type { Pose, Robot } from '../contract/model.ts';
 import { isAt, RADIANS_PER_DEGREE, TOLERANCE } from '../motion/joints.ts';
-import { Refusal } from '../motion/refusal.ts';
+import { READ_AGAIN, Refusal } from '../motion/refusal.ts';
 import { ageOf, type Instant, instant } from './clock.ts';
 
 const TURN_TOLERANCE = 3 * RADIANS_PER_DEGREE;
@@ -51,7 +51,7 @@ export class Freshness {
   }
 
   requireState(seq: number | undefined, now: Snapshot): void {
-    const stale = (why: string) => new Refusal('stale_state', `${why} Call get_current_pose, then ask again.`);
+    const stale = (why: string) => new Refusal('stale_state', why, READ_AGAIN);
     const known = seq === undefined ? undefined : this.given.get(seq);
     if (seq === undefined) throw stale("You have not read the arm's current state.");
     if (!known) throw stale(`No state that is still kept has the seq ${seq}.`);
@@ -76,8 +76,7 @@ export class Freshness {
   }
 
   requireFrame(taken: SceneStamp | undefined): void {
-    const stale = (why: string) =>
-      new Refusal('stale_state', `${why} Call capture_frame_ref, and aim by the new frame.`);
+    const stale = (why: string) => new Refusal('stale_state', why, 'Call capture_frame_ref, and aim by the new frame.');
     if (!taken) throw stale('That frame is no longer kept.');
     if (ageOf(taken.at) - taken.waitedMs > this.maxAgeSeconds * 1000)
       throw stale(`That frame is over ${this.maxAgeSeconds} s old.`);

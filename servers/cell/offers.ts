@@ -8,8 +8,11 @@ const EACH_OWNER = { offers: 64, points: 65_000 };
 const ALL_CLIENTS = { offers: 512, points: 256_000 };
 
 /** Whoever asked for a preview. Each client's connection has its own. */
-export type Owner = symbol;
-export const OPERATOR: Owner = Symbol('operator');
+export interface Owner {
+  /** The host's key for the client. A server that all clients share has none. */
+  client?: string;
+}
+export const OPERATOR: Owner = {};
 
 export interface PlanOffer {
   plan: Plan;
@@ -58,7 +61,7 @@ export class Offers {
     const others = owner === OPERATOR ? [] : all.filter((entry) => entry.owner !== owner && entry.owner !== OPERATOR);
     while (own.length && !(fits(own, EACH_OWNER) && fits([...others, ...own], ALL_CLIENTS))) own.shift();
     if (!own.length)
-      throw new Refusal('busy', 'Other clients have too many plans waiting. Ask again once the arm has moved.');
+      throw new Refusal('busy', 'Other clients have too many plans waiting.', 'Ask again once the arm has moved.');
     this.withdraw((entry) =>
       entry.owner === owner && !own.includes(entry) ? 'Too many newer plans were asked for.' : undefined,
     );

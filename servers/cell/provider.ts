@@ -56,7 +56,7 @@ function open(options: Omit<CellOptions, 'settings'> & { settings: unknown }, ev
   });
   return {
     isReal: (options.settings as CellSettings).driver !== 'sim',
-    connect(server: string, client = 'shared') {
+    connect(server: string, client?: string) {
       const { port1, port2 } = new MessageChannel();
       void remote.connect(server, transfer(port2, [port2]), client);
       return port1;

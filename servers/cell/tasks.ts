@@ -2,6 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Plan, PlanStep, Snapshot } from '../contract/console.ts';
 import type { Driver, Measurement } from '../drivers/driver.ts';
 import { jointDistance } from '../motion/inverse.ts';
+import { type CellError, factOf } from '../motion/refusal.ts';
+import type { Owner } from './offers.ts';
 import type { Trace } from './trace.ts';
 
 export interface StepChecks {
@@ -19,6 +21,8 @@ export class Task {
   progress = 0;
   /** Why it failed or was stopped. */
   reason?: string;
+  /** The same, for an operator. */
+  fact?: string;
   readonly startedAt = Date.now();
   /** The plan's frame, as a data URL. */
   image?: string;
@@ -29,6 +33,7 @@ export class Task {
     readonly digest: string,
     readonly plan: Plan,
     readonly trace: Trace,
+    readonly owner: Owner,
   ) {}
 
   /** Never rejects: how it ended is in `status`. */
@@ -45,7 +50,7 @@ export class Task {
         secondsBefore += step.duration;
       }
     } catch (error) {
-      this.reason ??= (error as Error).message;
+      this.blame(error as Error);
     }
     this.status = this.halted ? 'stopped' : this.reason ? 'failed' : 'succeeded';
     if (this.status === 'succeeded') this.progress = 1;
@@ -68,8 +73,13 @@ export class Task {
     this.progress = Math.min((current.secondsBefore + current.point * step) / this.plan.duration, 0.99);
   }
 
-  halt(reason: string): void {
+  halt(why: CellError): void {
     this.halted = true;
-    this.reason ??= reason;
+    this.blame(why);
+  }
+
+  private blame(error: Error): void {
+    this.reason ??= error.message;
+    this.fact ??= factOf(error);
   }
 }

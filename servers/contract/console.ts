@@ -23,7 +23,15 @@ export interface Telemetry extends Snapshot {
   tcp: Vec3;
   /** From outside, on the arm, in newtons. */
   force: number;
+  /** Whether that is more than the weight of what it holds. */
+  pressing: boolean;
   moving: boolean;
+  /** Whether a plan is running, even if the arm stands still just now. */
+  busy: boolean;
+  /** Whether a real gripper has hold of something. `holding` is then only what the scene has there. */
+  gripping?: boolean;
+  /** Whether `gripping` only means closed, because nothing senses a hold. */
+  gripAssumed?: boolean;
   stop: Stop | null;
   speedMode: SpeedMode;
   simulated: boolean;
@@ -150,6 +158,9 @@ export const cellCommand = z.discriminatedUnion('command', [
   z.object({ command: z.literal('planRecovery'), recovery }),
   z.object({ command: z.literal('replay'), sha256: z.string().regex(/^[0-9a-f]{64}$/) }),
   z.object({ command: z.literal('prepareDemo') }),
+  z.object({ command: z.literal('endHighSpeed') }),
+  /** Stops the arm if it is running a move of this client. */
+  z.object({ command: z.literal('stopClient'), client: z.string() }),
   z.object({
     command: z.literal('placeObject'),
     name: z.string(),

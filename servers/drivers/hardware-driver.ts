@@ -99,7 +99,7 @@ export class HardwareDriver implements Driver {
 
   grip(width: number, force: number): Promise<void> {
     return this.perform(async (controller, signal) => {
-      if (!controller.grip) throw new Refusal('limit_exceeded', 'No gripper is set up for this arm. Tell the user.');
+      if (!controller.grip) throw new Refusal('limit_exceeded', 'No gripper is set up for this arm.', 'Tell the user.');
       this.expected = width === 0 && this.scene.holding === null ? this.pinch(this.scene) : undefined;
       this.gripForce = this.forceControl === 'applied' ? force : null;
       await controller.grip(width === 0, force, signal);
@@ -133,9 +133,13 @@ export class HardwareDriver implements Driver {
 
   private async perform(work: (controller: Controller, signal: AbortSignal) => Promise<void>): Promise<void> {
     const { controller } = this.connection;
-    if (this.fault || !controller) throw new Refusal('stopped', `${this.fault} Tell the user.`);
+    if (this.fault || !controller) throw new Refusal('stopped', `${this.fault}`, 'Tell the user.');
     if (this.command || this.stopping || this.moving)
-      throw new Refusal('busy', 'The arm is still moving. Call get_current_pose until it is at rest, then ask again.');
+      throw new Refusal(
+        'busy',
+        'The arm is still moving.',
+        'Call get_current_pose until it is at rest, then ask again.',
+      );
     this.command = new AbortController();
     const { signal } = this.command;
     try {

@@ -4,7 +4,7 @@ import type { Trajectory } from '../contract/console.ts';
 import type { Joint } from '../contract/model.ts';
 import { between, durationOf } from '../contract/trajectory.ts';
 import { isAt } from '../motion/joints.ts';
-import { Refusal } from '../motion/refusal.ts';
+import { READ_AGAIN, Refusal } from '../motion/refusal.ts';
 
 const EASE_IN_SECONDS = 0.5;
 
@@ -16,10 +16,7 @@ export const gap = (a: number[], b: number[]): number => Math.max(...difference(
 
 export function requireStart(joints: Joint[], now: number[], { points }: Trajectory): void {
   if (!isAt(joints, now, points[0] as number[]))
-    throw new Refusal(
-      'stale_state',
-      'The arm is not where the move starts, so it did not move. Call get_current_pose, then ask again.',
-    );
+    throw new Refusal('stale_state', 'The arm is not where the move starts, so it did not move.', READ_AGAIN);
 }
 
 /** A trajectory may start a little off the arm. This one starts on it, and lets the difference fade. */

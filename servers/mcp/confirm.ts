@@ -15,7 +15,8 @@ export async function confirm(
   if (!server.getClientCapabilities()?.elicitation)
     throw new Refusal(
       'no_operator',
-      `${why} A person must confirm that, and this client cannot ask one. ${gate ? 'Tell the user.' : 'Try another way, or tell the user.'}`,
+      `${why} A person must confirm that, and this client cannot ask one.`,
+      gate ? 'Tell the user.' : 'Try another way, or tell the user.',
     );
   const answer = await server
     .elicitInput(
@@ -33,5 +34,9 @@ export async function confirm(
     )
     .catch(() => undefined);
   if (answer?.action !== 'accept' || answer.content?.confirm !== true)
-    throw new Refusal('operator_denied', 'The user did not confirm it, so nothing ran. Ask them what to do instead.');
+    throw new Refusal(
+      'operator_denied',
+      'The user did not confirm it, so nothing ran.',
+      'Ask them what to do instead.',
+    );
 }

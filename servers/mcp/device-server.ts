@@ -11,7 +11,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
-import { Refusal } from '../motion/refusal.ts';
+import { CellError, Refusal } from '../motion/refusal.ts';
 import { confirm } from './confirm.ts';
 import type { Device, DeviceTool } from './device.ts';
 import { serveResources } from './resources.ts';
@@ -21,9 +21,13 @@ const PreviewRequest = z.object({
   params: z.object({ name: z.string(), arguments: z.looseObject({}) }),
 });
 
+/** What went wrong without the advice to a model, for a client to show to a person. */
+const withFact = (fact?: string) => fact && { _meta: { 'interlock/fact': fact } };
+
 const refused = (error: unknown): CallToolResult => ({
   content: [{ type: 'text', text: (error as Error).message }],
   isError: true,
+  ...withFact(error instanceof CellError && error.advice ? error.fact : undefined),
 });
 
 function lookUp<Value>(table: Record<string, Value>, key: string): Value {
@@ -33,7 +37,12 @@ function lookUp<Value>(table: Record<string, Value>, key: string): Value {
 
 function validated({ input }: DeviceTool, args: unknown) {
   const parsed = input.safeParse(args ?? {});
-  if (!parsed.success) throw new Refusal('limit_exceeded', `Correct the arguments.\n${z.prettifyError(parsed.error)}`);
+  if (!parsed.success)
+    throw new Refusal(
+      'limit_exceeded',
+      'The request is malformed.',
+      `Correct the arguments.\n${z.prettifyError(parsed.error)}`,
+    );
   return parsed.data;
 }
 
@@ -64,13 +73,13 @@ export function deviceServer({ name, tools, resources, prompts = {}, closed }: D
       if (preview?.risk === 'high' || preview?.gate) await confirm(server, preview, call);
       if (called.preview) call.signal.throwIfAborted();
       const digest = String(alone ? preview?.digest : params._meta?.['interlock/digest']);
-      const { image, ...result } = await called.run(input, {
+      const { image, fact, ...result } = await called.run(input, {
         digest,
         client: server.getClientVersion()?.name ?? 'a client',
       });
       const images = image ? [{ type: 'image', mimeType: 'image/jpeg', data: image.toString('base64') }] : [];
       const text = JSON.stringify(result);
-      return { content: [{ type: 'text', text }, ...images], structuredContent: JSON.parse(text) };
+      return { content: [{ type: 'text', text }, ...images], structuredContent: JSON.parse(text), ...withFact(fact) };
     } catch (error) {
       return refused(error);
     }

@@ -21,11 +21,11 @@ export interface DeviceTool<Input extends z.ZodObject = z.ZodObject> {
   /** Whether it only reads. */
   reads?: boolean;
   preview?(input: z.output<Input>): Promise<Preview>;
-  /** `digest` names what was previewed. An `image` in the result is sent as one. */
+  /** `digest` names what was previewed. An `image` in the result is sent as one, and a `fact` beside the result. */
   run(
     input: z.output<Input>,
     call: { digest: string; client: string },
-  ): Promise<{ image?: Buffer; [field: string]: unknown }>;
+  ): Promise<{ image?: Buffer; fact?: string; [field: string]: unknown }>;
 }
 
 interface DeviceResource {

@@ -52,10 +52,11 @@ function refusalFor({ moving, other }: Pair, advice = ADVICE[other.kind] ?? GO_A
   if (other.kind === 'wall')
     return new Refusal(
       'limit_exceeded',
-      `The ${moving.name} would leave the workspace. Pick a target further inside it.`,
+      `The ${moving.name} would leave the workspace.`,
+      'Pick a target further inside it.',
     );
   const verb = other.kind === 'zone' ? 'enter' : 'hit';
-  return new Refusal('collision', `The ${moving.name} would ${verb} the ${other.name}. ${advice}`);
+  return new Refusal('collision', `The ${moving.name} would ${verb} the ${other.name}.`, advice);
 }
 
 /** Checks whole paths by conservative advancement: a pair is measured again before it can have closed its gap. */
@@ -156,7 +157,8 @@ export class CollisionChecker {
     if (missing.length)
       throw new Refusal(
         'collision',
-        `Nothing can move, because collisions cannot be checked. Ask the user to supply: ${missing.join(', ')}.`,
+        `Nothing can move, because collisions cannot be checked without ${missing.join(', ')}.`,
+        'Ask the user to supply that.',
       );
     const watched = pairs.map((pair) => ({
       pair,

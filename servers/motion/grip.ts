@@ -34,7 +34,7 @@ export async function planGrip(
   goal: Grip,
   breath: Breath,
 ) {
-  if (!robot.gripper) throw new Refusal('limit_exceeded', 'This arm has no gripper. It can only move.');
+  if (!robot.gripper) throw new Refusal('limit_exceeded', 'This arm has no gripper.', 'It can only move.');
   const { stroke, minForce, maxForce } = robot.gripper;
   const closing = goal.kind === 'grasp';
   const { touched, end } = closing
@@ -45,17 +45,21 @@ export async function planGrip(
   const most = Math.min(maxForce, max_force, fragile ? max_fragile_force : maxForce);
   const force = closing ? (goal.force ?? Math.min(DEFAULT_FORCE, most)) : minForce;
   if (closing && !(force >= minForce && force <= most)) {
-    const advice =
-      most < minForce
-        ? `The gripper cannot close with ${most} N or less. Tell the user.`
-        : `Give a force from ${minForce} to ${most} N.`;
-    throw new Refusal('limit_exceeded', `${fragile ? `The ${fragile.name} is fragile. ` : ''}${advice}`);
+    const why = fragile ? `The ${fragile.name} is fragile. ` : '';
+    throw most < minForce
+      ? new Refusal('limit_exceeded', `${why}The gripper cannot close with ${most} N or less.`, 'Tell the user.')
+      : new Refusal(
+          'limit_exceeded',
+          `${why}${force} N is not allowed.`,
+          `Give a force from ${minForce} to ${most} N.`,
+        );
   }
   const object = objects[(closing ? end : start).holding ?? -1];
   if (closing && (object?.mass ?? 0) > max_payload)
     throw new Refusal(
       'limit_exceeded',
-      `The ${object?.name} is over the payload limit of ${max_payload} kg. Leave it.`,
+      `The ${object?.name} is over the payload limit of ${max_payload} kg.`,
+      'Leave it.',
     );
 
   const findings = await collisions.grip(start, end.width, [...touched, start.holding], breath);

@@ -66,7 +66,8 @@ export class Planner {
       if (dropped && goal.kind === 'grasp')
         throw new Refusal(
           'stale_state',
-          `Nobody knows where the ${dropped} will land. Set it down first, or end the sequence and look again.`,
+          `Nobody knows where the ${dropped} will land.`,
+          'Set it down first, or end the sequence and look again.',
         ).inStep(index + 1);
       const from = plan.steps.at(-1)?.end ?? start;
       const planning: Promise<Planned> =
@@ -172,14 +173,18 @@ export class Planner {
     const most = mode === 'high' ? max_high_speed : max_speed;
     if (speed >= MIN_SPEED && speed <= most) return speed;
     const hint = speed > most && speed <= max_high_speed ? ' More needs set_speed_mode.' : '';
-    throw new Refusal('limit_exceeded', `Give a speed from ${MIN_SPEED} to ${most} m/s.${hint}`);
+    throw new Refusal(
+      'limit_exceeded',
+      `${speed} m/s is not allowed.`,
+      `Give a speed from ${MIN_SPEED} to ${most} m/s.${hint}`,
+    );
   }
 
   private jointsOf(move: Exclude<Move, { kind: 'pose' }>): number[] {
     const { poses, robot } = this.model;
     if (move.kind === 'joints') return jointsFromUser(robot.joints, move.joints);
     if (Object.hasOwn(poses, move.name)) return poses[move.name] as number[];
-    throw new Refusal('not_found', `The named poses are: ${Object.keys(poses).join(', ')}.`);
+    throw new Refusal('not_found', 'No pose has that name.', `The named poses are: ${Object.keys(poses).join(', ')}.`);
   }
 
   private frameOf(from: number[], { position, rpy }: Extract<Move, { kind: 'pose' }>): Matrix4 {
@@ -195,11 +200,11 @@ export class Planner {
     const { chain, inverse } = this;
     const distance = Math.hypot(...move.position);
     if (!(distance <= chain.reach)) {
-      const units =
-        distance > 10 * chain.reach ? ' Positions are in metres, not millimetres.' : ' Pick a nearer target.';
+      const units = distance > 10 * chain.reach ? 'Positions are in metres, not millimetres.' : 'Pick a nearer target.';
       throw new Refusal(
         'unreachable',
-        `That is ${distance.toFixed(2)} m from the base, out of the arm's reach.${units}`,
+        `That is ${distance.toFixed(2)} m from the base, out of the arm's reach.`,
+        units,
       );
     }
     const target = this.frameOf(from, move);
@@ -208,11 +213,12 @@ export class Planner {
     const end = path?.at(-1);
     if (path && end && (!move.rpy || turnOf(chain.forward(end)).angleTo(turnOf(target)) < ORIENTATION_TOLERANCE))
       return path;
+    if (!(await inverse.solve(target, from, breath)))
+      throw new Refusal('unreachable', 'The arm cannot take that pose.', 'Try a nearer position or another rpy.');
     throw new Refusal(
       'unreachable',
-      (await inverse.solve(target, from, breath))
-        ? 'The arm can reach that pose, but not along a straight line. Get its joints from check_move, and use move_to_joint_pose.'
-        : 'The arm cannot take that pose. Try a nearer position or another rpy.',
+      'The arm can reach that pose, but not along a straight line.',
+      'Get its joints from check_move, and use move_to_joint_pose.',
     );
   }
 
@@ -224,7 +230,8 @@ export class Planner {
     if (!allowed.expandByScalar(1e-5).containsBox(bounds))
       throw new Refusal(
         'limit_exceeded',
-        `The tool would leave the workspace. Keep it between [${workspace.min}] and [${workspace.max}] m.`,
+        `The tool would leave the workspace.`,
+        `Keep it between [${workspace.min}] and [${workspace.max}] m.`,
       );
   }
 

@@ -10,16 +10,35 @@ export type RefusalCode =
   | 'no_operator'
   | 'operator_denied';
 
-/** The cell's no. Its message starts with the code, and tells the model what to try instead. */
-export class Refusal extends Error {
+/** What went wrong. A model is told both parts, and an operator only the fact. */
+export class CellError extends Error {
+  constructor(
+    /** Names no tool and no code. */
+    readonly fact: string,
+    /** What the model can try instead. */
+    readonly advice = '',
+  ) {
+    super(`${fact} ${advice}`.trim());
+  }
+}
+
+/** The cell's no. Its message starts with the code. */
+export class Refusal extends CellError {
   constructor(
     readonly code: RefusalCode,
-    private readonly advice: string,
+    fact: string,
+    advice?: string,
   ) {
-    super(`${code}: ${advice}`);
+    super(fact, advice);
+    this.message = `${code}: ${this.message}`;
   }
 
   inStep(number: number): Refusal {
-    return new Refusal(this.code, `Step ${number}: ${this.advice}`);
+    return new Refusal(this.code, `Step ${number}: ${this.fact}`, this.advice);
   }
 }
+
+export const READ_AGAIN = 'Call get_current_pose, then ask again.';
+
+/** Any error, in words for an operator. */
+export const factOf = (error: unknown): string => (error instanceof CellError ? error.fact : (error as Error).message);

@@ -46,7 +46,11 @@ export async function timePath(chain: Chain, arm: ArmPoints, path: number[][], p
     if (!(speeding <= 1)) total = (total - ramp) * speeding * 1.002 + ramp;
     else [ramp, total] = [ramp * Math.sqrt(jolting) * 1.02, total * Math.sqrt(jolting) * 1.02];
   }
-  throw new Refusal('limit_exceeded', `That would take over ${MAX_SECONDS} s. Give a higher speed, or a shorter move.`);
+  throw new Refusal(
+    'limit_exceeded',
+    `That would take over ${MAX_SECONDS} s.`,
+    'Give a higher speed, or a shorter move.',
+  );
 }
 
 /** The worst joint speed and acceleration, each as a multiple of its limit. The arm is at rest before and after. */

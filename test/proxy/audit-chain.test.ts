@@ -12,7 +12,8 @@ import { firstBreak, linesIn, logCall, rechain, recordsIn, scratch, writeCalls, 
 
 const verify = (log, trust?) => new Verifier(log, trust).run();
 const note = (detail) => ({ phase: 'system', event: 'note', detail });
-const broken = (record, problem) => ({ status: 'broken', record, problem: expect.stringMatching(problem) });
+const broken = (record, problem) =>
+  expect.objectContaining({ status: 'broken', record, problem: expect.stringMatching(problem) });
 
 function keyed(more = {}) {
   const at = scratch(onTestFinished);
@@ -80,6 +81,7 @@ test.for([
   await writeCalls(path, 5);
   writeLines(path, change(linesIn(path)));
   expect(await verify(path)).toEqual(broken(record, problem));
+  expect((await verify(path)).breaks).toHaveLength(1);
 });
 
 test('a missing or empty log never passes', async () => {

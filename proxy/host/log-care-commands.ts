@@ -1,0 +1,36 @@
+import { firstKeyIn, newSeed } from '../audit/keys.ts';
+import type { logCareCommands } from '../contract/log-care.ts';
+import type { Host } from './host.ts';
+import type { Handlers, OperatorConnection } from './operator-connection.ts';
+
+export function logCareHandlers(host: Host, operator: OperatorConnection): Handlers<keyof typeof logCareCommands> {
+  const { audit } = host;
+  /** The id of the seed that this operator was last given. */
+  let offered: string | undefined;
+  return {
+    newSeed() {
+      operator.authorise();
+      audit.requireNoKey();
+      const text = newSeed();
+      offered = firstKeyIn(text).key_id;
+      return { name: `interlock-seed-${offered}.json`, text };
+    },
+    async startSealing({ seed }) {
+      const by = operator.authorise();
+      const key = firstKeyIn(seed);
+      if (key.key_id !== offered) throw new Error('That is not the seed that was just made. Choose the newest file.');
+      offered = undefined;
+      await audit.startSealing(key, by);
+    },
+    archiveLog() {
+      operator.authorise();
+      // Verifying may take a while, in which the operators can change.
+      return audit.archive(() => {
+        const by = operator.authorise();
+        // A grant's approvals must stand in the same chain as its terms.
+        host.grants.endAll('the log was archived');
+        return { by, operators: host.operators.publicKeys };
+      });
+    },
+  };
+}

@@ -1,0 +1,141 @@
+import { useEffect, useState } from 'react';
+import { type Archived, MAX_SEED_LENGTH } from '../../proxy/contract/log-care.ts';
+import type { Broken, Signatures } from '../../proxy/contract/records.ts';
+import { visible } from '../../proxy/contract/visible.ts';
+import { send } from '../host/connection.ts';
+import { useHost } from '../host/stores.ts';
+import { ArmedButton } from '../ui/ArmedButton.tsx';
+import { download } from '../ui/download.ts';
+import { Note } from '../ui/Note.tsx';
+import { counted } from '../ui/words.ts';
+
+/** The chain's breaks and signatures, and what an operator can do for the log. */
+export function LogCare() {
+  const verification = useHost(({ state }) => state?.verification);
+  return (
+    <div id="log-care" popover="auto">
+      {verification?.status === 'broken' && <Breaks broken={verification} />}
+      {verification && verification.status !== 'unverifiable' && <Signed signatures={verification.signatures} />}
+      <Seals />
+      <Archive />
+    </div>
+  );
+}
+
+function RecordLink({ seq, row = seq }: { seq: number; row?: number }) {
+  return <b data-row={row}>Record {seq}</b>;
+}
+
+function Breaks({ broken: { breaks, unlisted } }: { broken: Broken }) {
+  return (
+    <section aria-label="Breaks">
+      <h2 className="fault">{counted(breaks.length + unlisted, 'break')}</h2>
+      <ul>
+        {breaks.map(({ record, problem, found }) => (
+          <li key={`${record} ${problem}`}>
+            <RecordLink seq={record} row={found} /> {visible(problem)}
+          </li>
+        ))}
+      </ul>
+      {unlisted > 0 && <p>Only the first {breaks.length} are listed.</p>}
+    </section>
+  );
+}
+
+function Signed({ signatures: { signed, operators, resets } }: { signatures: Signatures }) {
+  return (
+    <section aria-label="Signatures">
+      <h2>Signatures</h2>
+      <p>
+        {counted(signed, 'signed record')}.{operators.length === 0 && ' The log names no operator.'}
+      </p>
+      {operators.map(({ name, fingerprint }) => (
+        <p key={name}>
+          {visible(name)}, with the key <code>{fingerprint}</code>
+        </p>
+      ))}
+      {resets.map((seq) => (
+        <p key={seq} className="fault">
+          <RecordLink seq={seq} /> All operators were removed without a passphrase.
+        </p>
+      ))}
+    </section>
+  );
+}
+
+function Seals() {
+  const sealing = useHost(({ state }) => state?.sealing);
+  const [saved, setSaved] = useState<string>();
+  useEffect(() => setSaved(undefined), [sealing]);
+  const save = async () => {
+    const seed = await send('newSeed', {});
+    if (seed) download(seed.name, [seed.text]);
+    setSaved(seed?.name);
+  };
+  const start = async (input: HTMLInputElement) => {
+    const seed = await input.files?.[0]?.slice(0, MAX_SEED_LENGTH).text();
+    input.value = '';
+    if (seed !== undefined) await send('startSealing', { seed });
+  };
+  return (
+    <section aria-label="Seals">
+      <h2>Seals</h2>
+      {sealing ? (
+        <p>
+          The log is being sealed. Keep the seed off this machine: whoever has it can forge seals. Only{' '}
+          <code>interlock audit verify --seed</code> checks them.
+        </p>
+      ) : (
+        <>
+          <p>The log is not sealed. Anyone who can write its file can rewrite it unseen.</p>
+          <button type="button" onClick={save}>
+            Save a seed
+          </button>
+          {saved && (
+            <label>
+              Move <code>{saved}</code> off this machine, to a USB drive say, and choose it there. Sealing starts only
+              then, since Interlock keeps no copy.
+              <input type="file" aria-label="The saved seed" onChange={({ target }) => start(target)} />
+            </label>
+          )}
+        </>
+      )}
+    </section>
+  );
+}
+
+function Archive() {
+  const [stage, setStage] = useState<'idle' | 'asking' | 'working'>('idle');
+  const [archived, setArchived] = useState<Archived>();
+  const archive = async () => {
+    setStage('working');
+    setArchived(await send('archiveLog', {}));
+    setStage('idle');
+  };
+  return (
+    <section aria-label="Archive">
+      <h2>Archive</h2>
+      <p>This closes the log for good, destroys its sealing key, ends all grants, and begins a new chain.</p>
+      {stage === 'asking' ? (
+        <div className="row">
+          <button type="button" onClick={() => setStage('idle')}>
+            Cancel
+          </button>
+          <ArmedButton subject="archive" onPress={archive}>
+            Archive now
+          </ArmedButton>
+        </div>
+      ) : (
+        <button type="button" disabled={stage === 'working'} onClick={() => setStage('asking')}>
+          Archive the log…
+        </button>
+      )}
+      {archived && (
+        <Note>
+          The old log, which is {archived.status}, lies at {visible(archived.path)}.
+          {archived.wasSealed && ' Keep its seed, and save a new one for this log.'}
+        </Note>
+      )}
+    </section>
+  );
+}

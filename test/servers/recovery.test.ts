@@ -1,0 +1,71 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { runDemo } from '../../agent/demo.ts';
+import { openRig } from './rig.ts';
+
+async function rigged(settings?) {
+  const rig = await openRig(settings);
+  onTestFinished(rig.close);
+  return rig;
+}
+
+test('the demo succeeds after a stop in each of its moves', async () => {
+  const { arm, camera, cell, station, command } = await rigged();
+  const seen = (await camera.listTools()).tools;
+  const stopped = new Set();
+  let [step, cut] = ['', false];
+  const client = {
+    listTools: async () => ({ tools: [...seen, ...(await arm.listTools()).tools] }),
+    readResource: (request) => arm.readResource(request),
+    async callTool(request) {
+      const result = await (seen.some(({ name }) => name === request.name) ? camera : arm).callTool(request);
+      if (result.structuredContent?.task_id && !stopped.has(step)) {
+        stopped.add(step);
+        cut = true;
+        await new Promise((done) => setTimeout(done, 20));
+        station.stop('the test');
+      }
+      return result;
+    },
+  };
+  do {
+    cut = false;
+    command('prepareDemo');
+    const said = await runDemo(client, (doing) => {
+      step = doing;
+    }).catch(({ message }) => message);
+    if (!cut) expect(said).toBe('The red cup is in the tray.');
+    else {
+      expect(said).not.toMatch(/_|tell the user/);
+      expect(() => command('prepareDemo')).toThrow('stopped');
+      await expect.poll(() => cell.driver.measure().moving).toBe(false);
+      station.reset('the test');
+      await expect.poll(() => cell.running).toBeUndefined();
+    }
+  } while (cut);
+  expect(stopped.size).toBeGreaterThan(8);
+});
+
+test('an arm that presses on the table may be jogged away', async () => {
+  const { cell, station, command, goTo } = await rigged({ sim: { time_scale: 20 } });
+  await goTo([0.45, 0, 0.03]);
+  command('nudgeArm', { joint: 1, by: 0.09 });
+  await expect.poll(() => cell.driver.measure()).toMatchObject({ moving: false });
+  expect(cell.driver.measure().force).toBeGreaterThan(200);
+  const { digest } = await command('planRecovery', { recovery: { kind: 'shift', axis: 'z', millimetres: 10 } });
+  const task = cell.execute(digest);
+  await expect.poll(() => task.status).not.toBe('running');
+  expect(station.latch.stop).toBeNull();
+  expect(cell.driver.measure().force).toBeLessThan(15);
+});
+
+test('high speed ends at the operator’s word, and with its client', async () => {
+  const { cell, command, happened, connectArm } = await rigged();
+  cell.execute(cell.previewMode('high', {}));
+  command('endHighSpeed');
+  expect(happened.at(-1)).toEqual({ event: 'speed_mode', by: 'tester', detail: 'normal' });
+  const client = await connectArm({ elicitation: {} });
+  client.fallbackRequestHandler = async () => ({ action: 'accept', content: { confirm: true } });
+  expect(await client.call('set_speed_mode', { mode: 'high' })).toMatchObject({ state: { speed_mode: 'high' } });
+  await client.close();
+  await expect.poll(() => cell.speedMode).toBe('normal');
+});
