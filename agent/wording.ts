@@ -20,7 +20,7 @@ const REFUSALS = new Map(
     rate_limited: 'It made more requests than the policy allows.',
     postcondition_failed: 'That ran, but its result failed a check of the policy.',
     limit_exceeded: "That is beyond the arm's limits.",
-    not_found: 'The camera did not give what it asked for.',
+    not_found: 'What it asked for was not found.',
     uncalibrated: 'The camera is not calibrated.',
     policy_denied: BY_POLICY,
     guard_denied: BY_POLICY,

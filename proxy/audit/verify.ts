@@ -21,8 +21,11 @@ export const MAX_BREAKS = 100;
 // A quote inside a value is escaped, so these match only real keys.
 const PREVIOUS = 'prev_hash":"';
 const SEQ = ',"seq":';
-/** Finds each line that is a seal or an approval, is signed or names operators, even if it escapes a letter to hide that. */
-const WORTH_PARSING = /"seal"|approved"|ignature"|perators"|\\u00[67]/g;
+/**
+ * Parts of "seal", "approved", "signature" and "operators", and the escapes that could hide their letters.
+ * A short part that starts with a rare character is what `indexOf` finds fastest.
+ */
+const WORTH_PARSING = ['phase":"seal"', 'ved"', 'gnatur', 'perato', '\\u006', '\\u007'];
 const UNKNOWN_HASH = '?'.repeat(HASH_LENGTH);
 const CLOSING_BRACE = 125;
 const TURN_MS = 10;
@@ -108,7 +111,8 @@ export class Verifier {
     const { buffer } = scratch;
     scratch.write(this.head, 'latin1');
     bytes.copy(scratch, HASH_LENGTH);
-    let nextParsed = nextWorthParsing(text, 0);
+    const nextWorthParsing = finderIn(text);
+    let nextParsed = nextWorthParsing(0);
     for (let start = 0; start < text.length; ) {
       const end = text.indexOf('\n', start);
       this.lines++;
@@ -120,7 +124,7 @@ export class Verifier {
       scratch[HASH_LENGTH + suffix] = CLOSING_BRACE;
       const digest = hash('sha256', new Uint8Array(buffer, start, HASH_LENGTH + suffix + 1 - start));
       const plain = nextParsed > end && this.follows(text, start, end, digest);
-      if (nextParsed < end) nextParsed = nextWorthParsing(text, end);
+      if (nextParsed < end) nextParsed = nextWorthParsing(end);
       if (plain) this.accept(digest);
       else this.checkLine(text.slice(start, end), this.follows(text, start, end, digest));
       start = end + 1;
@@ -274,9 +278,17 @@ export class Verifier {
   }
 }
 
-function nextWorthParsing(text: string, from: number): number {
-  WORTH_PARSING.lastIndex = from;
-  return WORTH_PARSING.test(text) ? WORTH_PARSING.lastIndex - 1 : text.length;
+/** Gives the first place worth parsing from an offset on. Offsets must not go back. */
+function finderIn(text: string): (from: number) => number {
+  const places = WORTH_PARSING.map(() => -1);
+  return (from) => {
+    for (const [index, part] of WORTH_PARSING.entries()) {
+      if ((places[index] as number) >= from) continue;
+      const place = text.indexOf(part, from);
+      places[index] = place < 0 ? text.length : place;
+    }
+    return Math.min(...places);
+  };
 }
 
 function whyOutOfPlace(seq: number, due: number): string {

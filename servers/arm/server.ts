@@ -144,11 +144,7 @@ export function armServer(station: Station, sight: { frameId?: string } = {}, ow
         const { cell, checkMove } = await load();
         if (joints && !position && !rpy) return checkMove(cell, { kind: 'joints', joints });
         if (position && !joints) return checkMove(cell, { kind: 'pose', position, rpy });
-        throw new Refusal(
-          'limit_exceeded',
-          'The target is unclear.',
-          'Give either joints, or position with an optional rpy.',
-        );
+        throw new Refusal('limit_exceeded', 'Give either joints, or position with an optional rpy.');
       },
     }),
     set_speed_mode: tool({

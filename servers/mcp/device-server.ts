@@ -37,12 +37,7 @@ function lookUp<Value>(table: Record<string, Value>, key: string): Value {
 
 function validated({ input }: DeviceTool, args: unknown) {
   const parsed = input.safeParse(args ?? {});
-  if (!parsed.success)
-    throw new Refusal(
-      'limit_exceeded',
-      'The request is malformed.',
-      `Correct the arguments.\n${z.prettifyError(parsed.error)}`,
-    );
+  if (!parsed.success) throw new Refusal('limit_exceeded', `Correct the arguments.\n${z.prettifyError(parsed.error)}`);
   return parsed.data;
 }
 

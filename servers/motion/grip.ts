@@ -48,11 +48,7 @@ export async function planGrip(
     const why = fragile ? `The ${fragile.name} is fragile. ` : '';
     throw most < minForce
       ? new Refusal('limit_exceeded', `${why}The gripper cannot close with ${most} N or less.`, 'Tell the user.')
-      : new Refusal(
-          'limit_exceeded',
-          `${why}${force} N is not allowed.`,
-          `Give a force from ${minForce} to ${most} N.`,
-        );
+      : new Refusal('limit_exceeded', `${why}Give a force from ${minForce} to ${most} N.`);
   }
   const object = objects[(closing ? end : start).holding ?? -1];
   if (closing && (object?.mass ?? 0) > max_payload)

@@ -173,18 +173,14 @@ export class Planner {
     const most = mode === 'high' ? max_high_speed : max_speed;
     if (speed >= MIN_SPEED && speed <= most) return speed;
     const hint = speed > most && speed <= max_high_speed ? ' More needs set_speed_mode.' : '';
-    throw new Refusal(
-      'limit_exceeded',
-      `${speed} m/s is not allowed.`,
-      `Give a speed from ${MIN_SPEED} to ${most} m/s.${hint}`,
-    );
+    throw new Refusal('limit_exceeded', `Give a speed from ${MIN_SPEED} to ${most} m/s.${hint}`);
   }
 
   private jointsOf(move: Exclude<Move, { kind: 'pose' }>): number[] {
     const { poses, robot } = this.model;
     if (move.kind === 'joints') return jointsFromUser(robot.joints, move.joints);
     if (Object.hasOwn(poses, move.name)) return poses[move.name] as number[];
-    throw new Refusal('not_found', 'No pose has that name.', `The named poses are: ${Object.keys(poses).join(', ')}.`);
+    throw new Refusal('not_found', `The named poses are: ${Object.keys(poses).join(', ')}.`);
   }
 
   private frameOf(from: number[], { position, rpy }: Extract<Move, { kind: 'pose' }>): Matrix4 {

@@ -75,13 +75,14 @@ test('the stored head exposes a cut tail, and the next start announces it and re
   copyFileSync(lab.paths.log, join(lab.dir, 'copy'));
   expect(await lab.cli('audit', 'verify', '--log', 'copy')).toMatchObject(says(2, /^broken at record 5/));
 
-  const { hash } = lab.records().at(-1);
   expect(await lab.cli('audit', 'archive')).toMatchObject({ code: 1, stderr: expect.stringContaining('terminal') });
   const terminal = lab.terminal('audit', 'archive');
   await terminal.shows('[y/N]');
   terminal.type('y');
   expect(await terminal.exited).toBe(0);
   const [first] = lab.records();
+  const { hash, event } = JSON.parse(linesIn(first.detail).at(-1));
+  expect(event).toBe('log_closed');
   expect(first).toMatchObject({ seq: 1, event: 'log_archived', reason: expect.stringMatching(`${hash}.*broken`) });
   expect(await lab.cli('audit', 'verify', '--log', first.detail)).toMatchObject(says(2, /^broken at record 5/));
   expect((await lab.operator()).state.notices).toEqual([]);

@@ -14,7 +14,6 @@ test('seals are set up only with the saved seed, and the log is archived under a
   const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Save a seed').click()]);
   const seed = join(lab.dir, 'seed.json');
   await download.saveAs(seed);
-  await page.screenshot({ path: '/tmp/rec-shot.png' });
   expect(lab.records().map(({ phase }) => phase)).not.toContain('seal');
   await page.getByLabel('The saved seed').setInputFiles(seed);
   await see(page.getByText('The log is being sealed')).toBeVisible();

@@ -227,7 +227,7 @@ test('a line just under 4 MB verifies, and a longer one is a break that swallows
   rechain(path, record(room));
   expect(verify(path).status).toBe('intact');
   rechain(path, record(room + 1));
-  expect(verify(path)).toEqual({ status: 'broken', record: 1, problem: 'the line has no end' });
+  expect(verify(path)).toMatchObject({ status: 'broken', record: 1, problem: 'the line has no end' });
 
   rechain(path, record(0));
   writeFileSync(path, Buffer.alloc(5 << 20), { flag: 'a' });

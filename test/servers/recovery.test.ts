@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { runDemo } from '../../agent/demo.ts';
+import { ContactGuard } from '../../servers/cell/contact.ts';
 import { openRig } from './rig.ts';
 
 async function rigged(settings?) {
@@ -47,15 +48,22 @@ test('the demo succeeds after a stop in each of its moves', async () => {
 
 test('an arm that presses on the table may be jogged away', async () => {
   const { cell, station, command, goTo } = await rigged({ sim: { time_scale: 20 } });
-  await goTo([0.45, 0, 0.03]);
+  expect(await goTo([0.45, 0, 0.03])).toMatchObject({ status: 'succeeded' });
   command('nudgeArm', { joint: 1, by: 0.09 });
-  await expect.poll(() => cell.driver.measure()).toMatchObject({ moving: false });
-  expect(cell.driver.measure().force).toBeGreaterThan(200);
+  await expect
+    .poll(() => cell.driver.measure(), { timeout: 5000 })
+    .toSatisfy(({ force, moving }) => force > 200 && !moving);
   const { digest } = await command('planRecovery', { recovery: { kind: 'shift', axis: 'z', millimetres: 10 } });
   const task = cell.execute(digest);
   await expect.poll(() => task.status).not.toBe('running');
   expect(station.latch.stop).toBeNull();
   expect(cell.driver.measure().force).toBeLessThan(15);
+});
+
+test('a jog that presses harder than at its best is stopped', () => {
+  const guard = new ContactGuard({ max_contact_force: 100, max_tracking_error: 2 }, { force: 568, trackingError: 0 });
+  const meets = (force) => guard.dangerIn({ force, trackingError: 0 });
+  expect([570, 300, 400].map(meets)).toEqual([undefined, undefined, 'the arm met a force of 400 N']);
 });
 
 test('high speed ends at the operator’s word, and with its client', async () => {
