@@ -8,6 +8,7 @@ import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { download } from '../ui/download.ts';
 import { Note } from '../ui/Note.tsx';
 import { counted } from '../ui/words.ts';
+import { showRecord } from './store.ts';
 
 /** The chain's breaks and signatures, and what an operator can do for the log. */
 export function LogCare() {
@@ -23,7 +24,11 @@ export function LogCare() {
 }
 
 function RecordLink({ seq, row = seq }: { seq: number; row?: number }) {
-  return <b data-row={row}>Record {seq}</b>;
+  return (
+    <button type="button" popoverTarget="log-care" popoverTargetAction="hide" onClick={() => showRecord(row)}>
+      Record {seq}
+    </button>
+  );
 }
 
 function Breaks({ broken: { breaks, unlisted } }: { broken: Broken }) {
