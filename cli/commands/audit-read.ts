@@ -62,7 +62,8 @@ function* matching(log: string, filters: Filters, from = START): Generator<LogRo
   for (const row of readRows(log, from)) {
     if (!mayPass((row.lines[0] as RowLine).record) || !row.lines.some(inPhase(phase))) continue;
     const shown = checked(row);
-    if (rest(shown) && (hasWords(shown) || row.lines.some(holdsText))) yield { lines: row.lines, parts: row.parts, shown };
+    if (rest(shown) && (hasWords(shown) || row.lines.some(holdsText)))
+      yield { lines: row.lines, parts: row.parts, shown };
   }
 }
 

@@ -58,8 +58,8 @@ export class Host implements Relay {
   readonly robots: Robots = new Robots(this);
   readonly stopping: Stopping;
   readonly ready: Promise<unknown>;
-  readonly agent = new AgentRunner(
-    (link) => this.clients.admit(link),
+  readonly agent: AgentRunner = new AgentRunner(
+    (link) => this.servers.keyOf(this.clients.admit(link)),
     () => this.feed.changed('agent'),
   );
   readonly audit: AuditService;
@@ -81,6 +81,7 @@ export class Host implements Relay {
     pins: () => this.shownTools(),
     timeline: () => this.audit.timelineStatus,
     verification: () => this.audit.verification,
+    sealing: () => this.audit.log.sealing,
     notices: () => this.notices(),
     agent: () => this.agent.run,
   });
