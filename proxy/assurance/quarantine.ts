@@ -1,7 +1,8 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { StatePaths } from '../config/locate.ts';
-import { Pins, versionOf } from '../pins/pins.ts';
+import { versionOf } from '../pins/fingerprint.ts';
+import { Pins } from '../pins/pins.ts';
 import type { Checks } from '../policy/checks.ts';
 import { isDamage, openSqlite } from '../store/sqlite.ts';
 import { recoverState } from '../store/state.ts';
@@ -17,6 +18,7 @@ export function quarantineIn(paths: StatePaths, offerings: Offering[], checks: C
       pins.observe({
         server,
         tools,
+        abilities: [],
         builtin,
         conceal: checks.conceal,
         findingIn: (one) => checks.findingIn(one),
@@ -35,10 +37,10 @@ export async function pinnedOfferings(paths: StatePaths): Promise<Offering[]> {
   if (!existsSync(paths.state)) return [];
   return withCopyOfPins(paths, (pins) => {
     const offerings = new Map<string, Offering>();
-    for (const { server, tool, change } of pins.views()) {
+    for (const { server, tool, status, change } of pins.views()) {
       const offering = offerings.get(server) ?? { name: server, tools: [], prompts: [], resources: [] };
       const definition = pins.pinnedDefinition(server, tool) ?? change?.offered;
-      if (definition) offering.tools.push(definition);
+      if (definition && status !== 'removed') offering.tools.push(definition);
       offerings.set(server, offering);
     }
     return [...offerings.values()];

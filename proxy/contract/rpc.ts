@@ -47,6 +47,7 @@ export const unknownMethod = (method: string) => new RpcError(ErrorCode.methodNo
 
 /** A request left and no answer came, so it may or may not have taken effect. */
 export class NoAnswer extends Error {}
+export class Timeout extends NoAnswer {}
 
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -126,7 +127,7 @@ export class Peer {
     const { caller, timeoutMs, during } = options;
     return new Promise((resolve, reject) => {
       const timer = timeoutMs
-        ? setTimeout(() => this.abandon(id, `no answer came within ${timeoutMs / 1000} s`), timeoutMs)
+        ? setTimeout(() => this.abandon(id, `no answer came within ${timeoutMs / 1000} s`, Timeout), timeoutMs)
         : undefined;
       if (caller) caller.oncancel = () => this.abandon(id, 'the caller cancelled');
       this.outgoing.set(id, { id, resolve: resolve as Outgoing['resolve'], reject, timer });
@@ -215,11 +216,11 @@ export class Peer {
     return request;
   }
 
-  private abandon(id: RequestId, reason: string): void {
+  private abandon(id: RequestId, reason: string, Failure = NoAnswer): void {
     const request = this.take(id);
     if (!request) return;
     this.notify('notifications/cancelled', { requestId: id, reason });
-    request.reject(new NoAnswer(reason));
+    request.reject(new Failure(reason));
   }
 
   private end(): void {

@@ -1,6 +1,5 @@
 import type { ToolView } from '../contract/tools.ts';
 import type { Pins } from '../pins/pins.ts';
-import { gainsOf } from '../pins/widening.ts';
 import type { Checks, Target } from '../policy/checks.ts';
 
 type ListingOf = (server: string) => Target['listing'];
@@ -19,7 +18,6 @@ const allViews = (pins: Pins, checks: Checks, listingOf: ListingOf): ToolView[] 
       return {
         ...pin,
         ...checks.describe({ kind: 'tool', server, name: tool, definition, listing: listingOf(server) }),
-        gains: change?.pinned ? gainsOf(change.pinned, change.offered) : [],
       };
     });
 

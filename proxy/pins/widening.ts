@@ -2,6 +2,7 @@ import type { ToolDefinition } from '../contract/calls.ts';
 import { stableJson } from '../contract/canonical.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { classify } from '../policy/capabilities.ts';
+import { normalised } from './meaning.ts';
 
 const MAX_DEPTH = 12;
 const MAX_NOTES = 20;
@@ -25,15 +26,21 @@ const OPAQUE = [
 const objectOf = (value: unknown): JsonObject => (isObject(value) ? value : {});
 const spelled = (value: unknown) => (value === undefined ? [] : [value].flat().map((item) => stableJson(item)));
 
-/** What a new definition lets a tool do that the pinned one did not, in plain words. */
-export function gainsOf(pinned: ToolDefinition, offered: ToolDefinition): string[] {
+export function gainedClasses(pinned: ToolDefinition, offered: ToolDefinition): string[] {
   const had = classify(pinned);
-  const classes = classify(offered).filter((one) => !had.includes(one) && one !== 'UNKNOWN');
-  return [
-    ...classes.map((one) => `Gains the capability ${one}.`),
-    ...widenings(objectOf(pinned.inputSchema), objectOf(offered.inputSchema), []),
-  ].slice(0, MAX_NOTES);
+  return classify(offered).filter((one) => !had.includes(one) && one !== 'UNKNOWN');
 }
+
+export const wideningsOf = (pinned: ToolDefinition, offered: ToolDefinition): string[] => [
+  ...widenings(objectOf(normalised(pinned).inputSchema), objectOf(normalised(offered).inputSchema), []),
+];
+
+/** What a new definition lets a tool do that the pinned one did not, in plain words. */
+export const gainsOf = (pinned: ToolDefinition, offered: ToolDefinition): string[] =>
+  [
+    ...gainedClasses(pinned, offered).map((one) => `Gains the capability ${one}.`),
+    ...wideningsOf(pinned, offered),
+  ].slice(0, MAX_NOTES);
 
 function* widenings(before: JsonObject, after: JsonObject, path: string[]): Generator<string> {
   if (path.length > MAX_DEPTH) return;

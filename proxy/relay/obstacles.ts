@@ -1,5 +1,6 @@
 /** Why a request cannot reach a server, whatever the policy says. */
 import type { RefusalCode } from '../contract/calls.ts';
+import { meanTheSame } from '../pins/meaning.ts';
 import type { Relay } from './relay.ts';
 import type { ListedTool, Upstream } from './upstream.ts';
 
@@ -13,9 +14,9 @@ const obstacle = (ruleId: string, code: RefusalCode, reason: string) => ({
 export const noSuch = (what: string) =>
   obstacle('routing', 'unknown_tool', `There is no such ${what}. List them again.`);
 
-/** What is wrong with a server, with the last that it printed. */
-export function troubleWith({ servers }: Relay, server: Upstream): string {
-  const { problem = '', stderr = '' } = servers.views().find(({ name }) => name === server.name) ?? {};
+/** What is wrong with this copy of a server, with the last that it printed. */
+export function troubleWith({ checks }: Relay, server: Upstream): string {
+  const { problem = '', stderr } = checks.scrub({ problem: server.problem, stderr: server.stderr });
   const said = stderr.trim().split('\n').slice(-5).join('\n');
   return `The server "${server.name}" is not available. ${problem}${said && ` Its last output:\n${said}`}`;
 }
@@ -31,7 +32,7 @@ export function toolObstacle(relay: Relay, server: Upstream, name: string, judge
   if (down) return down;
   const current = server.tools.get(name);
   if (!current || !judged) return noSuch('tool');
-  if (current.fingerprint === judged.fingerprint && relay.pins.trusts(server.name, current)) return undefined;
+  if (meanTheSame(current, judged) && relay.pins.trusts(server.name, current)) return undefined;
   const reason =
     "This tool's definition is new or has changed, so nothing ran. Ask the user to review it under Tools in the Interlock console.";
   return obstacle('pin', 'quarantined', reason);

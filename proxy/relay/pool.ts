@@ -1,25 +1,49 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import type { Cell } from '../contract/cell.ts';
-import type { ServerView } from '../contract/tools.ts';
+import type { Approver, Entry } from '../contract/records.ts';
+import type { CopyView, Health, ServerView } from '../contract/tools.ts';
 import { portLink } from '../links/port-link.ts';
+import { abilitiesOf } from '../pins/audience.ts';
+import { meanTheSame } from '../pins/meaning.ts';
 import type { Pins } from '../pins/pins.ts';
 import type { Checks } from '../policy/checks.ts';
 import { nameProblems } from '../policy/config-names.ts';
 import type { Listing } from '../policy/unmatched.ts';
+import { Incidents } from './incidents.ts';
 import { openLink } from './open-link.ts';
 import { type ClientGreeting, IMPLEMENTATION } from './protocol.ts';
 import { type ConnectionSettings, connectionShape } from './settings.ts';
-import { type Downstream, Upstream } from './upstream.ts';
+import { type Downstream, stderrTail, Upstream } from './upstream.ts';
 
-const STDERR_KEPT = 8000;
+/** A server may add tools just after it starts, so a tool must be missing for this long to count as removed. */
+const ABSENCE_MS = 1000;
+const HEALTHIEST_FIRST: Health[] = ['running', 'starting', 'unresponsive', 'failed'];
 const MAX_NOTICES = 20;
 
 interface PoolOwner {
   readonly checks: Checks;
   readonly pins: Pins;
   readonly cell?: Cell;
+  readonly log: { append(entry: Entry): unknown };
 }
+
+/** What a copy is started with. */
+interface Launch {
+  client: ClientGreeting;
+  env: NodeJS.ProcessEnv;
+  key: string;
+}
+
+const viewOf = ({ sessions, health, problem }: Upstream): CopyView => ({
+  clients: [...sessions].map(({ client }) => client.id),
+  status: health,
+  problem:
+    problem ??
+    (health === 'unresponsive' ? 'It has been asked for its greeting or its tools, and has not answered.' : undefined),
+});
+
+const clientOf = ({ sessions, settings }: Upstream) => (settings.shared ? undefined : [...sessions][0]?.client.name);
 
 const connectionKeys = Object.keys(connectionShape) as (keyof ConnectionSettings)[];
 const reachedAlike = (a: ConnectionSettings, b: ConnectionSettings) =>
@@ -27,10 +51,12 @@ const reachedAlike = (a: ConnectionSettings, b: ConnectionSettings) =>
 
 /** Every running server. Each lives for as long as a session holds it. */
 export class ServerPool {
-  private readonly running = new Set<Upstream>();
+  private readonly running = new Map<Upstream, Launch>();
   private readonly stderr = new Map<string, string>();
   /** Kept after a failed server's last client has left, for the operator to find. */
-  private readonly lastProblem = new Map<string, string | undefined>();
+  private readonly lastFailure = new Map<string, { view: CopyView; launch: Launch }>();
+  private readonly incidents = new Incidents((entry) => this.owner.log.append(this.owner.checks.scrub(entry)));
+  private readonly absenceChecks = new Map<Upstream, NodeJS.Timeout>();
 
   /** Each server's newest listing, kept after its last client has left. */
   private readonly listings = new Map<string, Listing>();
@@ -53,7 +79,7 @@ export class ServerPool {
     const servers = Object.entries(this.owner.checks.config.settings.servers).map(([name, settings]) => {
       const usable = (copy: Upstream) =>
         (settings.shared || copy.sessions.has(session)) && reachedAlike(copy.settings, settings);
-      return this.copiesOf(name).find(usable) ?? this.start(name, settings, client, env, key);
+      return this.copiesOf(name).find(usable) ?? this.start(name, settings, { client, env, key });
     });
     for (const server of servers) server.sessions.add(session);
     this.release(session, servers);
@@ -63,10 +89,8 @@ export class ServerPool {
   }
 
   release(session: Downstream, except: Upstream[] = []): void {
-    for (const server of this.running) {
-      if (except.includes(server) || !server.sessions.delete(session) || server.sessions.size) continue;
-      server.close();
-      this.running.delete(server);
+    for (const server of this.running.keys()) {
+      if (!except.includes(server) && server.sessions.delete(session) && server.sessions.size === 0) this.end(server);
     }
     this.onchange();
   }
@@ -74,25 +98,53 @@ export class ServerPool {
   views(): ServerView[] {
     const { checks } = this.owner;
     return Object.keys(checks.config.settings.servers).map((name) => {
-      const problem = this.lastProblem.get(name);
-      const status = problem ? 'failed' : this.copiesOf(name).length ? 'running' : 'idle';
-      return checks.scrub({ name, status, problem, stderr: this.stderr.get(name) ?? '' });
+      const copies = this.copiesOf(name).map(viewOf);
+      const known = copies.length ? copies : [this.lastFailure.get(name)?.view ?? []].flat();
+      return checks.scrub({
+        name,
+        status: HEALTHIEST_FIRST.find((health) => known.some(({ status }) => status === health)) ?? 'idle',
+        problem: known.find(({ problem }) => problem)?.problem,
+        copies,
+        crashes: this.incidents.crashesOf(name),
+        stderr: this.stderr.get(name) ?? '',
+      });
     });
+  }
+
+  /** Restarts each copy that is in trouble. If the last one's client has left, one is started as it was, for a trial. */
+  retry(name: string, by: Approver): void {
+    const settings = this.owner.checks.config.settings.servers[name];
+    const troubled = this.copiesOf(name).filter((copy) => viewOf(copy).problem);
+    const last = this.lastFailure.get(name);
+    if (!settings || (troubled.length === 0 && !last)) throw new Error(`No copy of "${name}" needs a retry.`);
+    this.owner.log.append({ phase: 'system', event: 'server_retried', server: name, ...by });
+    for (const copy of troubled) copy.retry();
+    if (last) void this.tryOut(this.start(name, settings, last.launch));
+    this.onchange();
+  }
+
+  dismissCrashes(name: string): void {
+    this.incidents.dismiss(name);
+    this.onchange();
   }
 
   /** A server's tools as it last listed them, or else as they are pinned. */
   listingOf(name: string): Listing {
     const { pins } = this.owner;
-    const listing =
-      this.listings.get(name) ??
-      this.pinned.get(name) ??
-      pins.pinnedTools(name).flatMap((tool) => pins.pinnedDefinition(name, tool) ?? []);
+    const listing = this.listings.get(name) ?? this.pinned.get(name) ?? pins.presentDefinitions(name);
     if (!this.listings.has(name)) this.pinned.set(name, listing);
     return listing;
   }
 
-  /** The names in the config that match nothing their server has listed. */
   notices(): string[] {
+    return [
+      ...this.incidents.notices(Object.keys(this.owner.checks.config.settings.servers)),
+      ...this.unmatchedNames(),
+    ];
+  }
+
+  /** The names in the config that match nothing their server has listed. */
+  private unmatchedNames(): string[] {
     const { checks } = this.owner;
     if (this.found?.checks !== checks) {
       const problems = nameProblems(checks, this.listings);
@@ -110,9 +162,9 @@ export class ServerPool {
 
   /** Tells connected clients of new notices. One that joins later is told by the host. */
   private announce(): void {
-    const news = this.notices().filter((notice) => !this.announced.includes(notice));
-    this.announced = this.notices();
-    for (const session of new Set([...this.running].flatMap(({ sessions }) => [...sessions])))
+    const news = this.unmatchedNames().filter((notice) => !this.announced.includes(notice));
+    this.announced = this.unmatchedNames();
+    for (const session of new Set([...this.running.keys()].flatMap(({ sessions }) => [...sessions])))
       for (const notice of news) session.warn(notice);
   }
 
@@ -125,26 +177,52 @@ export class ServerPool {
   }
 
   copiesOf(name: string): Upstream[] {
-    return [...this.running].filter((server) => server.name === name);
+    return [...this.running.keys()].filter((server) => server.name === name);
   }
 
-  private start(
-    name: string,
-    settings: ConnectionSettings,
-    client: ClientGreeting,
-    env: NodeJS.ProcessEnv,
-    key: string,
-  ) {
+  /** Ends a copy that no client holds, once it has started or failed. */
+  private async tryOut(copy: Upstream): Promise<void> {
+    while (copy.starting) await copy.starting;
+    if (copy.sessions.size === 0) this.end(copy);
+    this.onchange();
+  }
+
+  private end(copy: Upstream): void {
+    const [view, launch] = [viewOf(copy), this.running.get(copy)];
+    if (this.absenceChecks.has(copy)) this.checkAbsences(copy);
+    copy.close();
+    this.running.delete(copy);
+    const others = this.copiesOf(copy.name);
+    if (view.problem && launch && others.length === 0) this.lastFailure.set(copy.name, { view, launch });
+    // It may have been the last to offer a tool.
+    for (const other of others) this.checkAbsencesSoon(other);
+  }
+
+  private checkAbsencesSoon(copy: Upstream): void {
+    if (this.absenceChecks.has(copy)) return;
+    this.absenceChecks.set(copy, setTimeout(() => this.checkAbsences(copy), ABSENCE_MS).unref());
+  }
+
+  private checkAbsences(copy: Upstream): void {
+    clearTimeout(this.absenceChecks.get(copy));
+    this.absenceChecks.delete(copy);
+    if (copy.health !== 'running') return;
+    const tools = this.copiesOf(copy.name).flatMap(({ tools }) => [...tools.values()]);
+    const offered = new Set(tools.map(({ definition }) => definition.name));
+    try {
+      this.owner.pins.observeAbsences(copy.name, abilitiesOf(copy.client.capabilities), offered);
+    } catch {
+      // The store cannot be written. A missing tool cannot be called anyway, and the next listing tries again.
+    }
+  }
+
+  private start(name: string, settings: ConnectionSettings, launch: Launch): Upstream {
     const { owner } = this;
-    const output = (text: string) => {
-      const all = (this.stderr.get(name) ?? '') + text;
-      // Cut between lines: half a secret would no longer be recognised.
-      this.stderr.set(name, all.length > STDERR_KEPT ? all.slice(-STDERR_KEPT).replace(/^.*/, '…') : all);
-      this.onchange();
-    };
+    const { client, env, key } = launch;
     const greeting = settings.shared ? { capabilities: {}, clientInfo: IMPLEMENTATION } : client;
+    const abilities = abilitiesOf(greeting.capabilities);
     const server: Upstream = new Upstream(name, settings, greeting, {
-      open: async () =>
+      open: async (output) =>
         settings.builtin && owner.cell
           ? portLink(owner.cell.connect(settings.builtin, settings.shared ? undefined : key))
           : openLink(
@@ -152,27 +230,35 @@ export class ServerPool {
               { configDir: dirname(owner.checks.config.path), env: owner.checks.environmentFor(name, env) },
               output,
             ),
-      output,
+      output: (text) => {
+        this.stderr.set(name, stderrTail((this.stderr.get(name) ?? '') + text));
+        this.onchange();
+      },
       listed: (tools, listing) => {
         owner.pins.observe({
           server: name,
           tools,
+          abilities,
           builtin: settings.builtin !== undefined,
           findingIn: (definition) => owner.checks.findingIn(definition),
           conceal: owner.checks.conceal,
-          offeredElsewhere: (fingerprint) =>
-            this.copiesOf(name).some((copy) =>
-              [...copy.tools.values()].some((tool) => tool.fingerprint === fingerprint),
-            ),
+          offeredElsewhere: (version) =>
+            this.copiesOf(name).some((copy) => [...copy.tools.values()].some((tool) => meanTheSame(tool, version))),
         });
         this.noteListing(name, listing);
+        this.checkAbsencesSoon(server);
+      },
+      failed: (problem, crashed) => {
+        if (crashed) this.incidents.crashed(name);
+        this.incidents.failed(server, clientOf(server), problem);
       },
       statusChanged: () => {
-        this.lastProblem.set(name, server.problem);
+        if (server.health === 'running') this.incidents.recovered(server, clientOf(server));
         this.onchange();
       },
     });
-    this.running.add(server);
+    this.running.set(server, launch);
+    this.lastFailure.delete(name);
     return server;
   }
 }

@@ -67,7 +67,7 @@ export class Router {
       caller: exchange.caller,
       target,
       arguments: args,
-      pin: tool?.fingerprint,
+      pin: tool && (relay.pins.pinOf(server.name, tool) ?? tool.fingerprint),
       obstacle: () => toolObstacle(relay, server, name, tool),
       refresh: () => server.relist(),
       preview:

@@ -1,6 +1,7 @@
 import type { ToolDefinition } from '../contract/calls.ts';
-import { type Caller, type JsonObject, type Link, messageOf, Peer, unknownMethod } from '../contract/rpc.ts';
-import { type Version, versionOf } from '../pins/pins.ts';
+import { type Caller, type JsonObject, type Link, messageOf, Peer, Timeout, unknownMethod } from '../contract/rpc.ts';
+import type { Health } from '../contract/tools.ts';
+import { type Version, versionOf } from '../pins/fingerprint.ts';
 import type { Target } from '../policy/checks.ts';
 import type { Listing } from '../policy/unmatched.ts';
 import { withoutEnvelope } from '../revisions/stateless.ts';
@@ -23,6 +24,13 @@ const MAX_BACKOFF_MS = 30_000;
 /** A run this long clears the count of failures. */
 const HEALTHY_AFTER_MS = 10_000;
 const MAX_FLAWS_TOLD = 20;
+/** A server that leaves its greeting or a listing unanswered for this long is shown as not answering. */
+const SILENCE_MS = 5000;
+const STDERR_KEPT = 8000;
+
+/** Cuts between lines: half a secret would no longer be recognised. */
+export const stderrTail = (all: string): string =>
+  all.length > STDERR_KEPT ? all.slice(-STDERR_KEPT).replace(/^.*/, '…') : all;
 
 export interface ListedTool extends Version {
   target: Target;
@@ -32,6 +40,7 @@ export interface ListedTool extends Version {
 
 /** A client's session, as a server sees it. */
 export interface Downstream {
+  readonly client: { id: string; name: string };
   notified(from: Upstream, method: string, params: JsonObject): void;
   asked(from: Upstream, method: string, params: JsonObject, caller: Caller): unknown;
   /** The server came up or went down. */
@@ -43,11 +52,12 @@ export interface Downstream {
 }
 
 export interface UpstreamOwner {
-  open(): Promise<Link>;
+  open(output: (text: string) => void): Promise<Link>;
   listed(tools: ListedTool[], listing: Listing): void;
   /** Adds to the server's stderr view. */
   output(text: string): void;
   statusChanged(): void;
+  failed(problem: string, crashed: boolean): void;
 }
 
 /** One running copy of a server, restarted with back-off until it is closed. */
@@ -56,6 +66,7 @@ export class Upstream {
   channel?: Channel;
   greeting: ServerGreeting = {};
   problem?: string;
+  stderr = '';
   /** By exposed name. */
   tools = new Map<string, ListedTool>();
   readonly prefix: string;
@@ -74,15 +85,24 @@ export class Upstream {
   private failures = 0;
   private restart?: NodeJS.Timeout;
   private closed = false;
+  private retrying = false;
+  /** An answer is overdue, or never came. */
+  private silent = false;
 
   constructor(
     readonly name: string,
     readonly settings: ConnectionSettings,
-    private readonly client: ClientGreeting,
+    readonly client: ClientGreeting,
     private readonly owner: UpstreamOwner,
   ) {
     this.prefix = settings.prefix ? `${name}__` : '';
     this.start();
+  }
+
+  get health(): Health {
+    if (this.silent) return 'unresponsive';
+    if (this.problem) return 'failed';
+    return this.channel ? 'running' : 'starting';
   }
 
   offers(capability: string): boolean {
@@ -100,10 +120,16 @@ export class Upstream {
   relist(): Promise<void> {
     const { channel } = this;
     if (!channel) return this.starting ?? Promise.resolve();
-    this.listing ??= this.fetchTools(channel)
+    this.listing ??= this.watched(this.fetchTools(channel))
+      .then(() => {
+        if (this.problem && this.channel === channel) this.report(undefined);
+      })
       .catch((error) => {
-        this.tools = new Map();
-        this.report(`It did not list its tools (${messageOf(error)}).`);
+        // If the connection closed, that has been reported.
+        if (this.channel === channel && !this.closed) {
+          this.tools = new Map();
+          this.fail(`It did not list its tools (${messageOf(error)}).`);
+        }
         return this.starting;
       })
       .finally(() => {
@@ -122,7 +148,18 @@ export class Upstream {
   leftOut(why: string): void {
     if (this.flawsTold.has(why) || this.flawsTold.size >= MAX_FLAWS_TOLD) return;
     this.flawsTold.add(why);
-    this.owner.output(`Interlock: ${why}\n`);
+    this.output(`Interlock: ${why}\n`);
+  }
+
+  /** Starts it again now, ending what is left of it. */
+  retry(): void {
+    clearTimeout(this.restart);
+    this.failures = 0;
+    this.silent = false;
+    this.retrying = Boolean(this.starting ?? this.channel);
+    if (this.retrying) this.connection?.close();
+    else this.start();
+    this.report(undefined);
   }
 
   close(): void {
@@ -135,8 +172,33 @@ export class Upstream {
     return this.settings.connect_timeout_seconds * 1000;
   }
 
+  private output(text: string): void {
+    this.stderr = stderrTail(this.stderr + text);
+    this.owner.output(text);
+  }
+
+  /** Keeps `silent` true to how the server answers `work`. */
+  private async watched<Result>(work: Promise<Result>): Promise<Result> {
+    const setSilent = (silent: boolean) => {
+      if (silent === this.silent) return;
+      this.silent = silent;
+      this.owner.statusChanged();
+    };
+    const overdue = setTimeout(setSilent, SILENCE_MS, true).unref();
+    try {
+      const result = await work;
+      setSilent(false);
+      return result;
+    } catch (error) {
+      setSilent(error instanceof Timeout);
+      throw error;
+    } finally {
+      clearTimeout(overdue);
+    }
+  }
+
   private start(): void {
-    const attempt = this.connect().then(
+    const attempt = this.watched(this.connect()).then(
       (channel) => this.cameUp(channel),
       (error) => {
         this.starting = undefined;
@@ -148,7 +210,7 @@ export class Upstream {
   }
 
   private async connect(): Promise<Channel> {
-    const link = await this.owner.open();
+    const link = await this.owner.open((text) => this.output(text));
     const since = performance.now();
     const peer = new Peer(link, {
       request: (method, params, caller) => this.asked(method, params, caller),
@@ -174,6 +236,7 @@ export class Upstream {
 
   private cameUp(channel: Channel): void {
     this.channel = channel;
+    this.retrying = false;
     this.starting = undefined;
     this.report(undefined);
     for (const session of this.sessions) session.changed(this);
@@ -184,13 +247,23 @@ export class Upstream {
     this.channel = undefined;
     this.tools = new Map();
     if (this.closed) return;
-    const isNews = problem !== this.problem;
-    this.report(problem);
+    const { retrying } = this;
+    this.retrying = false;
+    const isNews = !retrying && problem !== this.problem;
+    // An HTTP session expires, and the cell is replaced, in the normal course of things.
+    const routine = wasUp && Boolean(this.settings.url ?? this.settings.builtin);
+    if (routine && !retrying) this.report(problem);
+    else if (!retrying) this.fail(problem, wasUp);
     if (isNews) for (const session of this.sessions) session.failed(this);
     if (wasUp) for (const session of this.sessions) session.changed(this);
     // The first restart is immediate, so that an expired HTTP session costs a caller nothing.
-    if (this.failures++ === 0 && wasUp) this.start();
+    if (retrying || (this.failures++ === 0 && wasUp)) this.start();
     else this.restart = setTimeout(() => this.start(), Math.min(FIRST_BACKOFF_MS * 2 ** this.failures, MAX_BACKOFF_MS));
+  }
+
+  private fail(problem: string, crashed = false): void {
+    this.owner.failed(problem, crashed);
+    this.report(problem);
   }
 
   private report(problem: string | undefined): void {
@@ -226,7 +299,6 @@ export class Upstream {
     }
     this.listedAt = performance.now();
     this.owner.listed([...this.tools.values()], this.definitions);
-    if (this.problem && this.channel) this.report(undefined);
   }
 
   private asked(method: string, params: JsonObject, caller: Caller): unknown {

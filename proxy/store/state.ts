@@ -11,12 +11,15 @@ const MIGRATIONS = [
      PRIMARY KEY (server, tool)
    ) STRICT;
    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;`,
+  `ALTER TABLE pins ADD COLUMN audience TEXT NOT NULL DEFAULT '[]';
+   ALTER TABLE pins ADD COLUMN absence TEXT;`,
 ];
 
 const PINS_LOST = 'pins_lost';
 /** Text that is not JSON makes this throw, which counts as damage too. */
 const UNREADABLE_PINS = `SELECT 1 FROM (SELECT pinned AS version FROM pins UNION ALL SELECT offered FROM pins)
-  WHERE version IS NOT NULL AND (version ->> 'fingerprint' IS NULL OR version -> 'definition' IS NULL)`;
+  WHERE version IS NOT NULL AND (version ->> 'fingerprint' IS NULL OR version -> 'definition' IS NULL)
+  UNION ALL SELECT 1 FROM pins WHERE json_type(audience) != 'array'`;
 
 /** The database of what cannot be rebuilt from the log. */
 export const openState = (path: string): Database => openMigrated(path, MIGRATIONS);

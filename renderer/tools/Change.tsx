@@ -1,5 +1,7 @@
+import { Eye } from 'lucide-react';
+import { useCallback, useMemo, useRef } from 'react';
 import { stableJson } from '../../proxy/contract/canonical.ts';
-import type { ToolView } from '../../proxy/contract/tools.ts';
+import { type BlockedTool, CHANGE_KINDS, mayGoTogether, shownVersion } from '../../proxy/contract/tools.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
 import { useConnected } from '../host/stores.ts';
@@ -8,15 +10,32 @@ import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Diff } from '../ui/Diff.tsx';
 import { Note } from '../ui/Note.tsx';
 import { Review } from '../ui/Review.tsx';
+import { changeKey, useReviewed } from './reviewed.ts';
+import { useSeen } from './useSeen.ts';
 
-export function Change({ pin, change }: { pin: ToolView; change: NonNullable<ToolView['change']> }) {
-  const { server, tool, fingerprint, status, gains, classes } = pin;
-  const [name, shown] = [visible(`${server} / ${tool}`), { server, tool, fingerprint }];
+/** `amongOthers` is whether several changes wait, so that approving them together is on offer. */
+export function Change({ pin, amongOthers }: { pin: BlockedTool; amongOthers: boolean }) {
+  const { server, tool, fingerprint, classes, change } = pin;
+  const { pinned, offered, kind, gains, finding, keptBlocked } = change;
+  const [name, shown, key] = [visible(`${server} / ${tool}`), shownVersion(pin), changeKey(pin)];
   const connected = useConnected();
-  const kind = status === 'new' ? `New tool (${classes.join(', ')})` : 'Definition changed';
+  const reviewed = useReviewed((keys) => key in keys);
+  const body = useRef<HTMLDivElement>(null);
+  const markReviewed = useCallback(() => useReviewed.setState({ [key]: true }), [key]);
+  useSeen(body, mayGoTogether(pin) && !reviewed, markReviewed);
+  const texts = useMemo(
+    () => ({ before: pinned ? stableJson(pinned, 2) : '', after: stableJson(offered, 2) }),
+    [pinned, offered],
+  );
   const answers = (
     <>
-      <AnswerButton disabled={change.keptBlocked} onPress={() => send('keepBlocked', shown)}>
+      {amongOthers && !keptBlocked && (
+        <span className="status muted grow">
+          {reviewed && <Eye />}
+          {CHANGE_KINDS[kind].alone ? 'Needs an approval of its own' : reviewed ? 'Reviewed' : 'Not yet reviewed'}
+        </span>
+      )}
+      <AnswerButton disabled={keptBlocked} onPress={() => send('keepBlocked', shown)}>
         Keep blocked
       </AnswerButton>
       <ArmedButton subject={fingerprint} blocked={!connected} onPress={() => send('approvePin', shown)}>
@@ -24,25 +43,24 @@ export function Change({ pin, change }: { pin: ToolView; change: NonNullable<Too
       </ArmedButton>
     </>
   );
+  const what = CHANGE_KINDS[kind].label + (kind === 'new' ? ` (${classes.join(', ')})` : '');
   return (
     <Review
       label={name}
       heading={<code>{name}</code>}
-      status={`${kind}, ${change.keptBlocked ? 'kept blocked' : 'calls are refused'}`}
-      due={!change.keptBlocked}
+      status={`${what}, ${keptBlocked ? 'kept blocked' : 'calls are refused'}`}
+      due={!keptBlocked}
       answers={answers}
     >
-      {(change.finding || gains.length > 0) && (
-        <div>
-          {change.finding && <Note tone="fault">{visible(change.finding)}</Note>}
-          {gains.map((gain) => (
-            <Note key={gain} tone="waiting">
-              {visible(gain)}
-            </Note>
-          ))}
-        </div>
-      )}
-      <Diff before={change.pinned ? stableJson(change.pinned, 2) : ''} after={stableJson(change.offered, 2)} />
+      <div ref={body} className="change">
+        {finding && <Note tone="fault">{visible(finding)}</Note>}
+        {gains.map((gain) => (
+          <Note key={gain} tone="waiting">
+            {visible(gain)}
+          </Note>
+        ))}
+        <Diff {...texts} />
+      </div>
     </Review>
   );
 }

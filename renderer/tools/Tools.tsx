@@ -1,33 +1,36 @@
 import './tools.css';
-import { CircleCheck, CircleDashed, CircleX, Wrench } from 'lucide-react';
+import { Wrench } from 'lucide-react';
 import { memo, useState } from 'react';
 import type { ServerView, ToolView } from '../../proxy/contract/tools.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
 import { Chips } from '../ui/Chips.tsx';
 import { Empty } from '../ui/Empty.tsx';
-import { Note } from '../ui/Note.tsx';
 import { useGradually } from '../ui/useGradually.ts';
 import { counted } from '../ui/words.ts';
-import { Change } from './Change.tsx';
+import { Changes } from './Changes.tsx';
+import { Health } from './Health.tsx';
 import { History } from './History.tsx';
 
-const HEALTH = {
-  running: [CircleCheck, 'Running'],
-  idle: [CircleDashed, 'Starts when a client connects'],
-  failed: [CircleX, 'Failed'],
-} as const;
 const ACTIONS = { allow: 'Allowed', gate: 'Gated', deny: 'Denied' };
 
-/** A diff costs far more to draw than a row. */
-const CHANGES_A_PAGE = 10;
-const SERVERS_AT_ONCE = 3;
+const ABSENCES: Partial<Record<ToolView['status'], [label: string, meaning: string]>> = {
+  removed: [
+    'Removed',
+    'The server no longer offers it. Its pin is kept, so it is trusted again only if it returns unchanged.',
+  ],
+  unlisted: [
+    'Not offered',
+    'The server did not offer it to the last client. It may be removed, or only for other clients.',
+  ],
+};
 
-const failedFirst = (a: ServerView, b: ServerView) => Number(b.status === 'failed') - Number(a.status === 'failed');
+const SERVERS_AT_ONCE = 3;
 
 export function Tools() {
   const pins = useHost(({ state }) => state?.pins) ?? [];
-  const servers = useGradually((useHost(({ state }) => state?.servers) ?? []).toSorted(failedFirst), SERVERS_AT_ONCE);
+  const servers = useHost(({ state }) => state?.servers) ?? [];
+  const drawn = useGradually(servers, SERVERS_AT_ONCE);
   if (servers.length === 0) {
     return (
       <Empty icon={Wrench} title="No servers in this config">
@@ -37,48 +40,28 @@ export function Tools() {
   }
   return (
     <div className="pane tools">
+      <Health servers={servers} />
       <Changes pins={pins} />
-      {servers.map((server) => (
+      {drawn.map((server) => (
         <Server key={server.name} server={server} tools={pins.filter((pin) => pin.server === server.name)} />
       ))}
     </div>
   );
 }
 
-const Changes = memo(function Changes({ pins }: { pins: ToolView[] }) {
-  const [shown, setShown] = useState(CHANGES_A_PAGE);
-  const changes = pins
-    .flatMap((pin) => (pin.change ? { pin, change: pin.change } : []))
-    .sort((a, b) => Number(a.change.keptBlocked) - Number(b.change.keptBlocked));
-  return (
-    <>
-      {changes.slice(0, shown).map(({ pin, change }) => (
-        <Change key={`${pin.server}/${pin.tool}`} pin={pin} change={change} />
-      ))}
-      {changes.length > shown && (
-        <button type="button" onClick={() => setShown(shown + CHANGES_A_PAGE)}>
-          Show more of the {counted(changes.length, 'blocked tool')}
-        </button>
-      )}
-    </>
-  );
-});
-
-function Server({ server: { name, status, problem, stderr }, tools }: { server: ServerView; tools: ToolView[] }) {
-  const [Icon, health] = HEALTH[status];
+function Server({ server: { name, stderr }, tools }: { server: ServerView; tools: ToolView[] }) {
+  const removed = tools.filter(({ status }) => status === 'removed').length;
   return (
     <section className="server" aria-label={`Server ${visible(name)}`}>
       <header className="row">
-        <h2>{visible(name)}</h2>
-        <span className={`status grow ${status === 'failed' ? 'fault' : 'muted'}`}>
-          <Icon />
-          {health}
+        <h2 className="grow">{visible(name)}</h2>
+        <span className="muted">
+          {tools.length ? counted(tools.length - removed, 'tool') : 'No tools pinned yet'}
+          {removed > 0 && `, ${removed} removed`}
         </span>
-        <span className="muted">{tools.length ? counted(tools.length, 'tool') : 'No tools pinned yet'}</span>
       </header>
-      {problem && <Note tone="fault">{visible(problem)}</Note>}
       {stderr && (
-        <details className="stderr" open={status === 'failed'}>
+        <details className="stderr">
           <summary className="muted">Its stderr</summary>
           <pre className="output">{visible(stderr.trimEnd())}</pre>
         </details>
@@ -91,20 +74,27 @@ function Server({ server: { name, status, problem, stderr }, tools }: { server: 
 }
 
 const Tool = memo(function Tool({ pin }: { pin: ToolView }) {
-  const { tool, classes, decision, change, fingerprint } = pin;
+  const { tool, classes, decision, change, fingerprint, status } = pin;
+  const [absence, meaning] = ABSENCES[status] ?? [];
   const [open, setOpen] = useState(false);
   return (
     <details className="tool" onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>
-        <code>{visible(tool)}</code>
+        <code>{status === 'removed' ? <s>{visible(tool)}</s> : visible(tool)}</code>
         <Chips names={classes} />
-        <span className={change ? 'waiting' : decision.action === 'allow' ? 'muted' : undefined}>
-          {change ? 'Blocked' : ACTIONS[decision.action]}
+        <span className={change ? 'waiting' : absence || decision.action === 'allow' ? 'muted' : undefined}>
+          {change ? 'Blocked' : (absence ?? ACTIONS[decision.action])}
         </span>
-        <code className="muted rule">{visible(decision.ruleId)}</code>
+        <code className="muted rule">{!absence && visible(decision.ruleId)}</code>
       </summary>
       {open && (
         <dl className="particulars">
+          {absence && (
+            <>
+              <dt>{absence}</dt>
+              <dd>{meaning}</dd>
+            </>
+          )}
           <dt>Policy</dt>
           <dd>
             {ACTIONS[decision.action]}

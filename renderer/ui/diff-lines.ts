@@ -1,4 +1,5 @@
 import { diffLines, diffWordsWithSpace } from 'diff';
+import { visible } from '../../proxy/contract/visible.ts';
 
 const PATIENCE_MS = 200;
 /** Splitting more characters than this into words would use up the patience before it is first checked. */
@@ -58,7 +59,9 @@ export function diffOf(before: string, after: string): { lines: DiffLine[]; fold
     const next = parts[index + 1];
     if (part.added && parts[index - 1]?.removed) continue;
     if (part.added || part.removed) {
-      const [old, now] = part.added ? ['', part.value] : [part.value, next?.added ? next.value : ''];
+      // Spelled out first: a look-alike letter is known only within its whole word.
+      const old = part.added ? '' : visible(part.value);
+      const now = visible(part.added ? part.value : next?.added ? next.value : '');
       const byWord = old.length + now.length <= MOST_BY_WORD;
       const words = (byWord && diffWordsWithSpace(old, now, patience())) || wholesale(old, now);
       const removed = linesOf(

@@ -164,6 +164,6 @@ test('many changed tools come a page at a time, and prove and report run and are
   offer('Reads amperes.');
   const changes = (await openTab(page, 'Tools')).getByRole('article');
   await see(changes).toHaveCount(10);
-  await button(page, 'Show more of the 12 blocked tools').click();
+  await page.getByText('2 more', { exact: true }).evaluate((end) => end.scrollIntoView());
   await see(changes).toHaveCount(12);
 });

@@ -247,7 +247,7 @@ test('an operator runs a task, inspects tools, scans, and connects a client', as
   await (await lab.client()).listTools();
   const tools = await openTab(page, 'Tools');
   await see(tools.getByRole('article')).toContainText(/Gains the capability EXECUTE.*⟨U\+200B⟩/);
-  await see(tools.getByLabel('Server crashing')).toContainText(/Failed.*no licence/);
+  await see(tools.getByLabel('Health of crashing')).toContainText(/Failed.*no licence/);
   await tools.getByLabel('Server lab').getByText('echo', { exact: true }).click();
   await see(tools.getByLabel('Pin history').getByRole('listitem')).toHaveText([/Quarantined/, /Pinned/]);
   await accessible(page);

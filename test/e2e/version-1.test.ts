@@ -55,6 +55,13 @@ test('the state that release 0.1.0 stored opens whole, keeps its pins, and is se
   expect(await verified()).toMatchObject({ status: 'intact', records: lab.records().length, unsealed: 0 });
 });
 
+test('a pin that release 0.1.0 stored holds for a schema that is only respelt', async () => {
+  const lab = releasedLab();
+  const [echo] = JSON.parse(readFileSync(join(lab.dir, 'tools.json'), 'utf8'));
+  lab.write('tools.json', JSON.stringify([{ ...echo, inputSchema: { type: ['object'], required: [] } }]));
+  expect((await (await lab.client()).call('lab__echo')).isError).toBeUndefined();
+});
+
 test('the head that release 0.1.0 stored still exposes a cut tail', async () => {
   const lab = releasedLab();
   writeLines(lab.paths.log, linesIn(lab.paths.log).slice(0, -1));
