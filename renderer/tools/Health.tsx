@@ -64,7 +64,8 @@ function Trouble({ server }: { server: ServerView }) {
   if (problem && copies.length === 0) lines.push(`When it last ran: ${problem}`);
   if (crashes)
     lines.push(`Crashed ${crashes.count > 1 ? `${crashes.count} times, last ` : ''}at ${shortTime(crashes.lastAt)}.`);
-  const lastWords = stderr.trimEnd().split('\n').at(-1);
+  // The very last line is often only the exit code.
+  const lastWords = stderr.trimEnd().split('\n').slice(-2).join(' · ');
   return (
     <section className="trouble" aria-label={`Health of ${visible(name)}`}>
       <div className="grow">
@@ -72,7 +73,7 @@ function Trouble({ server }: { server: ServerView }) {
           <strong>{visible(name)}</strong> <Status server={server} /> <span>{visible(lines.join(' '))}</span>
         </p>
         {lastWords && (
-          <code className="muted" title="The last line of its stderr">
+          <code className="muted" title="The last lines of its stderr">
             {visible(lastWords)}
           </code>
         )}

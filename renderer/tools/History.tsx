@@ -6,16 +6,27 @@ import { useRevision } from '../audit/store.ts';
 import { send } from '../host/connection.ts';
 import { sentence, shortTime } from '../ui/words.ts';
 
+/** The search also finds tools with similar names, so every page is read. */
+async function historyOf(server: string, tool: string, before?: number): Promise<TimelineRow[]> {
+  const text = `pin ${server} ${tool}`.slice(0, 200);
+  const page = await send('timeline', { view: 'system', text, limit: 1000, before });
+  const own = (page?.rows ?? []).filter(
+    ({ records: [first] }) => first?.phase === 'pin' && first.server === server && first.tool === tool,
+  );
+  return page?.next === undefined ? own : [...own, ...(await historyOf(server, tool, page.next))];
+}
+
 /** A tool's pin records, read from the log itself. */
 export function History({ pin: { server, tool } }: { pin: PinView }) {
   const [rows, setRows] = useState<TimelineRow[]>();
   const revision = useRevision();
   useEffect(() => {
     if (revision === undefined) return;
-    const isOurs = ({ records: [first] }: TimelineRow) =>
-      first?.phase === 'pin' && first.server === server && first.tool === tool;
-    const text = `pin ${server} ${tool}`.slice(0, 200);
-    void send('timeline', { view: 'system', text, limit: 200 }).then((page) => setRows(page?.rows.filter(isOurs)));
+    let current = true;
+    void historyOf(server, tool).then((found) => current && setRows(found));
+    return () => {
+      current = false;
+    };
   }, [server, tool, revision]);
   if (!rows?.length) return <span className="muted">{rows ? 'No record of it in the log' : 'Reading the log'}</span>;
   return (

@@ -88,13 +88,13 @@ test('of 35 changed tools, only harmless ones that were in view are approved tog
   const tools = await openTab(page, 'Tools');
   await see(tools.getByLabel('Health of hanging')).toContainText('Not answering');
   await see(tools.getByText('0 of 29 reviewed.')).toBeVisible();
-  await page.screenshot({ path: '/tmp/tools-dark.png' }); // SHOT
   await accessible(page);
   await button(tools.getByLabel('Changes in notes'), 'Reworded 6').click();
-  await tools.getByRole('article').nth(1).evaluate((card) => card.scrollIntoView());
+  await tools
+    .getByRole('article')
+    .nth(1)
+    .evaluate((card) => card.scrollIntoView());
   await see(tools.getByRole('article').nth(1)).toContainText('Reviewed');
-  await page.evaluate(() => { document.documentElement.dataset.theme = 'light'; }); // SHOT
-  await page.screenshot({ path: '/tmp/tools-light.png' }); // SHOT
   await tools.getByRole('button', { name: /^Re-approve \d+ reviewed/ }).click();
   await expect.poll(() => blocked().length).toBeLessThan(35);
   const approved = lab.records().filter(({ event }) => event === 'approved');
