@@ -48,7 +48,8 @@ class LatchFolder {
     let text = '';
     try {
       if (file.size <= FILE_BYTES) text = readFileSync(this.stopped, 'utf8');
-      const { by, at, unlogged } = JSON.parse(text);
+      // A host of 0.2.0 stores a newer caller's request as it came.
+      const { by, at, unlogged = [] } = JSON.parse(text);
       const stopOf = (by: unknown, at: unknown) => ({ by: requestIn({ by }).by, at: Number(at) || file.mtimeMs });
       return {
         stop: stopOf(by, at),
@@ -80,7 +81,7 @@ class LatchFolder {
 }
 
 /** A stop holds in memory whatever the disk does, and `refresh` tries the disk again. */
-function attempt(write: () => void): void {
+export function attempt(write: () => void): void {
   try {
     write();
   } catch {}
@@ -93,9 +94,12 @@ export class Latch {
   unlogged: UnloggedStop[];
   private readonly own: LatchFolder;
   private readonly robots = new Map<string, LatchFolder>();
+  /** Lists the robots' folders, for a stop that finds no host. */
+  private readonly knownRobots: string;
 
   constructor(stateDir: string) {
     this.own = new LatchFolder(stateDir);
+    this.knownRobots = join(stateDir, 'robots.json');
     const stored = this.own.read();
     this.stop = stored?.stop ?? null;
     this.unlogged = stored?.unlogged ?? [];
@@ -117,6 +121,16 @@ export class Latch {
     const folder = new LatchFolder(robotDir);
     this.robots.set(robotDir, folder);
     attempt(() => (this.stop ? folder.write(this.stop, []) : folder.reserve()));
+    attempt(() => writeFileSync(this.knownRobots, JSON.stringify([...this.robots.keys()])));
+  }
+
+  /** Passes the stop on to the robots that the last host drove. */
+  passToKnownRobots(): void {
+    const { stop } = this;
+    if (!stop) return;
+    attempt(() => {
+      for (const dir of JSON.parse(readFileSync(this.knownRobots, 'utf8'))) new LatchFolder(dir).write(stop, []);
+    });
   }
 
   /** The latch keeps the name of the first to stop it. */

@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { text } from 'node:stream/consumers';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Latch } from '../../common/latch.ts';
+import { attempt, Latch } from '../../common/latch.ts';
 import type { StopOutcome, StopRequest } from '../../common/stop.ts';
 import { CONFIRM_MS, WATCH_MS } from '../../common/stop-control.ts';
 import type { StatePaths } from '../config/locate.ts';
@@ -22,8 +22,17 @@ export async function sendStop(paths: StatePaths, by: string, id: string = rando
   try {
     return (await tellControl(paths, { id, by })) ?? (await latchWithoutHost(paths, { id, by }));
   } catch (error) {
+    // A host that hangs is likely to be killed next, with the request unread.
+    attempt(() => latchOnDisk(paths, { id, by }));
     return { halted: false, problems: [`The stop was not confirmed (${(error as Error).message}).`] };
   }
+}
+
+function latchOnDisk({ dir }: StatePaths, request: Required<StopRequest>): Latch {
+  const latch = new Latch(dir);
+  if (!latch.unlogged.some(({ id }) => id === request.id)) latch.set({ ...request, at: Date.now() });
+  latch.passToKnownRobots();
+  return latch;
 }
 
 async function tellControl({ stopSocket }: StatePaths, request: StopRequest): Promise<StopOutcome | undefined> {
@@ -42,8 +51,7 @@ function unlessSilent(error: NodeJS.ErrnoException): string {
 }
 
 async function latchWithoutHost(paths: StatePaths, request: Required<StopRequest>): Promise<StopOutcome> {
-  const latch = new Latch(paths.dir);
-  latch.set({ ...request, at: Date.now() });
+  const latch = latchOnDisk(paths, request);
   for (let waited = 0; waited < patienceFor(paths); waited += WATCH_MS) {
     await delay(WATCH_MS);
     const outcome = await tellControl(paths, request);

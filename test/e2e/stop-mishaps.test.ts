@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -68,6 +69,35 @@ describe('`interlock stop`', () => {
     await lab.endHost();
     await stateOf(client);
     expect(eventsIn(lab, 'stop')).toMatchObject([{ detail: expect.stringContaining('Asked for at') }]);
+  });
+
+  test('latches when the host hangs, so that killing the host does not lose it', async () => {
+    const lab = new Lab(UNATTENDED);
+    await stateOf(await lab.client());
+    await lab.endHost();
+    const hung = createServer((socket) => socket.resume()).listen(lab.paths.stopSocket);
+    expect(await lab.cli('stop')).toMatchObject({ code: 1, stderr: expect.stringContaining('does not answer') });
+    hung.close();
+    expect(textOf(await turn(await lab.client()))).toMatch(/^stopped: .*via terminal/);
+    expect(eventsIn(lab, 'stop')).toHaveLength(1);
+  });
+
+  test('with no host holds for a new config of the same robot', async () => {
+    const robot = await new UrEmulator().start();
+    onTestFinished(() => robot.close());
+    const settings = { ...UNATTENDED, cell: { ...robot.settings, unattended: true } };
+    const lab = new Lab(settings);
+    await stateOf(await lab.client());
+    await lab.endHost();
+    await lab.cli('stop');
+    const copy = new Lab(settings, lab.env.INTERLOCK_HOME);
+    expect(textOf(await turn(await copy.client()))).toMatch(/^stopped: .*via terminal/);
+  });
+
+  test('keeps its name when a host of 0.2.0 stored it', async () => {
+    const lab = new Lab(UNATTENDED);
+    writeFileSync(join(lab.paths.dir, 'stopped'), JSON.stringify({ id: '1', by: 'ada via terminal' }));
+    expect(textOf(await turn(await lab.client()))).toContain('stopped (ada via terminal)');
   });
 
   test('fails where it has not seen an arm stop', async () => {
