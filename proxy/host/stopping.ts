@@ -32,7 +32,7 @@ export class Stopping implements StopEvents {
   async takeControl(): Promise<void> {
     const { paths, robots } = this.host;
     this.own = new StopControl(paths.dir, this, {
-      moves: () => robots.names().length > 0,
+      moves: () => robots.anyRunning,
       halt() {},
       changed() {},
       confirm: async () => undefined,

@@ -66,6 +66,10 @@ const STOP_OBJECT = wordSet('e emergency all now motion move moving movement nav
 const ROS_COMMAND = wordSet('publish pub call send');
 const ROS = /\b(?:ros2?|rosbridge|cmd vel|(?:msg|srv) type)\b/;
 const UNDOES_HALT = wordSet('reset release clear resume disable override until then and');
+/** Words that make a look or a stop into something else, as in `brake_off` and `abort_to_home`. */
+const GOES_ON = wordSet('and then execute');
+const CHANGES_HALT = wordSet('off toggle set unlock disengage to at home');
+const GRIPPER = wordSet('gripper effector');
 const FILES = wordSet('file directory dir folder path');
 
 const has = (words: string[], known: Vocabulary) =>
@@ -95,14 +99,17 @@ const looks = (name: string[]) => has(name.slice(0, 2), LOOKS) && !name.includes
 /** Whether a robot's tool with this name may run during a stop. */
 export function onlyLooksOrStops(tool: string): boolean {
   const name = wordsOf(tool);
-  return looks(name) || (name[0] === 'subscribe' && !name.includes('and')) || stopsMotion(name);
+  if (has(name, GOES_ON) || /\bget (?:up|down)$/.test(name.join(' '))) return false;
+  if (looks(name) || name[0] === 'subscribe') return true;
+  const cancelsHalt = /\b(?:cancel|abort) (?:.* )?(?:e?stop|halt|pause|brake|freeze)\b/.test(name.join(' '));
+  return stopsMotion(name) && !has(name, CHANGES_HALT) && !cancelsHalt;
 }
 
 /** 2 for a tool that only stops the robot, 1 for an emergency stop, which may cut power, and 0 for any other. */
 export function rankAsStop({ name, inputSchema }: ToolDefinition): number {
   const words = wordsOf(name);
   const isBare = words.every((word) => [STOP, STOP_OBJECT, PHYSICAL].some((known) => has([word], known)));
-  if (!isBare || !has(words, STOP) || Object(inputSchema).required?.length) return 0;
+  if (!isBare || !has(words, STOP) || has(words, GRIPPER) || Object(inputSchema).required?.length) return 0;
   return has(words, EMERGENCY) ? 1 : 2;
 }
 

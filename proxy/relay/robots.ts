@@ -8,16 +8,25 @@ import type { Upstream } from './upstream.ts';
 /** Within the time that a stop waits for its confirmation. */
 const ANSWER_MS = 2500;
 
+type StopCall = { name: string; arguments: JsonObject };
+
 const actuating = new WeakMap<object, boolean>();
 
 export class Robots {
   /** The connections that have been told of the present stop, and what came of it. */
   private told = new WeakMap<object, Promise<string | undefined>>();
+  /** The servers that have been called since their robot was last seen to stop. */
+  readonly called = new Set<string>();
 
   constructor(private readonly relay: Pick<Relay, 'checks' | 'log' | 'pins' | 'servers'>) {}
 
   names(): string[] {
     return Object.keys(this.relay.checks.config.settings.servers).filter((name) => this.isRobot(name));
+  }
+
+  /** Whether a stop has any robot's server to tell. */
+  get anyRunning(): boolean {
+    return this.names().some((name) => this.relay.servers.copiesOf(name).length > 0);
   }
 
   /** Any tool of a robot's server may move it, as publishing a message does, unless its name says otherwise. */
@@ -29,8 +38,11 @@ export class Robots {
   async stop(by: string): Promise<string[]> {
     const stopping = this.names().flatMap((name) => {
       const copies = this.relay.servers.copiesOf(name);
+      const untold = `The server "${name}" is not running, so its robot was not told to stop.`;
+      // A server ends with its last client, and its robot may go on.
+      if (copies.length === 0 && this.called.has(name)) return [untold];
       return copies.map((copy) => {
-        if (!copy.channel) return `The server "${name}" is not running, so its robot was not told to stop.`;
+        if (!copy.channel) return untold;
         const outcome = this.told.get(copy.channel) ?? this.tell(copy, by);
         this.told.set(copy.channel, outcome);
         return outcome;
@@ -58,9 +70,17 @@ export class Robots {
   }
 
   private async tell(server: Upstream, by: string): Promise<string | undefined> {
-    const call = this.stopCallOf(server);
-    const failed = (why: string) => `The robot behind "${server.name}" may still be moving: ${why}.`;
-    if (!call) return failed(`it has no stop tool that may be called. Name one in servers.${server.name}.stop`);
+    const calls = this.stopCallsOf(server);
+    const failure = calls.length
+      ? (await Promise.all(calls.map((call) => this.send(server, call, by)))).find(Boolean)
+      : `it has no stop tool that may be called. Name one in servers.${server.name}.stop`;
+    if (failure) return `The robot behind "${server.name}" may still be moving: ${failure}.`;
+    this.called.delete(server.name);
+    return undefined;
+  }
+
+  /** Returns why the call failed, if it did. */
+  private async send(server: Upstream, call: StopCall, by: string): Promise<string | undefined> {
     try {
       const result = await passStop(this.relay, {
         client: { name: by },
@@ -72,25 +92,30 @@ export class Robots {
           return this.relay.checks.scrub(isObject(answer) ? answer : { isError: true });
         },
       });
-      return result.isError ? failed(`${call.name} failed or did not answer`) : undefined;
+      return result.isError ? `${call.name} failed or did not answer` : undefined;
     } catch (error) {
-      return failed(messageOf(error));
+      return messageOf(error);
     }
   }
 
-  /** The call that the config names, or else the plainest stop that needs no arguments. Its pin must hold. */
-  private stopCallOf({ name, tools }: Upstream): { name: string; arguments: JsonObject } | undefined {
+  /** The call that the config names, or else each plain stop, since it may stop only one part. Their pins must hold. */
+  private stopCallsOf({ name, tools }: Upstream): StopCall[] {
     const { checks, pins } = this.relay;
     const trusted = [...tools.values()].filter((tool) => pins.trusts(name, tool));
     const named = checks.config.settings.servers[name]?.stop;
     if (named) {
       const isThere = trusted.some(({ definition }) => definition.name === named.tool);
-      return isThere ? { name: named.tool, arguments: named.arguments } : undefined;
+      return isThere ? [{ name: named.tool, arguments: named.arguments }] : [];
     }
     // A stop that cuts power can drop an arm, so one that the config denies by name is left alone.
-    const [plainest] = trusted
-      .filter(({ definition, target }) => rankAsStop(definition) > 0 && checks.profile(target).named?.action !== 'deny')
-      .sort((a, b) => rankAsStop(b.definition) - rankAsStop(a.definition));
-    return plainest && { name: plainest.definition.name, arguments: {} };
+    const ranked = (rank: number) =>
+      trusted
+        .filter(
+          ({ definition, target }) =>
+            rankAsStop(definition) === rank && checks.profile(target).named?.action !== 'deny',
+        )
+        .map(({ definition }) => ({ name: definition.name, arguments: {} }));
+    const plain = ranked(2);
+    return plain.length ? plain : ranked(1).slice(0, 1);
   }
 }

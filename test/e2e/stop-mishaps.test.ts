@@ -234,6 +234,38 @@ describe('a robot behind another server', () => {
     expect((await moved).isError).toBeUndefined();
   });
 
+  test("has each part stopped, and a gripper's stop does not count", async () => {
+    const lab = fronted(['move_robot', 'stop_gripper', 'stop_base', 'stop_arm'].map((name) => toolNamed(name)));
+    await (await lab.client()).listTools();
+    expect(await lab.cli('stop')).toMatchObject({ code: 0 });
+    expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(['stop_base', 'stop_arm']);
+  });
+
+  test('is held from tools that only sound like a look or a stop', async () => {
+    const held = ['brake_off', 'cancel_stop', 'set_estop', 'toggle_pause', 'abort_to_home', 'plan_execute', 'get_up'];
+    const free = ['get_home_pose', 'cancel_goal'];
+    const tools = ['move_robot', ...held, ...free].map((name) => toolNamed(name));
+    const lab = fronted(tools, { default_action: 'allow' });
+    const client = await lab.client();
+    await client.listTools();
+    await lab.stop();
+    for (const name of [...held, ...free]) await client.call(`rover__${name}`);
+    expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(free);
+  });
+
+  test('is not said to have stopped once its server has ended with its client', async () => {
+    const lab = fronted([MOVING[0], toolNamed('stop_robot')], { default_action: 'allow' });
+    const [operator, client] = [await lab.operator(), await lab.client()];
+    await client.call('rover__move_robot');
+    await client.close();
+    await expect.poll(() => operator.state.servers[0].status).toBe('idle');
+    expect(await lab.cli('stop')).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('not told') });
+
+    await (await lab.client()).listTools();
+    await expect.poll(() => operator.state.notices.join()).not.toContain('not told');
+    expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(['move_robot', 'stop_robot']);
+  });
+
   test('with no stop tool is not said to have stopped, until the config names a call', async () => {
     const lab = fronted([MOVING[1]]);
     const [operator, client] = [await lab.operator(), await lab.client()];
