@@ -8,6 +8,7 @@ import { replaceFile } from './replace-file.ts';
 
 const VERSION = 1;
 const MARKER = /\[REDACTED:\w+\]/;
+const PEM = /^-----BEGIN [A-Z ]+-----[\w+/=\s]*-----END [A-Z ]+-----\s*$/;
 
 /** The fact that holds the accepted text without its secrets. Release 0.2.0 stored nothing else. */
 export const CONCEALED_FACT = 'config_seen_by_operator';
@@ -59,6 +60,9 @@ function parsed(json: string): Accepted & { version: number } {
   }
 }
 
+/** Further lines could hold settings, unless they are a key's. */
+const couldBeSecret = (text: string) => !text.includes('\n') || PEM.test(text);
+
 /** Whether `text` is `concealed` with a secret in the place of each marker. */
 function couldConceal(concealed: string, text: string): boolean {
   const [first = '', ...parts] = concealed.split(MARKER);
@@ -66,7 +70,7 @@ function couldConceal(concealed: string, text: string): boolean {
   for (const part of parts) {
     const at = part ? rest?.indexOf(part) : rest?.trimEnd().length;
     rest =
-      rest === undefined || at === -1 || rest.slice(0, at).includes('\n')
+      rest === undefined || at === -1 || !couldBeSecret(rest.slice(0, at))
         ? undefined
         : rest.slice(at).slice(part.length);
   }

@@ -59,6 +59,20 @@ describe('an edit that nobody has accepted', () => {
     }
   });
 
+  test('is not seen in an unchanged config of 0.2.0 that holds a private key', async () => {
+    const key = [
+      '-----BEGIN PRIVATE KEY-----',
+      'MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7',
+      '-----END PRIVATE KEY-----',
+      '',
+    ];
+    const lab = echoLab({ env: { KEY: key.join('\n') }, default_action: 'gate' });
+    const client = await lab.client();
+    await lab.endHost();
+    rmSync(lab.paths.accepted);
+    expect(textOf(await client.call('lab__echo'))).toMatch(/^no_operator(?!.*accept)/);
+  });
+
   test('tightens at once: actions, limits, results and a removed server', async () => {
     const lab = echoLab({ default_action: 'allow' });
     const client = await lab.client();
