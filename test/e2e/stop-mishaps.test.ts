@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -68,6 +69,35 @@ describe('`interlock stop`', () => {
     await lab.endHost();
     await stateOf(client);
     expect(eventsIn(lab, 'stop')).toMatchObject([{ detail: expect.stringContaining('Asked for at') }]);
+  });
+
+  test('latches when the host hangs, so that killing the host does not lose it', async () => {
+    const lab = new Lab(UNATTENDED);
+    await stateOf(await lab.client());
+    await lab.endHost();
+    const hung = createServer((socket) => socket.resume()).listen(lab.paths.stopSocket);
+    expect(await lab.cli('stop')).toMatchObject({ code: 1, stderr: expect.stringContaining('does not answer') });
+    hung.close();
+    expect(textOf(await turn(await lab.client()))).toMatch(/^stopped: .*via terminal/);
+    expect(eventsIn(lab, 'stop')).toHaveLength(1);
+  });
+
+  test('with no host holds for a new config of the same robot', async () => {
+    const robot = await new UrEmulator().start();
+    onTestFinished(() => robot.close());
+    const settings = { ...UNATTENDED, cell: { ...robot.settings, unattended: true } };
+    const lab = new Lab(settings);
+    await stateOf(await lab.client());
+    await lab.endHost();
+    await lab.cli('stop');
+    const copy = new Lab(settings, lab.env.INTERLOCK_HOME);
+    expect(textOf(await turn(await copy.client()))).toMatch(/^stopped: .*via terminal/);
+  });
+
+  test('keeps its name when a host of 0.2.0 stored it', async () => {
+    const lab = new Lab(UNATTENDED);
+    writeFileSync(join(lab.paths.dir, 'stopped'), JSON.stringify({ id: '1', by: 'ada via terminal' }));
+    expect(textOf(await turn(await lab.client()))).toContain('stopped (ada via terminal)');
   });
 
   test('fails where it has not seen an arm stop', async () => {
@@ -202,6 +232,38 @@ describe('a robot behind another server', () => {
     const moved = client.call('rover__move_robot');
     await operator.approveNext();
     expect((await moved).isError).toBeUndefined();
+  });
+
+  test("has each part stopped, and a gripper's stop does not count", async () => {
+    const lab = fronted(['move_robot', 'stop_gripper', 'stop_base', 'stop_arm'].map((name) => toolNamed(name)));
+    await (await lab.client()).listTools();
+    expect(await lab.cli('stop')).toMatchObject({ code: 0 });
+    expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(['stop_base', 'stop_arm']);
+  });
+
+  test('is held from tools that only sound like a look or a stop', async () => {
+    const held = ['brake_off', 'cancel_stop', 'set_estop', 'toggle_pause', 'abort_to_home', 'plan_execute', 'get_up'];
+    const free = ['get_home_pose', 'cancel_goal'];
+    const tools = ['move_robot', ...held, ...free].map((name) => toolNamed(name));
+    const lab = fronted(tools, { default_action: 'allow' });
+    const client = await lab.client();
+    await client.listTools();
+    await lab.stop();
+    for (const name of [...held, ...free]) await client.call(`rover__${name}`);
+    expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(free);
+  });
+
+  test('is not said to have stopped once its server has ended with its client', async () => {
+    const lab = fronted([MOVING[0], toolNamed('stop_robot')], { default_action: 'allow' });
+    const [operator, client] = [await lab.operator(), await lab.client()];
+    await client.call('rover__move_robot');
+    await client.close();
+    await expect.poll(() => operator.state.servers[0].status).toBe('idle');
+    expect(await lab.cli('stop')).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('not told') });
+
+    await (await lab.client()).listTools();
+    await expect.poll(() => operator.state.notices.join()).not.toContain('not told');
+    expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(['move_robot', 'stop_robot']);
   });
 
   test('with no stop tool is not said to have stopped, until the config names a call', async () => {
