@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type StopOutcome, stopAlarm } from '../../common/stop.ts';
 import { everyConfig, findConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
+import { readOrigin } from '../../proxy/config/origin.ts';
 import { sendStop, userVia } from '../../proxy/host/stop.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { say } from '../output.ts';
@@ -13,7 +14,8 @@ export async function stop({ config }: GlobalOptions): Promise<void> {
   const stopping = new Map<string, Promise<StopOutcome>>();
   const stopEach = (configs: StatePaths[]) => {
     for (const paths of configs)
-      if (!stopping.has(paths.dir)) stopping.set(paths.dir, sendStop(paths, userVia('terminal'), id));
+      if (!stopping.has(paths.dir))
+        stopping.set(paths.dir, sendStop(paths, userVia('terminal'), id).then(naming(paths)));
   };
   stopEach(everyConfig());
   // Its state folder may have been deleted.
@@ -27,6 +29,14 @@ export async function stop({ config }: GlobalOptions): Promise<void> {
   if (problems.length) throw new Error(stopAlarm(problems));
   if (!arms) say(`No arm answered. The stop is latched, so none can move when it next starts. ${RELEASE}`);
 }
+
+/** Says which config each problem belongs to. */
+const naming =
+  ({ dir }: StatePaths) =>
+  ({ halted, problems }: StopOutcome): StopOutcome => {
+    const config = problems.length ? readOrigin(dir)?.path : undefined;
+    return { halted, problems: config ? problems.map((problem) => `${config}: ${problem}`) : problems };
+  };
 
 function stateOf(given: string | undefined): StatePaths[] {
   try {

@@ -48,8 +48,20 @@ function readAccepted(file: Config, paths: StatePaths): Accepted {
   if (typeof stored?.path === 'string' && typeof stored.text === 'string') return stored;
   const concealed = peekFact(paths.state, CONCEALED_FACT) ?? (stored && '');
   if (concealed === undefined || couldConceal(concealed, file.text)) return file;
-  // YAML would read a marker as a list.
-  return { path: file.path, text: concealed.split(MARKER).join('REDACTED') };
+  return { path: file.path, text: withSecretsOf(file.text, concealed) };
+}
+
+/** Takes each line that held a secret from the edited file, where only one line can be meant. */
+function withSecretsOf(edited: string, concealed: string): string {
+  const [lines, candidates] = [concealed.split('\n'), edited.split('\n')];
+  const restored = lines.map((line) => {
+    if (!MARKER.test(line)) return line;
+    const [only, another] = candidates.filter((candidate) => couldConceal(line, candidate));
+    const isUnique = lines.indexOf(line) === lines.lastIndexOf(line) && another === undefined;
+    // YAML would read a marker as a list.
+    return (isUnique && only) || line.split(MARKER).join('REDACTED');
+  });
+  return restored.join('\n');
 }
 
 function parsed(json: string): Accepted & { version: number } {

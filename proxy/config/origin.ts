@@ -1,7 +1,7 @@
 /** Which config a state folder belongs to, so that the stop, the pins and the log follow a config that is moved. */
 
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { replaceFile } from './replace-file.ts';
 
 export interface Origin {
@@ -41,7 +41,9 @@ export function originAt(path: string, names: string[]): Origin {
   };
 }
 
-/** Whether `now` is the config that `before` describes, in a new place. A copy is not, since its original remains. */
+/**
+ * Whether `now` is the config that `before` describes, in a new place. A copy is not, since its original remains. A new
+ * file in the folder of one that is gone is: it may be that one, renamed and edited.
+ */
 export const hasMovedTo = (before: Origin, now: Origin): boolean =>
-  !existsSync(before.path) &&
-  (before.file === now.file || (before.folder === now.folder && basename(before.path) === basename(now.path)));
+  !existsSync(before.path) && (before.file === now.file || before.folder === now.folder);

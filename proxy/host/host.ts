@@ -15,6 +15,7 @@ import { Checks, KnownSecrets } from '../policy/checks.ts';
 import { ServerPool } from '../relay/pool.ts';
 import { type ConfigEdit, type Relay, refOf } from '../relay/relay.ts';
 import { Robots } from '../relay/robots.ts';
+import { Commanded } from '../store/commanded.ts';
 import { type Agent, AgentRunner } from './agent-runner.ts';
 import { Clients } from './clients.ts';
 import { ConfigWatch, cellOf, cellsDiffer } from './config-watch.ts';
@@ -55,7 +56,7 @@ export class Host implements Relay {
     if (this.stop) void this.stopping.stopRobots();
   });
   readonly clients: Clients = new Clients(this, () => this.feed.changed('clients'));
-  readonly robots: Robots = new Robots(this);
+  readonly robots: Robots;
   readonly stopping: Stopping;
   readonly ready: Promise<unknown>;
   readonly agent: AgentRunner = new AgentRunner(
@@ -119,6 +120,7 @@ export class Host implements Relay {
       onchange: () => setImmediate(() => this.feed.changed('config')),
     });
     this.outlets = new Outlets(this);
+    this.robots = new Robots(this, new Commanded(paths.dir));
     this.stopping = new Stopping(this);
     this.log.append({
       phase: 'system',
@@ -204,7 +206,7 @@ export class Host implements Relay {
     this.configWatch.close();
     this.grants.endAll('the host closed');
     for (const session of this.clients.sessions) session.peer.close();
-    await this.closeCell();
+    await Promise.all([this.closeCell(), this.servers.ending]);
     await this.audit.close();
     await this.outlets.close();
   }

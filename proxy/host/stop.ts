@@ -1,4 +1,5 @@
 /** The one way to ask for a stop. It needs no host: the terminal, the tray, the page and each bridge all call it. */
+
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
@@ -8,6 +9,7 @@ import { attempt, Latch } from '../../common/latch.ts';
 import type { StopOutcome, StopRequest } from '../../common/stop.ts';
 import { CONFIRM_MS, WATCH_MS } from '../../common/stop-control.ts';
 import type { StatePaths } from '../config/locate.ts';
+import { Commanded, notTold } from '../store/commanded.ts';
 import { Locked, lock } from '../store/lock.ts';
 import { tryConnect } from './join.ts';
 
@@ -60,6 +62,7 @@ async function latchWithoutHost(paths: StatePaths, request: Required<StopRequest
   const problems = [
     isHeld(paths.lock) && 'A host is running, and does not answer.',
     latch.isMoving && 'The host ended during a move, so the arm was not seen to come to rest.',
+    ...new Commanded(paths.dir).names.map(notTold),
     !latch.isStored && `The stop could not be stored in ${paths.dir}.`,
   ];
   return { halted: false, problems: problems.filter((problem) => problem !== false) };

@@ -63,6 +63,7 @@ export class Stopping implements StopEvents {
     this.current = stop;
     feed.changed('stop');
     robots.forget();
+    if (!stop) robots.reset();
     const stoppingRobots = this.stopRobots();
     if (stop) {
       grants.endAll('the arm was stopped');

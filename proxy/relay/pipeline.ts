@@ -143,7 +143,7 @@ async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Jud
   const byNewEdit = edit && edit !== judgement.edit ? decisionUnder(edit, call, judgement) : undefined;
   if (byNewEdit?.action === 'deny') return deny(call, byNewEdit);
 
-  if (!relay.stop && call.target.kind === 'tool') relay.robots.called.add(call.target.server);
+  if (call.target.kind === 'tool') relay.robots.calling(call.target.server, call.target.name, judgement.actuates);
   let answer: JsonObject;
   try {
     answer = await call.forward(judgement.arguments, judgement.preview);

@@ -26,6 +26,7 @@ interface PoolOwner {
   readonly pins: Pins;
   readonly cell?: Cell;
   readonly log: { append(entry: Entry): unknown };
+  readonly robots: { beforeEnding(copy: Upstream): Promise<unknown> | undefined };
 }
 
 /** What a copy is started with. */
@@ -57,6 +58,9 @@ export class ServerPool {
   private readonly lastFailure = new Map<string, { view: CopyView; launch: Launch }>();
   private readonly incidents = new Incidents((entry) => this.owner.log.append(this.owner.checks.scrub(entry)));
   private readonly absenceChecks = new Map<Upstream, NodeJS.Timeout>();
+
+  /** Resolves once the copies that were released have been closed. */
+  ending?: Promise<unknown>;
 
   /** Each server's newest listing, kept after its last client has left. */
   private readonly listings = new Map<string, Listing>();
@@ -196,8 +200,10 @@ export class ServerPool {
   private end(copy: Upstream): void {
     const [view, launch] = [viewOf(copy), this.running.get(copy)];
     if (this.absenceChecks.has(copy)) this.checkAbsences(copy);
-    copy.close();
     this.running.delete(copy);
+    const stopping = this.owner.robots.beforeEnding(copy);
+    if (stopping) this.ending = Promise.all([this.ending, stopping.then(() => copy.close())]);
+    else copy.close();
     const others = this.copiesOf(copy.name);
     if (view.problem && launch && others.length === 0) this.lastFailure.set(copy.name, { view, launch });
     // It may have been the last to offer a tool.

@@ -1,6 +1,9 @@
 /** Outside servers that drive a robot. A stop refuses what could move it, and calls the server's own stop tool. */
+
+import { protective } from '../../common/stop.ts';
 import { Caller, isObject, type JsonObject, messageOf } from '../contract/rpc.ts';
 import { classify, onlyLooksOrStops, rankAsStop } from '../policy/capabilities.ts';
+import { type Commanded, notTold } from '../store/commanded.ts';
 import { passStop } from './pipeline.ts';
 import type { Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
@@ -15,10 +18,11 @@ const actuating = new WeakMap<object, boolean>();
 export class Robots {
   /** The connections that have been told of the present stop, and what came of it. */
   private told = new WeakMap<object, Promise<string | undefined>>();
-  /** The servers that have been called since their robot was last seen to stop. */
-  readonly called = new Set<string>();
 
-  constructor(private readonly relay: Pick<Relay, 'checks' | 'log' | 'pins' | 'servers'>) {}
+  constructor(
+    private readonly relay: Pick<Relay, 'checks' | 'log' | 'pins' | 'servers'>,
+    private readonly commanded: Commanded,
+  ) {}
 
   names(): string[] {
     return Object.keys(this.relay.checks.config.settings.servers).filter((name) => this.isRobot(name));
@@ -34,16 +38,28 @@ export class Robots {
     return this.isRobot(server) && !onlyLooksOrStops(tool);
   }
 
+  /** Notes a call that is about to be forwarded. */
+  calling(server: string, tool: string, actuates: boolean): void {
+    const isSuspect = actuates || this.relay.checks.config.settings.servers[server]?.stop;
+    if (isSuspect && !this.commanded.has(server) && this.mayMove(server, tool)) this.commanded.add(server);
+  }
+
+  /** Stops a robot that Stop could no longer reach once this copy has ended. It never cuts power for that. */
+  beforeEnding(copy: Upstream): Promise<unknown> | undefined {
+    if (!copy.channel || !this.commanded.has(copy.name) || this.relay.servers.copiesOf(copy.name).length) return;
+    const calls = this.stopCallsOf(copy, { mayCutPower: false });
+    return this.tell(copy, calls, protective('its last client left'));
+  }
+
   /** Tells each running copy that has not been told yet. Returns what was not seen to stop. */
   async stop(by: string): Promise<string[]> {
     const stopping = this.names().flatMap((name) => {
       const copies = this.relay.servers.copiesOf(name);
-      const untold = `The server "${name}" is not running, so its robot was not told to stop.`;
-      // A server ends with its last client, and its robot may go on.
-      if (copies.length === 0 && this.called.has(name)) return [untold];
+      if (copies.length === 0 && this.commanded.has(name)) return [notTold(name)];
       return copies.map((copy) => {
-        if (!copy.channel) return untold;
-        const outcome = this.told.get(copy.channel) ?? this.tell(copy, by);
+        if (!copy.channel) return notTold(name);
+        const outcome =
+          this.told.get(copy.channel) ?? this.tell(copy, this.stopCallsOf(copy, { mayCutPower: true }), by);
         this.told.set(copy.channel, outcome);
         return outcome;
       });
@@ -54,6 +70,11 @@ export class Robots {
   /** So that the next stop tells every copy again. */
   forget(): void {
     this.told = new WeakMap();
+  }
+
+  /** An operator who resets has seen the robots at rest. */
+  reset(): void {
+    this.commanded.delete(...this.commanded.names);
   }
 
   /** Pins are asked, because they know a server's tools while it is down. */
@@ -69,13 +90,12 @@ export class Robots {
     });
   }
 
-  private async tell(server: Upstream, by: string): Promise<string | undefined> {
-    const calls = this.stopCallsOf(server);
+  private async tell(server: Upstream, calls: StopCall[], by: string): Promise<string | undefined> {
     const failure = calls.length
       ? (await Promise.all(calls.map((call) => this.send(server, call, by)))).find(Boolean)
       : `it has no stop tool that may be called. Name one in servers.${server.name}.stop`;
     if (failure) return `The robot behind "${server.name}" may still be moving: ${failure}.`;
-    this.called.delete(server.name);
+    this.commanded.delete(server.name);
     return undefined;
   }
 
@@ -99,7 +119,7 @@ export class Robots {
   }
 
   /** The call that the config names, or else each plain stop, since it may stop only one part. Their pins must hold. */
-  private stopCallsOf({ name, tools }: Upstream): StopCall[] {
+  private stopCallsOf({ name, tools }: Upstream, { mayCutPower }: { mayCutPower: boolean }): StopCall[] {
     const { checks, pins } = this.relay;
     const trusted = [...tools.values()].filter((tool) => pins.trusts(name, tool));
     const named = checks.config.settings.servers[name]?.stop;
@@ -116,6 +136,6 @@ export class Robots {
         )
         .map(({ definition }) => ({ name: definition.name, arguments: {} }));
     const plain = ranked(2);
-    return plain.length ? plain : ranked(1).slice(0, 1);
+    return plain.length || !mayCutPower ? plain : ranked(1).slice(0, 1);
   }
 }

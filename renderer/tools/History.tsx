@@ -8,11 +8,8 @@ import { sentence, shortTime } from '../ui/words.ts';
 
 /** The search also finds tools with similar names, so every page is read. */
 async function historyOf(server: string, tool: string, before?: number): Promise<TimelineRow[]> {
-  const text = `pin ${server} ${tool}`.slice(0, 200);
-  const page = await send('timeline', { view: 'system', text, limit: 1000, before });
-  const own = (page?.rows ?? []).filter(
-    ({ records: [first] }) => first?.phase === 'pin' && first.server === server && first.tool === tool,
-  );
+  const page = await send('timeline', { view: 'system', server, tool, limit: 1000, before });
+  const own = (page?.rows ?? []).filter(({ records: [first] }) => first?.phase === 'pin');
   return page?.next === undefined ? own : [...own, ...(await historyOf(server, tool, page.next))];
 }
 

@@ -56,6 +56,7 @@ describe('an edit that nobody has accepted', () => {
       rmSync(lab.paths.accepted);
       lab.edit({ default_action: action, env: { API_TOKEN: 'k3Jx9QzLw8Vb2RtY' } });
       expect(textOf(await client.call('lab__echo'))).toMatch(refusal);
+      expect(readFileSync(lab.paths.accepted, 'utf8')).toContain('k3Jx9QzLw8Vb2RtY');
     }
   });
 
@@ -237,7 +238,7 @@ describe("a config's stop, pins and log follow it", () => {
     expect(await holdsAt('before/interlock.yaml')).toEqual([false, false, false]);
   });
 
-  test('when the file is renamed, or its folder renamed and the file edited', async () => {
+  test('when the file or its folder is renamed, also with an edit', async () => {
     const { lab, rest, holdsAt, at } = await project();
     await rest();
     renameSync(at('before/interlock.yaml'), at('before/cell.yaml'));
@@ -246,6 +247,10 @@ describe("a config's stop, pins and log follow it", () => {
     renameSync(at('before'), at('after'));
     execFileSync('sed', ['-i', '1i # A note', at('after/cell.yaml')]);
     expect(await holdsAt('after/cell.yaml')).toEqual([true, true, true]);
+    await lab.endHost();
+    renameSync(at('after/cell.yaml'), at('after/bench.yaml'));
+    execFileSync('sed', ['-i', '1i # Another', at('after/bench.yaml')]);
+    expect(await holdsAt('after/bench.yaml')).toEqual([true, true, true]);
   });
 
   test('when a link to it is saved with `sed -i`', async () => {

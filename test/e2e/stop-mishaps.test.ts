@@ -253,17 +253,30 @@ describe('a robot behind another server', () => {
     expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(free);
   });
 
-  test('is not said to have stopped once its server has ended with its client', async () => {
-    const lab = fronted([MOVING[0], toolNamed('stop_robot')], { default_action: 'allow' });
-    const [operator, client] = [await lab.operator(), await lab.client()];
-    await client.call('rover__move_robot');
+  test.each([
+    ['a call that moves', 'move_robot', 'stop_robot', ['move_robot', 'stop_robot'], 0],
+    ['a call that only looks', 'get_pose', 'stop_robot', ['get_pose'], 0],
+    ['a move, with only a stop that may cut power', 'move_robot', 'emergency_stop', ['move_robot'], 1],
+  ])('is not left to go on when its last client leaves after %s', async (_what, call, stop, calls, code) => {
+    const lab = fronted([MOVING[0], toolNamed('get_pose'), toolNamed(stop)], { default_action: 'allow' });
+    const client = await lab.client();
+    await client.call(`rover__${call}`);
     await client.close();
-    await expect.poll(() => operator.state.servers[0].status).toBe('idle');
-    expect(await lab.cli('stop')).toMatchObject({ code: 1, stdout: '', stderr: expect.stringContaining('not told') });
+    await expect.poll(() => existsSync(lab.paths.agentSocket), { timeout: 10_000 }).toBe(false);
+    expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(calls);
+    expect(await lab.cli('stop')).toMatchObject({ code });
+  });
+
+  test('is not said to have stopped after its host has died, until it has been told', async () => {
+    const lab = fronted([MOVING[0], toolNamed('stop_robot')], { default_action: 'allow' });
+    await (await lab.client()).call('rover__move_robot');
+    await lab.endHost('SIGKILL');
+    const stderr = expect.stringMatching(/interlock.yaml: The server "rover".*not told/);
+    expect(await lab.cli('stop')).toMatchObject({ code: 1, stdout: '', stderr });
 
     await (await lab.client()).listTools();
-    await expect.poll(() => operator.state.notices.join()).not.toContain('not told');
-    expect(lab.callsAt('rover').map(({ name }) => name)).toEqual(['move_robot', 'stop_robot']);
+    await expect.poll(() => lab.callsAt('rover').map(({ name }) => name)).toEqual(['move_robot', 'stop_robot']);
+    expect(await lab.cli('stop')).toMatchObject({ code: 0 });
   });
 
   test('with no stop tool is not said to have stopped, until the config names a call', async () => {
