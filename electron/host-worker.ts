@@ -4,7 +4,7 @@ import { expose } from 'comlink';
 import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
 import { demoAgent, taskAgent } from '../agent/index.ts';
 import { type RunningHost, startHost } from '../proxy/host/start.ts';
-import { cellProvider } from '../servers/cell/provider.ts';
+import { cellProvider } from '../servers/provider.ts';
 
 let running: RunningHost | undefined;
 

@@ -6,7 +6,7 @@ import { stateRoot } from '../../proxy/config/locate.ts';
 import { suggestion } from '../../proxy/config/tidy.ts';
 import { isObject, type JsonObject } from '../../proxy/contract/rpc.ts';
 import { Checks, ClientHistory, type Target } from '../../proxy/policy/checks.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
+import { cellProvider } from '../../servers/provider.ts';
 import { say, sayJson, warn } from '../output.ts';
 
 export interface CallOptions {

@@ -4,8 +4,8 @@ import { knownOfferings, listingsOf } from '../../proxy/assurance/known-tools.ts
 import type { Config, ConfigProblem } from '../../proxy/config/load.ts';
 import { Checks } from '../../proxy/policy/checks.ts';
 import { type NameProblem, nameProblems } from '../../proxy/policy/config-names.ts';
-import { inspectCell } from '../../servers/cell/inspect.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
+import { inspectCell } from '../../servers/control/inspect.ts';
+import { cellProvider } from '../../servers/provider.ts';
 
 export async function examine(config: Config, { loadCell }: { loadCell: boolean }) {
   const { settings, path, lineOf } = config;

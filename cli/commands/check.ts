@@ -3,8 +3,8 @@ import { type Config, ConfigError, loadConfig } from '../../proxy/config/load.ts
 import { locateConfig } from '../../proxy/config/locate.ts';
 import { jsonSchema } from '../../proxy/config/schema.ts';
 import { scrubber } from '../../proxy/policy/scrubber.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
-import type { CellSettings } from '../../servers/cell/settings.ts';
+import type { CellSettings } from '../../servers/contract/settings/cell.ts';
+import { cellProvider } from '../../servers/provider.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { ExitCode, say, sayJson, warn } from '../output.ts';
 import type { CallOptions } from './check-call.ts';

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { dirname, join, resolve } from 'node:path';
 import { jsonSchema } from '../../proxy/config/schema.ts';
 import { shippedFile } from '../../proxy/config/shipped.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
+import { cellProvider } from '../../servers/provider.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { say } from '../output.ts';
 

@@ -17,8 +17,8 @@ import type { ProofClient } from '../../proxy/assurance/proof/venue.ts';
 import type { Config } from '../../proxy/config/load.ts';
 import type { PendingApproval } from '../../proxy/contract/operator.ts';
 import type { JsonObject } from '../../proxy/contract/rpc.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
-import type { CellSettings } from '../../servers/cell/settings.ts';
+import type { CellSettings } from '../../servers/contract/settings/cell.ts';
+import { cellProvider } from '../../servers/provider.ts';
 
 interface State {
   joints: number[];

@@ -4,7 +4,7 @@ import { loadConfig } from '../../proxy/config/load.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { greetHost } from '../../proxy/host/bridge.ts';
 import type { HostFlags } from '../../proxy/host/flags.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
+import { cellProvider } from '../../servers/provider.ts';
 
 /** Puts exactly the config with this digest in force. Returns the connection to the host that did. */
 export async function acceptByDigest(configPath: string, flags: HostFlags, given: string): Promise<Socket> {

@@ -6,7 +6,7 @@ import { statePaths } from '../../proxy/config/locate.ts';
 import { serveGateway } from '../../proxy/gateway/gateway.ts';
 import { isLoopback } from '../../proxy/gateway/settings.ts';
 import type { HostFlags } from '../../proxy/host/flags.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
+import { cellProvider } from '../../servers/provider.ts';
 import { say, warn } from '../output.ts';
 
 export interface ListenOptions {

@@ -13,7 +13,7 @@ import type { Welcome } from '../../proxy/host/flags.ts';
 import { userVia } from '../../proxy/host/stop.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { Locked, lock } from '../../proxy/store/lock.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
+import { cellProvider } from '../../servers/provider.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { say, warn } from '../output.ts';
 

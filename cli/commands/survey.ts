@@ -7,7 +7,7 @@ import { locateConfig } from '../../proxy/config/locate.ts';
 import { configSchema, type Settings } from '../../proxy/config/schema.ts';
 import { Checks } from '../../proxy/policy/checks.ts';
 import { scrubber } from '../../proxy/policy/scrubber.ts';
-import { cellProvider } from '../../servers/cell/provider.ts';
+import { cellProvider } from '../../servers/provider.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { checkOutputs, type PublishOptions } from './publish.ts';
 

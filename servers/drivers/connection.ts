@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { ageOf, instant } from '../cell/clock.ts';
+import { ageOf, instant } from '../contract/clock.ts';
 import { causeOf } from './cause.ts';
 import type { Controller, Reading, RealArm } from './controller.ts';
 import { lockArm } from './lock.ts';

@@ -1,8 +1,8 @@
 import type { Snapshot, Trajectory } from '../contract/console.ts';
+import { isAt } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
-import { isAt } from '../motion/joints.ts';
-import { Refusal } from '../motion/refusal.ts';
+import { Refusal } from '../contract/refusal.ts';
 import type { Connection } from './connection.ts';
 import { type Controller, LAST_STOP_SECONDS, StopRefused } from './controller.ts';
 import type { Driver, ForceControl, Measurement } from './driver.ts';

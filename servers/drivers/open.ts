@@ -1,12 +1,12 @@
-import { Rasteriser } from '../camera/rasteriser.ts';
-import { Chores } from '../cell/chores.ts';
-import type { CellSettings } from '../cell/settings.ts';
 import type { CellModel } from '../contract/model.ts';
-import type { Engine } from '../simulation/engine.ts';
-import { SimDriver } from '../simulation/sim-driver.ts';
+import type { CellSettings } from '../contract/settings/cell.ts';
+import { Chores } from '../control/chores.ts';
+import type { Engine } from '../model/engine.ts';
+import { Rasteriser } from '../vision/rasteriser.ts';
 import type { Connection } from './connection.ts';
 import type { Camera, Devices, Frame } from './driver.ts';
 import { HardwareDriver, type Pinch } from './hardware-driver.ts';
+import { SimDriver } from './sim/sim.ts';
 
 export function simulatedDevices(settings: CellSettings, engine: Engine): Devices {
   const driver = new SimDriver(engine, settings.sim.time_scale);

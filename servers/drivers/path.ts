@@ -1,10 +1,10 @@
 /** Where an arm is, compared with a trajectory. */
 import { MathUtils } from 'three';
 import type { Trajectory } from '../contract/console.ts';
+import { isAt } from '../contract/joints.ts';
 import type { Joint } from '../contract/model.ts';
+import { READ_AGAIN, Refusal } from '../contract/refusal.ts';
 import { between, durationOf } from '../contract/trajectory.ts';
-import { isAt } from '../motion/joints.ts';
-import { READ_AGAIN, Refusal } from '../motion/refusal.ts';
 
 const EASE_IN_SECONDS = 0.5;
 

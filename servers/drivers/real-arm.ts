@@ -1,5 +1,5 @@
-import type { CellSettings } from '../cell/settings.ts';
 import type { Robot } from '../contract/model.ts';
+import type { CellSettings } from '../contract/settings/cell.ts';
 import type { RealArm } from './controller.ts';
 
 /** The real arm that `cell.driver` names. Only its own protocol is loaded. */

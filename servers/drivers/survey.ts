@@ -1,11 +1,12 @@
 /** Looks at a cell's hardware, and commands nothing. */
-import { frameOf, takeShot } from '../camera/real-camera.ts';
-import type { CellSettings } from '../cell/settings.ts';
+
 import { positionOf, tcpFrame } from '../contract/frames.ts';
+import { jointProblem, jointsForUser } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
-import { rounded } from '../mcp/numbers.ts';
+import { rounded } from '../contract/numbers.ts';
+import type { CellSettings } from '../contract/settings/cell.ts';
 import { loadModel } from '../model/load.ts';
-import { jointProblem, jointsForUser } from '../motion/joints.ts';
+import { frameOf, takeShot } from './cameras/real-camera.ts';
 import { Connection } from './connection.ts';
 import { realArmOf } from './real-arm.ts';
 

@@ -1,6 +1,6 @@
 import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
-import { Refusal } from '../motion/refusal.ts';
+import { Refusal } from '../contract/refusal.ts';
 import type { Preview } from './device.ts';
 
 const PATIENCE_MS = 120_000;

@@ -11,7 +11,7 @@ import {
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
-import { CellError, Refusal } from '../motion/refusal.ts';
+import { CellError, Refusal } from '../contract/refusal.ts';
 import { confirm } from './confirm.ts';
 import type { Device, DeviceTool } from './device.ts';
 import { serveResources } from './resources.ts';

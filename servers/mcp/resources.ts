@@ -8,7 +8,7 @@ import {
   SubscribeRequestSchema,
   UnsubscribeRequestSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import { Refusal } from '../motion/refusal.ts';
+import { Refusal } from '../contract/refusal.ts';
 import type { Device } from './device.ts';
 
 const RESOURCE_NOT_FOUND = -32002;

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import type { CellSettings, Limits } from '../cell/settings.ts';
+import { jointProblem, jointsFromUser } from '../contract/joints.ts';
 import type { CellModel, Robot } from '../contract/model.ts';
-import { findHome } from '../motion/home.ts';
-import { jointProblem, jointsFromUser } from '../motion/joints.ts';
+import type { CellSettings, Limits } from '../contract/settings/cell.ts';
+import { findHome } from '../planning/home.ts';
 import { coarsened } from './looks.ts';
 import { withTool } from './robot.ts';
 import { loadScene } from './scene.ts';

@@ -4,8 +4,20 @@ import { parse } from 'yaml';
 import { z } from 'zod';
 import { at, poseOf } from '../contract/frames.ts';
 import type { CameraModel, SceneBody, Shape, Vec3 } from '../contract/model.ts';
-import { poseFromUser } from '../motion/rotation.ts';
-import { extent, flag, kilograms, metres, number, section, size, solid, triple, within, zone } from './fields.ts';
+import { poseFromUser } from '../contract/rotation.ts';
+import {
+  extent,
+  flag,
+  kilograms,
+  metres,
+  number,
+  section,
+  size,
+  solid,
+  triple,
+  within,
+  zone,
+} from '../contract/settings/fields.ts';
 import { readBytes, textOf } from './files.ts';
 import { box, cylinder } from './shapes.ts';
 import { shapesOf } from './solids.ts';

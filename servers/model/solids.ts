@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import { at } from '../contract/frames.ts';
 import type { Region, SceneBody, Shape, Vec3 } from '../contract/model.ts';
-import { poseFromUser } from '../motion/rotation.ts';
-import type { Solid } from './fields.ts';
+import { poseFromUser } from '../contract/rotation.ts';
+import type { Solid } from '../contract/settings/fields.ts';
 import { loadMesh } from './meshes.ts';
 import { box as boxShape } from './shapes.ts';
 

@@ -2,7 +2,7 @@
 import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { z } from 'zod';
 import type { Vec3 } from '../contract/model.ts';
-import { extent, MAX_KILOGRAMS, number, section, size, triple } from './fields.ts';
+import { extent, MAX_KILOGRAMS, number, section, size, triple } from '../contract/settings/fields.ts';
 
 const spaced = z.string().transform((text): unknown => text.trim().split(/\s+/));
 const vector = (absent: Vec3) => spaced.pipe(z.tuple([number, number, number])).default(absent);

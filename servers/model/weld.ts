@@ -1,5 +1,5 @@
 import { type BufferGeometry, type Matrix4, Vector3 } from 'three';
-import { MAX_METRES } from './fields.ts';
+import { MAX_METRES } from '../contract/settings/fields.ts';
 
 /** A geometry's triangles, placed, with each vertex once, on a grid of `perMetre` steps. three's `mergeVertices` is far slower. */
 export function weld(geometry: BufferGeometry, placement: Matrix4, perMetre = 1e6) {

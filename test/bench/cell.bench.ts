@@ -1,9 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { runDemo } from '../../agent/demo.ts';
-import { detect } from '../../servers/camera/detect.ts';
-import { cloudOf, viewOf } from '../../servers/camera/images.ts';
-import { colorOf } from '../../servers/camera/ros-messages.ts';
-import { Inverse } from '../../servers/motion/inverse.ts';
+import { colorOf } from '../../servers/drivers/cameras/ros-messages.ts';
+import { Inverse } from '../../servers/planning/inverse.ts';
+import { detect } from '../../servers/vision/detect.ts';
+import { cloudOf, viewOf } from '../../servers/vision/images.ts';
 import { block, knot, sceneOf, stlOf, times, zone } from '../fixtures/robots/parts.ts';
 import { DOWN, HOME, openRig, otherArms, seeded } from '../servers/rig.ts';
 import { stopsWhileBusy } from './support/busy-cell.ts';

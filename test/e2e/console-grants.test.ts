@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { gainsOf } from '../../proxy/pins/widening.ts';
-import { Replays } from '../../servers/cell/replays.ts';
+import { Replays } from '../../servers/control/replays.ts';
 import { EMULATORS } from '../servers/drivers-rig.ts';
 import { CELL, Lab, textOf, toolNamed } from '../support/lab.ts';
 

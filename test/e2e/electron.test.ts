@@ -7,7 +7,7 @@ import { expect, test } from 'vitest';
 import { fileInBundle, isConsoleUrl } from '../../electron/hardening.ts';
 import { Hosting } from '../../electron/hosting.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { cellSettings } from '../../servers/cell/settings.ts';
+import { cellSettings } from '../../servers/contract/settings/cell.ts';
 import { button, see } from '../support/console.ts';
 import { CELL, Lab } from '../support/lab.ts';
 

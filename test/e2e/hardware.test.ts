@@ -7,8 +7,8 @@ import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { cellSettings } from '../../servers/cell/settings.ts';
 import { positionOf, tcpFrame } from '../../servers/contract/frames.ts';
+import { cellSettings } from '../../servers/contract/settings/cell.ts';
 import { loadModel } from '../../servers/model/load.ts';
 import { HOME } from '../fixtures/robots/plant.ts';
 import { degreesOf, EMULATORS, turned } from '../servers/drivers-rig.ts';

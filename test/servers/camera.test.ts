@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import sharp from 'sharp';
 import { PLYLoader } from 'three/addons/loaders/PLYLoader.js';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { detect } from '../../servers/camera/detect.ts';
+import { detect } from '../../servers/vision/detect.ts';
 import { openRig } from './rig.ts';
 
 let rig;

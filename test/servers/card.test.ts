@@ -4,8 +4,8 @@ import { ResourceUpdatedNotificationSchema } from '@modelcontextprotocol/sdk/typ
 import { Vector3 } from 'three';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { describeScope, outsideScope } from '../../servers/cell/scope.ts';
 import { linkFrames, matrixOf, meshOf } from '../../servers/contract/frames.ts';
+import { describeScope, outsideScope } from '../../servers/control/scope.ts';
 import { DOWN, HOME, openRig } from './rig.ts';
 
 async function rigWith(settings?, files?, alone?) {

@@ -1,6 +1,6 @@
 import sharp from 'sharp';
 import { expect, test } from 'vitest';
-import { decode, encodeJpeg } from '../../servers/camera/codec.ts';
+import { decode, encodeJpeg } from '../../servers/drivers/cameras/codec.ts';
 
 const plain = (width, height) => sharp({ create: { width, height, channels: 3, background: '#505050' } });
 const noise = (width, height) =>

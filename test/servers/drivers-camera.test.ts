@@ -2,7 +2,7 @@ import { createServer } from 'node:http';
 import sharp from 'sharp';
 import { Matrix4, Vector3 } from 'three';
 import { expect, test } from 'vitest';
-import { calibrate } from '../../servers/camera/calibration.ts';
+import { calibrate } from '../../servers/vision/calibration.ts';
 import { EMULATORS, openCell } from './drivers-rig.ts';
 import { seeded } from './rig.ts';
 

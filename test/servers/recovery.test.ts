@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { runDemo } from '../../agent/demo.ts';
-import { ContactGuard } from '../../servers/cell/contact.ts';
+import { ContactGuard } from '../../servers/control/contact.ts';
 import { openRig } from './rig.ts';
 
 async function rigged(settings?) {

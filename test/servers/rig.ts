@@ -4,11 +4,11 @@ import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
-import { armServer } from '../../servers/arm/server.ts';
-import { cameraServer } from '../../servers/camera/server.ts';
-import { runCommand } from '../../servers/cell/commands.ts';
-import { cellSettings } from '../../servers/cell/settings.ts';
-import { Station } from '../../servers/cell/station.ts';
+import { cellSettings } from '../../servers/contract/settings/cell.ts';
+import { runCommand } from '../../servers/control/commands.ts';
+import { Station } from '../../servers/control/station.ts';
+import { armServer } from '../../servers/mcp/arm/server.ts';
+import { cameraServer } from '../../servers/mcp/camera/server.ts';
 
 export const HOME = [0, -90, 90, -90, -90, 0];
 export const DOWN = [180, 0, -90];

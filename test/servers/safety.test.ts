@@ -4,9 +4,9 @@ import { Line3, MathUtils, Vector3 } from 'three';
 import { expect, onTestFinished, test } from 'vitest';
 import { positionOf, tcpFrame } from '../../servers/contract/frames.ts';
 import { movedTo } from '../../servers/contract/playback.ts';
+import { Refusal } from '../../servers/contract/refusal.ts';
 import { along } from '../../servers/contract/trajectory.ts';
-import { Refusal } from '../../servers/motion/refusal.ts';
-import { Engine } from '../../servers/simulation/engine.ts';
+import { Engine } from '../../servers/model/engine.ts';
 import { HOME, openRig } from './rig.ts';
 
 const within = (low, high) => fc.integer({ min: 0, max: 1000 }).map((share) => low + ((high - low) * share) / 1000);

@@ -1,8 +1,8 @@
-import type { Limits } from '../../cell/settings.ts';
 import type { Trajectory } from '../../contract/console.ts';
+import { RADIANS_PER_DEGREE, TOLERANCE } from '../../contract/joints.ts';
 import type { Robot } from '../../contract/model.ts';
-import { ArmPoints } from '../../motion/arm-points.ts';
-import { RADIANS_PER_DEGREE, TOLERANCE } from '../../motion/joints.ts';
+import type { Limits } from '../../contract/settings/cell.ts';
+import { ArmPoints } from '../../planning/arm-points.ts';
 import { gap } from '../path.ts';
 
 /** How far ahead of its limit an arm may be within a hop, which a smooth profile needs. */

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { MathUtils } from 'three';
+import type { UrSettings } from '../../contract/settings/drivers.ts';
 import type { Grip, Session } from '../controller.ts';
-import type { UrSettings } from '../settings.ts';
 import { repeat, until } from '../waiting.ts';
 import type { Rtde } from './rtde.ts';
 import { Dialogue, dial } from './sockets.ts';

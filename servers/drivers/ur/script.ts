@@ -1,5 +1,5 @@
 import type { Trajectory } from '../../contract/console.ts';
-import { TOLERANCE } from '../../motion/joints.ts';
+import { TOLERANCE } from '../../contract/joints.ts';
 
 /** An e-Series controller's cycle, in seconds. Each `servoj` lasts exactly one, so the controller rounds no time. */
 const CYCLE = 0.002;

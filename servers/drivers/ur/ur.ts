@@ -2,9 +2,9 @@
 import { randomInt } from 'node:crypto';
 import type { Trajectory } from '../../contract/console.ts';
 import type { Robot } from '../../contract/model.ts';
+import type { UrSettings } from '../../contract/settings/drivers.ts';
 import type { Controller, RealArm, Session } from '../controller.ts';
 import { addressesOf } from '../lock.ts';
-import type { UrSettings } from '../settings.ts';
 import { repeat, until } from '../waiting.ts';
 import { digitalGripper, type Gripper, robotiqGripper } from './grippers.ts';
 import { compareKinematics } from './kinematics.ts';

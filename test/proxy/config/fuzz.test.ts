@@ -13,7 +13,7 @@ import { parseClientFile } from '../../../proxy/connect/client-file.ts';
 import { withEntries } from '../../../proxy/connect/edit.ts';
 import { importServers } from '../../../proxy/connect/import.ts';
 import { CAPABILITIES } from '../../../proxy/contract/calls.ts';
-import { cellSettings } from '../../../servers/cell/settings.ts';
+import { cellSettings } from '../../../servers/contract/settings/cell.ts';
 import { fullPolicy } from '../assurance-kit.ts';
 import { fuzz, joined } from '../policy/support.ts';
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { parseConfig } from '../../../proxy/config/load.ts';
 import { jsonSchema } from '../../../proxy/config/schema.ts';
-import { cellSettings } from '../../../servers/cell/settings.ts';
+import { cellSettings } from '../../../servers/contract/settings/cell.ts';
 
 const settingsOf = (text) => parseConfig('c.yaml', text, cellSettings).settings;
 const withTool = (entry) => `servers:\n  s:\n    cmd: s\n    tools:\n      t: ${entry}\n`;

@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { cameraSettings } from './camera.ts';
+import { mcpSettings, rosSettings, urSettings } from './drivers.ts';
+import { flag, kilograms, MIN_SPEED, number, positive, region, section, solid, triple, zone } from './fields.ts';
+
+const REDUCED_SPEED = 0.25;
+const HIGH_SPEED = 0.5;
+const toolSpeed = number.pipe(z.number().min(MIN_SPEED).max(5, 'is in m/s: 250 mm/s is 0.25'));
+
+const limits = z
+  .strictObject({
+    max_speed: toolSpeed.default(REDUCED_SPEED),
+    max_high_speed: toolSpeed.optional(),
+    max_acceleration: positive.default(1),
+    max_joint_speed: positive.default(60),
+    max_joint_acceleration: positive.default(180),
+    /** Narrower than the URDF's, by joint name. */
+    joints: section(z.record(z.string(), z.tuple([number, number]))),
+    max_force: positive.default(100),
+    max_fragile_force: positive.default(25),
+    max_contact_force: positive.default(100),
+    max_tracking_error: positive.default(2),
+    max_payload: positive.default(5),
+    max_state_age: positive.default(60),
+    workspace: region.optional(),
+    keep_out: section(z.array(zone).max(100), []),
+  })
+  .refine(({ max_speed, max_high_speed = max_speed }) => max_high_speed >= max_speed, {
+    error: 'must not be below max_speed',
+    path: ['max_high_speed'],
+  })
+  .transform(({ max_high_speed, ...given }) => ({
+    ...given,
+    // Whoever chose a cap of their own did not mean a mode to lift it.
+    max_high_speed: max_high_speed ?? (given.max_speed === REDUCED_SPEED ? HIGH_SPEED : given.max_speed),
+  }));
+
+/** The config's `cell` section. */
+export const cellSettings = section(
+  z
+    .strictObject({
+      driver: z
+        .string()
+        .toLowerCase()
+        .pipe(z.enum(['sim', 'ur', 'ros', 'mcp']))
+        .default('sim'),
+      /** Lets policy allow real motion that nobody has approved. */
+      unattended: flag.default(false),
+      urdf: z.string().optional(),
+      /** The folder of each `package://` name that is not beside the URDF. */
+      packages: section(z.record(z.string(), z.string())),
+      scene: z.string().optional(),
+      base_link: z.string().default('base_link'),
+      tip_link: z.string().default('tool0'),
+      tcp: triple.default([0, 0, 0.145]),
+      tool: section(z.strictObject({ gripper: flag.default(true), shapes: section(z.array(solid).max(50), []) })),
+      payload: kilograms.default(0),
+      poses: section(z.record(z.string(), z.array(number))),
+      limits: section(limits),
+      sim: section(z.strictObject({ time_scale: positive.pipe(z.number().max(100)).default(1) })),
+      ur: urSettings.optional(),
+      ros: rosSettings.optional(),
+      mcp: mcpSettings.optional(),
+      camera: cameraSettings.optional(),
+    })
+    .superRefine((cell, context) => {
+      const complain = (key: string, message: string) => context.addIssue({ code: 'custom', path: [key], message });
+      if (cell.driver !== 'sim' && !cell[cell.driver])
+        complain('driver', `needs cell.${cell.driver}, with the robot's address`);
+      if (cell.camera?.topic && !cell.camera.bridge && !cell.ros)
+        complain('camera', 'a topic needs bridge, or cell.ros.url');
+    }),
+);
+
+export type CellSettings = z.output<typeof cellSettings>;
+export type Limits = CellSettings['limits'];

@@ -1,0 +1,323 @@
+import { LRUCache } from 'lru-cache';
+import { protective } from '../../common/stop.ts';
+import { ageOf, awakeSince } from '../contract/clock.ts';
+import type { Offered, Plan, PlanStep, Snapshot, SpeedMode } from '../contract/console.ts';
+import { positionOf } from '../contract/frames.ts';
+import type { CellModel } from '../contract/model.ts';
+import { CellError, READ_AGAIN, Refusal } from '../contract/refusal.ts';
+import type { Limits } from '../contract/settings/cell.ts';
+import type { Devices, Driver, Measurement } from '../drivers/driver.ts';
+import { looksOf } from '../model/looks.ts';
+import { Breath } from '../planning/breath.ts';
+import type { CollisionChecker } from '../planning/collision.ts';
+import { type Goal, Planner } from '../planning/planner.ts';
+import { viewOf } from '../vision/images.ts';
+import { ContactGuard, isPressing } from './contact.ts';
+import { FrameStore } from './frame-store.ts';
+import { Freshness, whatMoved } from './freshness.ts';
+import { type Offer, Offers, OPERATOR, type OpenOffer, type Owner } from './offers.ts';
+import { Replays } from './replays.ts';
+import type { Station } from './station.ts';
+import { Task } from './tasks.ts';
+import { Trace } from './trace.ts';
+
+const TELEMETRY_MS = 30;
+const HEARTBEAT_MS = 500;
+const TASKS_KEPT = 100;
+const IMAGE_PIXELS = 640;
+const ASK_FOR_RESET = 'Only an operator can reset it; tell the user.';
+
+/** What a caller says that it knew when it asked. */
+export interface Basis {
+  stateSeq?: number;
+  frameId?: string;
+  /** The last frame that it was given. */
+  seenFrameId?: string;
+}
+
+export type Surroundings = Pick<Station, 'options' | 'latch' | 'events' | 'stop' | 'shareStop'>;
+
+const snapshotOf = ({ joints, width, objects, holding }: Snapshot): Snapshot => ({ joints, width, objects, holding });
+
+/** The one arm that all clients share. It enforces its own limits, and runs only plans that it made. */
+export class Cell {
+  readonly driver: Driver;
+  readonly limits: Limits;
+  readonly planner: Planner;
+  readonly freshness: Freshness;
+  readonly frames: FrameStore;
+  readonly replays: Replays;
+  readonly offers = new Offers((digests, why) => this.station.events.withdrawn(digests, why));
+  /** One that has ended is kept without its plan and its trace. */
+  readonly tasks = new LRUCache<string, Pick<Task, 'status' | 'progress' | 'reason' | 'fact'>>({ max: TASKS_KEPT });
+  /** Each is called when there is new telemetry. */
+  readonly watchers = new Set<() => void>();
+  /** Who asked for high speed, while it is on. */
+  private highSpeedFor?: Owner;
+  private running?: Task;
+  private guard?: ContactGuard;
+  /** Counts the stops, moves and changes of mode that end whatever was being planned. */
+  private epoch = 0;
+  /** On the monotonic clock. */
+  private publishedAt = Number.NEGATIVE_INFINITY;
+  private readonly heartbeat = setInterval(() => this.publish(), HEARTBEAT_MS);
+
+  constructor(
+    readonly model: CellModel,
+    readonly devices: Devices,
+    private readonly collisions: CollisionChecker,
+    readonly station: Surroundings,
+    /** The URDF or scene, if it has been edited since the model was made of it. */
+    private readonly edited: () => string | undefined,
+  ) {
+    this.driver = devices.driver;
+    this.limits = station.options.settings.limits;
+    this.planner = new Planner(model, this.limits, collisions, this.driver.forceControl);
+    this.freshness = new Freshness(model.robot, this.limits.max_state_age);
+    this.frames = new FrameStore(station.options.stateDir);
+    this.replays = new Replays(station.options.stateDir, looksOf(model));
+    this.driver.onmeasure = () => this.supervise();
+    this.supervise();
+  }
+
+  get speedMode(): SpeedMode {
+    return this.highSpeedFor ? 'high' : 'normal';
+  }
+
+  measure(): Snapshot {
+    return snapshotOf(this.driver.measure());
+  }
+
+  /** Plans from the measured state, which must be the one that the caller knows. */
+  async preview(goals: Goal[], { stateSeq, frameId, seenFrameId }: Basis, owner: Owner): Promise<Offered> {
+    this.requireIdle();
+    this.freshness.requireState(stateSeq, this.measure());
+    if (frameId !== undefined) this.freshness.requireFrame(this.frames.stampOf(frameId));
+    const plan = await this.plan(goals);
+    const shown = frameId ?? seenFrameId ?? '';
+    const takenAt = this.frames.takenAt(shown);
+    if (takenAt === undefined) return { plan, digest: this.offer({ plan }, owner) };
+    plan.frame = { takenAt, aimedBy: frameId !== undefined };
+    const image = viewOf(this.frames.get(shown), IMAGE_PIXELS).then(
+      (view) => `data:image/jpeg;base64,${view.image.toString('base64')}`,
+      () => undefined,
+    );
+    return { plan, digest: this.offer({ plan, image }, owner) };
+  }
+
+  async plan(goals: Goal[]): Promise<Plan> {
+    this.requireIdle();
+    this.requireCurrentModel();
+    const [start, epoch] = [this.measure(), this.epoch];
+    const plan = await this.planner.plan(start, goals, this.speedMode);
+    this.requireIdle();
+    if (epoch !== this.epoch) throw new Refusal('stale_state', 'The cell changed meanwhile.', READ_AGAIN);
+    return this.driver.estimates ? { ...plan, estimate: true } : plan;
+  }
+
+  previewMode(mode: SpeedMode, owner: Owner): string {
+    this.requireRunnable();
+    return this.offer({ mode }, owner);
+  }
+
+  /** Consoles hear of the digest at once, since they take one that they do not know for stale. */
+  offer(offer: Offer, owner: Owner): string {
+    const digest = this.offers.add(offer, owner);
+    this.publish();
+    return digest;
+  }
+
+  /** Does what was previewed, once, and only from the state that it was planned from. */
+  execute(digest: string): Task | undefined {
+    const taken = this.offers.take(digest);
+    this.requireRunnable();
+    if (taken && 'mode' in taken.offer) return void this.setMode(taken.offer.mode === 'high' ? taken.owner : undefined);
+    this.requireAtRest();
+    this.requireCurrentModel();
+    if (!taken || !('plan' in taken.offer) || this.whyStale(taken, this.measure()))
+      throw new Refusal('stale_state', 'Something changed after the preview, so this did not run.', READ_AGAIN);
+    this.frames.creditWait(taken.since);
+    const trace = new Trace(this.devices.simulation ? this.station.options.settings.sim.time_scale : 1);
+    const task = new Task(digest, taken.offer.plan, trace, taken.owner);
+    void taken.offer.image?.then((image) => Object.assign(task, { image }));
+    return this.start(task);
+  }
+
+  halt(by: string): void {
+    this.driver.stop();
+    this.running?.halt(new CellError(`Stopped (${by}).`, ASK_FOR_RESET));
+    this.highSpeedFor = undefined;
+    // Its offers go as the stop is published, after the host has voided their cards in the stop's name.
+    this.epoch++;
+  }
+
+  /** A move that has started runs on. */
+  endHighSpeed(by: string): void {
+    if (this.highSpeedFor) this.setMode(undefined, by);
+  }
+
+  /** Gives up what a client that has left still has. */
+  release(owner: Owner): void {
+    this.offers.withdraw((entry) => (entry.owner === owner ? 'The client left.' : undefined));
+    if (this.highSpeedFor === owner) this.setMode(undefined, undefined, 'normal, because its client left');
+  }
+
+  /** Makes sure that a client moves the arm no further. The arm is stopped only if that client's move is running. */
+  stopClient(client: string, by: string): void {
+    this.offers.withdraw(({ owner }) => (owner.client === client ? 'The client was ended.' : undefined));
+    const mover = this.running?.owner;
+    // A move through a shared server may be anyone's.
+    if (mover && mover !== OPERATOR && (mover.client ?? client) === client) this.station.stop(by);
+  }
+
+  async close(why: string): Promise<void> {
+    const task = this.running;
+    if (task) {
+      if (!this.station.latch.stop) this.station.stop(why);
+      this.logEnding(task, 'stopped');
+    }
+    this.running = undefined;
+    clearInterval(this.heartbeat);
+    this.devices.camera.close?.();
+    await this.driver.close();
+    await this.replays.written;
+  }
+
+  private requireAtRest(): void {
+    if (this.running)
+      throw new Refusal(
+        'busy',
+        'The arm is still moving.',
+        `Task ${this.running.id} is running. Poll get_task_status until it ends.`,
+      );
+  }
+
+  publish(measured = this.driver.measure()): void {
+    this.offers.withdraw((entry) =>
+      this.station.latch.stop ? 'The arm was stopped.' : this.whyStale(entry, measured),
+    );
+    this.publishedAt = performance.now();
+    this.station.events.telemetry({
+      ...snapshotOf(measured),
+      force: measured.force,
+      pressing: isPressing(this.model, this.limits, measured),
+      moving: measured.moving,
+      busy: this.running !== undefined,
+      gripping: measured.gripping,
+      gripAssumed: measured.gripAssumed,
+      at: measured.measuredAt ?? Date.now(),
+      fault: measured.fault,
+      tcp: positionOf(this.planner.chain.forward(measured.joints)).toArray(),
+      stop: this.station.latch.stop,
+      speedMode: this.speedMode,
+      simulated: this.devices.simulation !== undefined,
+      livePlans: this.offers.digests,
+    });
+    for (const watcher of this.watchers) watcher();
+  }
+
+  private start(task: Task): Task {
+    this.station.latch.beginMove();
+    this.tasks.set(task.id, task);
+    this.running = task;
+    // Only an operator may move an arm that presses on something, to free it.
+    this.guard = new ContactGuard(this.limits, task.owner === OPERATOR ? this.driver.measure() : undefined);
+    this.invalidate((offer) => 'plan' in offer, 'Another move started.');
+    const { disturbances } = this.freshness;
+    void task
+      .run(this.driver, {
+        before: (step, expected) => this.recheck(step, expected, disturbances),
+        after: (step, began) => this.requireHeld(step, began),
+      })
+      .then(() => {
+        if (this.running !== task) return;
+        this.running = undefined;
+        this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason, fact: task.fact });
+        this.station.latch.endMove();
+        this.logEnding(task, task.status);
+        this.publish();
+      });
+    this.publish();
+    return task;
+  }
+
+  /** The later steps of a sequence were planned for a world that was only expected. They run as they are, or not at all. */
+  private async recheck(step: PlanStep, expected: Snapshot, disturbances: number): Promise<void> {
+    const now = this.measure();
+    const stale = (why: string) =>
+      new Refusal('stale_state', `${why}, so the rest of the sequence did not run.`, 'Look again, then ask again.');
+    if (now.holding !== expected.holding) throw stale('The gripper does not hold what was planned');
+    if (disturbances !== this.freshness.disturbances) throw stale('The scene changed');
+    if (whatMoved(this.model.robot, { ...now, joints: expected.joints }, now))
+      throw stale('The arm is not where it should be');
+    if (step.kind === 'move') await this.collisions.move(now, step.trajectory.points, new Breath());
+  }
+
+  /** A real gripper may hold something that is not in the scene, which only `gripping` shows. */
+  private requireHeld({ kind, end }: PlanStep, began: Measurement): void {
+    const now = this.driver.measure();
+    const missing = end.holding !== null && now.holding !== end.holding;
+    const name = this.model.objects[end.holding ?? -1]?.name ?? 'object that it held';
+    if (kind === 'move' && (missing || (began.gripping && !now.gripping)))
+      throw new CellError(`The gripper lost the ${name} during the move.`, 'Look again to find it.');
+    if (missing) throw new CellError(`The gripper did not get hold of the ${name}.`, 'Open it, and look again.');
+  }
+
+  private supervise(): void {
+    const measured = this.driver.measure();
+    const danger = measured.fault || (this.running && this.guard?.dangerIn(measured));
+    if (danger && !this.station.latch.stop) this.station.stop(protective(danger));
+    this.freshness.watch(measured, (object) => object === measured.holding || Boolean(this.running?.handles(object)));
+    this.running?.observe(measured);
+    if (performance.now() - this.publishedAt >= TELEMETRY_MS) this.publish(measured);
+  }
+
+  private setMode(highSpeedFor: Owner | undefined, by?: string, detail?: string): void {
+    this.highSpeedFor = highSpeedFor;
+    this.invalidate(
+      (offer) => 'plan' in offer && offer.plan.peakSpeed > this.limits.max_speed,
+      'The speed mode changed.',
+    );
+    this.station.events.happened({ event: 'speed_mode', by, detail: detail ?? this.speedMode });
+    this.publish();
+  }
+
+  private logEnding({ id, digest, plan, reason, trace, image, startedAt }: Task, status: string): void {
+    const [measured, simulated] = [trace.end(this.measure()), this.devices.simulation !== undefined];
+    const replay = this.replays.keep({ digest, plan, startedAt, measured, status, reason, simulated, image });
+    const detail = JSON.stringify({ task_id: id, plan_digest: digest, reason, replay });
+    this.station.events.happened({ event: `motion_${status}`, detail });
+  }
+
+  private whyStale({ offer, since }: OpenOffer, now: Snapshot): string | undefined {
+    if (!('plan' in offer)) return undefined;
+    const slept = ageOf(since) - awakeSince(since) > this.limits.max_state_age * 1000;
+    return slept ? 'The computer slept, or its clock jumped.' : whatMoved(this.model.robot, offer.plan.start, now);
+  }
+
+  private invalidate(which: (offer: Offer) => boolean, why: string): void {
+    this.epoch++;
+    this.offers.withdraw(({ offer }) => (which(offer) ? why : undefined));
+  }
+
+  requireRunnable(): void {
+    const { stop } = this.station.latch;
+    if (stop) throw new Refusal('stopped', `The arm is stopped (${stop.by}).`, ASK_FOR_RESET);
+  }
+
+  /** Whoever adds a zone to the scene takes it to hold. */
+  private requireCurrentModel(): void {
+    const path = this.edited();
+    if (path)
+      throw new Refusal(
+        'collision',
+        `Nothing can move, because ${path} has changed since Interlock started.`,
+        'Ask the user to restart Interlock.',
+      );
+  }
+
+  requireIdle(): void {
+    this.requireRunnable();
+    this.requireAtRest();
+  }
+}

@@ -1,0 +1,55 @@
+/** What an operator does by hand. It is planned and checked as an agent's move is, and runs slowly. */
+import { type Offered, RECOVERY_SPEED, type Recovery } from '../contract/console.ts';
+import { positionOf } from '../contract/frames.ts';
+import { jointAt, jointsForUser } from '../contract/joints.ts';
+import type { Goal } from '../planning/planner.ts';
+import type { Cell } from './cell.ts';
+import { OPERATOR } from './offers.ts';
+
+const JOINT_DEGREES_PER_SECOND = 15;
+
+const signed = (value: number) => (value < 0 ? `−${-value}` : `+${value}`);
+
+function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] {
+  const { joints } = cell.measure();
+  const slowly = { speed: Math.min(RECOVERY_SPEED, cell.limits.max_speed), jointSpeed: JOINT_DEGREES_PER_SECOND };
+  switch (recovery.kind) {
+    case 'home':
+      return [{ kind: 'named', name: 'home', ...slowly }, 'Go home'];
+    case 'open':
+      return [{ kind: 'release' }, 'Open the gripper'];
+    case 'shift': {
+      const { axis, millimetres } = recovery;
+      const target = positionOf(cell.planner.chain.forward(joints));
+      target[axis] += millimetres / 1000;
+      return [
+        { kind: 'pose', position: target.toArray(), ...slowly },
+        `Jog ${signed(millimetres)} mm along ${axis.toUpperCase()}`,
+      ];
+    }
+    case 'turn': {
+      const { joint, by } = recovery;
+      const turns = jointAt(cell.model.robot.joints, joint).kind === 'revolute';
+      const now = jointsForUser(cell.model.robot.joints, joints);
+      const target = now.with(joint, (now[joint] as number) + (turns ? by : by / 1000));
+      return [
+        { kind: 'joints', joints: target, ...slowly },
+        `Jog J${joint + 1} by ${signed(by)}${turns ? '°' : ' mm'}`,
+      ];
+    }
+  }
+}
+
+export async function planRecovery(cell: Cell, recovery: Recovery): Promise<Offered> {
+  const [goal, purpose] = goalFor(cell, recovery);
+  const plan = await cell.plan([goal]);
+  return { plan, digest: cell.offer({ plan, purpose }, OPERATOR) };
+}
+
+/** Only a plan that an operator asked for has a purpose, so an agent's cannot be run this way. */
+export function describeRecovery(cell: Cell, digest: string): string {
+  cell.requireRunnable();
+  const purpose = cell.offers.planned(digest)?.purpose;
+  if (!purpose) throw new Error('Something has moved since that was planned. Plan it again.');
+  return purpose;
+}

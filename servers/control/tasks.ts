@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import type { Plan, PlanStep, Snapshot } from '../contract/console.ts';
+import { type CellError, factOf } from '../contract/refusal.ts';
+import type { Driver, Measurement } from '../drivers/driver.ts';
+import { jointDistance } from '../planning/inverse.ts';
+import type { Owner } from './offers.ts';
+import type { Trace } from './trace.ts';
+
+export interface StepChecks {
+  /** Throws if a later step is no longer safe. */
+  before(step: PlanStep, expected: Snapshot): Promise<void>;
+  /** Throws if a step did not do what was planned. `began` is how things stood as it started. */
+  after(step: PlanStep, began: Measurement): void;
+}
+
+/** One run of one plan. */
+export class Task {
+  readonly id = randomUUID();
+  status: 'running' | 'succeeded' | 'failed' | 'stopped' = 'running';
+  /** From 0 to 1, by where the arm has got to. */
+  progress = 0;
+  /** Why it failed or was stopped. */
+  reason?: string;
+  /** The same, for an operator. */
+  fact?: string;
+  readonly startedAt = Date.now();
+  /** The plan's frame, as a data URL. */
+  image?: string;
+  private halted = false;
+  private current?: { step: PlanStep; secondsBefore: number; point: number };
+
+  constructor(
+    readonly digest: string,
+    readonly plan: Plan,
+    readonly trace: Trace,
+    readonly owner: Owner,
+  ) {}
+
+  /** Never rejects: how it ended is in `status`. */
+  async run(driver: Driver, checks: StepChecks): Promise<void> {
+    try {
+      let secondsBefore = 0;
+      for (const step of this.plan.steps) {
+        if (this.current && !this.halted) await checks.before(step, this.current.step.end);
+        if (this.halted) break;
+        this.current = { step, secondsBefore, point: 0 };
+        const began = driver.measure();
+        await (step.kind === 'move' ? driver.follow(step.trajectory) : driver.grip(step.width, step.force));
+        if (!this.halted) checks.after(step, began);
+        secondsBefore += step.duration;
+      }
+    } catch (error) {
+      this.blame(error as Error);
+    }
+    this.status = this.halted ? 'stopped' : this.reason ? 'failed' : 'succeeded';
+    if (this.status === 'succeeded') this.progress = 1;
+  }
+
+  /** Whether the plan has the arm pick up, carry or set down this object. */
+  handles(object: number): boolean {
+    return this.plan.start.holding === object || this.plan.steps.some(({ end }) => end.holding === object);
+  }
+
+  observe(measured: Snapshot): void {
+    this.trace.note(measured);
+    const { joints } = measured;
+    const { current } = this;
+    if (current?.step.kind !== 'move') return;
+    const { points, step } = current.step.trajectory;
+    const distanceTo = (index: number) => jointDistance(points[index] as number[], joints);
+    while (current.point + 1 < points.length && distanceTo(current.point + 1) <= distanceTo(current.point))
+      current.point++;
+    this.progress = Math.min((current.secondsBefore + current.point * step) / this.plan.duration, 0.99);
+  }
+
+  halt(why: CellError): void {
+    this.halted = true;
+    this.blame(why);
+  }
+
+  private blame(error: Error): void {
+    this.reason ??= error.message;
+    this.fact ??= factOf(error);
+  }
+}

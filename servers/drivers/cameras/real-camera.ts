@@ -1,0 +1,57 @@
+import { Refusal } from '../../contract/refusal.ts';
+import { poseFromUser } from '../../contract/rotation.ts';
+import type { CameraSettings, Intrinsics } from '../../contract/settings/camera.ts';
+import type { CellSettings } from '../../contract/settings/cell.ts';
+import { causeOf } from '../cause.ts';
+import type { Frame } from '../driver.ts';
+import type { Shot } from './shot.ts';
+
+const PATIENCE_SECONDS = 5;
+
+export async function takeShot({ camera, ros }: CellSettings): Promise<Shot> {
+  if (!camera) throw new Refusal('not_found', 'This cell has no camera. Ask the user to set cell.camera.');
+  const done = new AbortController();
+  const timer = setTimeout(() => done.abort(new Error(`no picture in ${PATIENCE_SECONDS} s`)), PATIENCE_SECONDS * 1000);
+  try {
+    const shot = camera.url
+      ? await (await import('./http-source.ts')).httpShot(camera.url, camera.headers, done.signal)
+      : await (await import('./ros-source.ts')).rosShot(camera.bridge ?? ros?.url ?? '', camera, done.signal);
+    return { ...shot, intrinsics: scaledTo(shot, camera.intrinsics ?? shot.intrinsics) };
+  } catch (error) {
+    throw new Refusal(
+      'not_found',
+      `The camera gave no picture (${causeOf(error as Error)}). Ask the user to check it and cell.camera.`,
+    );
+  } finally {
+    clearTimeout(timer);
+    done.abort();
+  }
+}
+
+/** Intrinsics hold for the same view at another resolution, and not for one of another shape. */
+function scaledTo({ width, height }: Shot, lens?: Intrinsics): Intrinsics | undefined {
+  const scale = width / (lens?.width ?? 1);
+  if (!lens || Math.abs(lens.height * scale - height) > 1) return undefined;
+  const centred = (value: number) => (value + 0.5) * scale - 0.5;
+  return { width, height, fx: lens.fx * scale, fy: lens.fy * scale, cx: centred(lens.cx), cy: centred(lens.cy) };
+}
+
+function lackOf({ intrinsics, distorted, width, height }: Shot, pose: CameraSettings['pose']): string | undefined {
+  if (distorted) return "The camera's image is distorted. Set cell.camera.topic to the rectified one.";
+  if (!intrinsics) return `The camera has no intrinsics for ${width} by ${height} pixels. Run \`interlock calibrate\`.`;
+  return pose ? undefined : "The camera's pose is not known. Run `interlock calibrate`.";
+}
+
+export function frameOf(shot: Shot, pose: CameraSettings['pose']): Frame {
+  const { width, height, rgb, depth } = shot;
+  const { fx = 1, fy = 1, cx = 0, cy = 0 } = shot.intrinsics ?? {};
+  const placed = poseFromUser(pose?.position ?? [0, 0, 0], pose?.rpy ?? [0, 0, 0]);
+  return {
+    // A frame's pixels are counted from the corner of the first, and intrinsics from its middle.
+    camera: { pose: placed, width, height, fx, fy, cx: cx + 0.5, cy: cy + 0.5 },
+    rgb,
+    depth: depth ?? new Float32Array(width * height),
+    flat: !depth,
+    uncalibrated: lackOf(shot, pose),
+  };
+}

@@ -1,0 +1,69 @@
+/** The tools that move something: what each takes, and the goal that it stands for. */
+import { z } from 'zod';
+import type { Vec3 } from '../../contract/model.ts';
+import type { CellSettings } from '../../contract/settings/cell.ts';
+import type { Goal } from '../../planning/planner.ts';
+
+const triple = z
+  .array(z.number())
+  .length(3)
+  .transform((values) => values as Vec3);
+
+export const joints = z
+  .array(z.number())
+  .max(20)
+  .describe('One value for each joint, from the base out: degrees, or metres for one that slides.');
+export const position = triple.describe('x, y, z of the tool in metres, in the frame of base_link. z is up.');
+export const rpy = triple
+  .optional()
+  .describe('Fixed-axis roll, pitch, yaw in degrees; [180, 0, yaw] points down. The default keeps the orientation.');
+
+export function motionsOf({ limits, poses }: CellSettings) {
+  const speed = z
+    .number()
+    .optional()
+    .describe(
+      `The top speed of the arm's fastest part, in m/s. The default, and the most in normal mode, is ${limits.max_speed}.`,
+    );
+  const motion = <Shape extends z.ZodRawShape>(
+    description: string,
+    shape: Shape,
+    goalOf: (input: z.output<z.ZodObject<Shape>>) => Goal,
+  ) => ({
+    description,
+    shape: shape as z.ZodRawShape,
+    goalOf: goalOf as (input: object) => Goal,
+  });
+  return {
+    move_to_joint_pose: motion(
+      'Turns each joint to a value. The tool swings along a curve, so leave it room.',
+      { joints, speed },
+      (input) => ({ kind: 'joints', ...input }),
+    ),
+    move_to_cartesian_pose: motion(
+      'Moves the tool (the point between the fingertips) in a straight line. It does not go around things: rise, cross, then descend.',
+      { position, rpy, speed },
+      (input) => ({ kind: 'pose', ...input }),
+    ),
+    move_to_named_pose: motion(
+      `Turns the joints to a pose that the operator has named: ${Object.keys({ home: [], ...poses }).join(', ')}.`,
+      { name: z.string(), speed },
+      (input) => ({ kind: 'named', ...input }),
+    ),
+    grasp: motion(
+      "Closes the gripper on what is between its fingers, which close along the tool's x axis. When it has ended, state.gripper.holding says whether it has it, or is null if the gripper cannot tell.",
+      {
+        force: z
+          .number()
+          .optional()
+          .describe(
+            `In newtons, from 20 to ${limits.max_force}, and at most ${limits.max_fragile_force} on something fragile. The default is 40, or the limit if that is lower. Not every gripper can apply it.`,
+          ),
+      },
+      (input) => ({ kind: 'grasp', ...input }),
+    ),
+    release: motion('Opens the gripper fully. What it holds falls, so set it down first.', {}, () => ({
+      kind: 'release',
+    })),
+  };
+}
