@@ -35,7 +35,7 @@ module.exports = {
       name: 'the-page-takes-only-the-words-of-a-stop',
       severity: 'error',
       from: { path: '^(renderer|proxy/contract|servers/contract)/' },
-      to: { path: '^common/', pathNot: '^common/stop\\.ts' },
+      to: { path: '^common/', pathNot: '^common/stop\\.ts', dependencyTypesNot: ['type-only'] },
     },
   ],
   options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },

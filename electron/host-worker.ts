@@ -1,8 +1,7 @@
 /** The app's host. It has a thread of its own, so that no large message holds up the window, the tray or Stop. */
-import { type MessagePort, parentPort } from 'node:worker_threads';
-import { expose } from 'comlink';
-import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
+
 import { demoAgent, taskAgent } from '../agent/index.ts';
+import { serve } from '../common/worker.ts';
 import { type RunningHost, startHost } from '../proxy/host/start.ts';
 import { cellProvider } from '../servers/provider.ts';
 
@@ -19,4 +18,4 @@ const api = {
 };
 
 export type HostWorker = typeof api;
-expose(api, nodeEndpoint(parentPort as MessagePort));
+serve(api);

@@ -1,8 +1,5 @@
-import { Worker } from 'node:worker_threads';
-import { wrap } from 'comlink';
-import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
+import { Thread } from '../common/worker.ts';
 import { statePaths } from '../proxy/config/locate.ts';
-import { shippedFile } from '../proxy/config/shipped.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient } from '../proxy/contract/operator-client.ts';
 import type { Link } from '../proxy/contract/rpc.ts';
@@ -56,17 +53,19 @@ export class Hosting {
   private async start() {
     // The host runs this executable for our own commands, and names it in clients' configs.
     const env = { ...process.env, ELECTRON_RUN_AS_NODE: '1' };
-    const worker = new Worker(shippedFile('#dist/host-worker.cjs'), { env });
-    const host = wrap<HostWorker>(nodeEndpoint(worker));
-    worker.once('exit', () => {
+    const host = new Thread<HostWorker>('host', { env });
+    host.worker.on('error', (error) => {
+      throw error;
+    });
+    void host.ended.then(() => {
       this.own = undefined;
     });
     try {
-      await host.start(this.configPath);
+      await host.ask((them) => them.start(this.configPath));
     } catch (error) {
-      await worker.terminate();
+      await host.close();
       throw error;
     }
-    return { close: () => host.close().finally(() => worker.terminate()) };
+    return { close: () => host.ask((them) => them.close()).finally(() => host.close()) };
   }
 }

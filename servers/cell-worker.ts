@@ -1,24 +1,18 @@
-/** The cell's thread: physics, planning, the camera, and each client's arm and camera server. */
+/** Control's thread: the stop, the driver, and each client's arm and camera server. Nothing here takes long. */
 
-import { Console } from 'node:console';
-import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { expose, wrap } from 'comlink';
-import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
+import { type MessagePort, workerData } from 'node:worker_threads';
 import { LRUCache } from 'lru-cache';
 import type { StopRequest } from '../common/stop.ts';
+import { callOver, serve } from '../common/worker.ts';
 import { factOf } from './contract/refusal.ts';
-import { Chores } from './control/chores.ts';
+import type { CellEvents, CellOptions, Design } from './control/options.ts';
 import { Station } from './control/station.ts';
 import { armServer } from './mcp/arm/server.ts';
 import { cameraServer } from './mcp/camera/server.ts';
 import { portTransport } from './mcp/port-transport.ts';
-import type { CellEvents, CellOptions } from './provider.ts';
-
-// Libraries chat on the console, and stdout may be carrying MCP.
-globalThis.console = new Console(process.stderr);
 
 const { options, eventPort } = workerData as { options: CellOptions; eventPort: MessagePort };
-const events = wrap<CellEvents & { flushed(): void }>(nodeEndpoint(eventPort));
+const events = callOver<CellEvents & { flushed(): void }>(eventPort);
 const station = new Station(options, events);
 
 // A stop comes straight here, past a host thread that may be busy.
@@ -52,11 +46,7 @@ const api = {
     load().then(({ cell, outsideScope }) => outsideScope(cell, scope, digest)),
   describeRecovery: (digest: string) => forOperator(({ cell, describeRecovery }) => describeRecovery(cell, digest)),
   recover: (digest: string) => forOperator(({ cell }) => void cell.execute(digest)),
-  /** Rejects if the model's files cannot be used, and otherwise gives the collision geometry that they lack. */
-  inspect() {
-    const chores = new Chores();
-    return chores.ask((them) => them.inspect(options.settings, options.configDir)).finally(() => chores.close());
-  },
+  revise: (design: Design, why: string) => station.revise(design, why),
   async close(why?: string) {
     await station.close(why);
     await events.flushed();
@@ -64,4 +54,4 @@ const api = {
 };
 
 export type CellWorker = typeof api;
-expose(api, nodeEndpoint(parentPort as MessagePort));
+serve(api);

@@ -1,30 +1,15 @@
 /** The cell as a host sees it. This runs on the host's thread, and so loads nothing heavy. */
 
-import { createRequire } from 'node:module';
-import { MessageChannel, Worker } from 'node:worker_threads';
-import { expose, transfer, wrap } from 'comlink';
-import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
-import type { StopEvents, StopRequest } from '../common/stop.ts';
+import { MessageChannel } from 'node:worker_threads';
+import { transfer } from 'comlink';
+import type { StopRequest } from '../common/stop.ts';
+import { answerOn, Thread } from '../common/worker.ts';
 import type { CellWorker } from './cell-worker.ts';
-import type { Telemetry } from './contract/console.ts';
-import { type CellSettings, cellSettings } from './contract/settings/cell.ts';
+import { type CellSettings, cellSettings, namesFiles } from './contract/settings/cell.ts';
+import type { CellEvents, CellOptions, Design } from './control/options.ts';
 
-export interface CellOptions {
-  settings: CellSettings;
-  configDir: string;
-  stateDir: string;
-  stopSocket: string;
-  /** Where real robots' stops are kept, for all configs. */
-  robotsDir: string;
-  /** Whether clients reach the servers directly, with no proxy to preview and approve their calls. */
-  alone?: boolean;
-}
-
-export interface CellEvents extends StopEvents {
-  telemetry(telemetry: Telemetry): void;
-  /** Previews that can no longer run, and why, in a sentence for an operator. */
-  withdrawn(digests: string[], why: string): void;
-}
+/** A host has had `cellSettings` check the settings, and does not know their type. */
+type Opaque<Options> = Omit<Options, 'settings'> & { settings: unknown };
 
 const roles = {
   arm: {
@@ -43,42 +28,45 @@ const roles = {
   camera: { capture_frame_ref: 'read', get_frame: 'read', locate: 'read', detect_objects: 'read' },
 } as const;
 
-function open(options: Omit<CellOptions, 'settings'> & { settings: unknown }, events: CellEvents) {
+function open(options: Opaque<CellOptions>, events: CellEvents) {
   const { port1: eventSink, port2: eventPort } = new MessageChannel();
   // Events arrive in order, so an answer to `flushed` means that all before it were heard.
-  expose(Object.assign(Object.create(events), { flushed() {} }), nodeEndpoint(eventSink));
-  const script = createRequire(import.meta.url).resolve('#dist/cell-worker.cjs');
-  const worker = new Worker(script, { workerData: { options, eventPort }, transferList: [eventPort] });
-  const remote = wrap<CellWorker>(nodeEndpoint(worker));
+  answerOn(eventSink, Object.assign(Object.create(events), { flushed() {} }));
+  const thread = new Thread<CellWorker>('cell', { workerData: { options, eventPort }, transferList: [eventPort] });
   // A host must not look alive without its cell. Its clients' bridges start a new one.
-  worker.on('error', (error) => {
+  thread.worker.on('error', (error) => {
     throw error;
   });
+  const ask = thread.ask.bind(thread);
   return {
     isReal: (options.settings as CellSettings).driver !== 'sim',
     connect(server: string, client?: string) {
       const { port1, port2 } = new MessageChannel();
-      void remote.connect(server, transfer(port2, [port2]), client);
+      ask((cell) => cell.connect(server, transfer(port2, [port2]), client)).catch(() => port1.close());
       return port1;
     },
-    stop: (request: StopRequest) => remote.stop(request),
-    awaitHost: (awaits: boolean) => void remote.awaitHost(awaits),
-    reset: (by: string) => remote.reset(by),
-    command: (command: object, by: string) => remote.command(command, by),
-    describeScope: (scope: object) => remote.describeScope(scope),
-    outsideScope: (scope: object, digest: string) => remote.outsideScope(scope, digest),
-    describeRecovery: (digest: string) => remote.describeRecovery(digest),
-    recover: (digest: string) => remote.recover(digest),
-    inspect: () => remote.inspect(),
+    stop: (request: StopRequest) => ask((cell) => cell.stop(request)),
+    awaitHost: (awaits: boolean) => void ask((cell) => cell.awaitHost(awaits)).catch(() => {}),
+    reset: (by: string) => ask((cell) => cell.reset(by)),
+    command: (command: object, by: string) => ask((cell) => cell.command(command, by)),
+    describeScope: (scope: object) => ask((cell) => cell.describeScope(scope)),
+    outsideScope: (scope: object, digest: string) => ask((cell) => cell.outsideScope(scope, digest)),
+    describeRecovery: (digest: string) => ask((cell) => cell.describeRecovery(digest)),
+    recover: (digest: string) => ask((cell) => cell.recover(digest)),
+    revise: (design: Opaque<Design>, why: string) => ask((cell) => cell.revise(design as Design, why)),
     async close(why?: string) {
-      await remote.close(why);
-      await worker.terminate();
+      await ask((cell) => cell.close(why));
+      await thread.close();
       eventSink.close();
     },
   };
 }
 
-const inspect = async (settings: unknown, configDir: string) =>
-  (await import('./control/inspect.ts')).inspectCell(settings, configDir);
-
-export const cellProvider = { settings: cellSettings, roles, open, inspect };
+export const cellProvider = {
+  settings: cellSettings,
+  roles,
+  open,
+  namesFiles: (settings: unknown) => namesFiles(settings as CellSettings),
+  inspect: async (settings: unknown, configDir: string) =>
+    (await import('./control/inspect.ts')).inspectCell(settings as CellSettings, configDir),
+};

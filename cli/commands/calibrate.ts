@@ -14,7 +14,7 @@ import { encodePng } from '../../servers/drivers/cameras/codec.ts';
 import { frameOf, takeShot } from '../../servers/drivers/cameras/real-camera.ts';
 import type { Shot } from '../../servers/drivers/cameras/shot.ts';
 import { watchArm } from '../../servers/drivers/survey.ts';
-import { loadModel } from '../../servers/model/load.ts';
+import { loadModel } from '../../servers/planning/load.ts';
 import { calibrate, MIN_POINTS, type Sighting } from '../../servers/vision/calibration.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { ExitCode, say, warn } from '../output.ts';

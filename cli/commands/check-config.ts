@@ -1,10 +1,12 @@
 /** The mistakes in a config that its schema cannot show. No outside server is started, and no robot reached. */
+
 import { dirname } from 'node:path';
 import { knownOfferings, listingsOf } from '../../proxy/assurance/known-tools.ts';
+import { wholeDigest } from '../../proxy/config/accepted.ts';
 import type { Config, ConfigProblem } from '../../proxy/config/load.ts';
+import { cellOf } from '../../proxy/host/config-edit.ts';
 import { Checks } from '../../proxy/policy/checks.ts';
 import { type NameProblem, nameProblems } from '../../proxy/policy/config-names.ts';
-import { inspectCell } from '../../servers/control/inspect.ts';
 import { cellProvider } from '../../servers/provider.ts';
 
 export async function examine(config: Config, { loadCell }: { loadCell: boolean }) {
@@ -12,7 +14,7 @@ export async function examine(config: Config, { loadCell }: { loadCell: boolean 
   const checks = new Checks(config, { roles: cellProvider.roles, ownPaths: [] });
   const [offerings, ofCell] = await Promise.all([
     knownOfferings(checks, cellProvider),
-    loadCell && lineOf(['cell']) ? inspectCell(settings.cell, dirname(path)) : [],
+    loadCell && lineOf(['cell']) ? cellProvider.inspect(settings.cell, dirname(path)) : undefined,
   ]);
   const names = nameProblems(checks, listingsOf(offerings));
   // An outside server's pins may be out of date, and only the cell's own tools are known for certain.
@@ -20,9 +22,10 @@ export async function examine(config: Config, { loadCell }: { loadCell: boolean 
   const plain = ({ line, key, message }: ConfigProblem) => ({ line, key, message });
   const problems = [
     ...names.filter(isCertain).map(plain),
-    ...ofCell.map((one) => located(config, checks.conceal(one))),
+    ...(ofCell?.problem ? [located(config, checks.conceal(ofCell.problem))] : []),
   ];
   return {
+    digest: wholeDigest({ ...config, sources: cellOf(config) ? ofCell?.sources : [] }),
     problems: problems.sort((a, b) => a.line - b.line),
     warnings: names.filter((one) => !isCertain(one)).map(plain),
   };

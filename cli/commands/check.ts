@@ -27,10 +27,12 @@ export async function check(options: Options): Promise<void> {
     if (!(error instanceof ConfigError)) throw error;
     return reject(error, json);
   }
-  const { path, digest } = config;
+  const { path } = config;
   if (Object.keys(config.settings.servers).length === 0) warn(`${path} names no server, so clients see no tools.`);
   if (call) return (await import('./check-call.ts')).explain(config, call, options);
-  const { problems, warnings } = await (await import('./check-config.ts')).examine(config, { loadCell: !options.cell });
+  const { digest, problems, warnings } = await (await import('./check-config.ts')).examine(config, {
+    loadCell: !options.cell,
+  });
   if (warnings.length) warn(new ConfigError(path, warnings).message);
   if (problems.length) return reject(new ConfigError(path, problems), json);
   if (options.cell) return checkCell(config, json);

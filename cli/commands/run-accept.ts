@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
-import { acceptedConfig } from '../../proxy/config/accepted.ts';
+import { acceptedConfig, wholeDigest } from '../../proxy/config/accepted.ts';
 import { loadConfig } from '../../proxy/config/load.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { greetHost } from '../../proxy/host/bridge.ts';
+import { withFiles } from '../../proxy/host/config-edit.ts';
 import type { HostFlags } from '../../proxy/host/flags.ts';
 import { cellProvider } from '../../servers/provider.ts';
 
@@ -11,9 +12,11 @@ export async function acceptByDigest(configPath: string, flags: HostFlags, given
   const accept = given.trim().toLowerCase();
   const file = loadConfig(configPath, cellProvider.settings);
   // Checked before a host starts, which would trust a first config whatever it is.
-  if (
-    ![file, acceptedConfig(file, statePaths(configPath), cellProvider.settings)].some(({ digest }) => digest === accept)
-  )
+  const known = [
+    await withFiles(file, cellProvider),
+    acceptedConfig(file, statePaths(configPath), cellProvider.settings),
+  ];
+  if (!known.some((config) => wholeDigest(config) === accept))
     throw new Error(`${configPath} does not have the digest ${given}. \`interlock check\` prints the one that it has.`);
   return greetHost(configPath, { env: {}, flags, accept }, () => {});
 }

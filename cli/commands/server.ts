@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Latch } from '../../common/latch.ts';
 import { Listener } from '../../common/listener.ts';
+import { digestOf } from '../../common/sources.ts';
 import { acceptedConfig, HOW_TO_ACCEPT, storeAccepted } from '../../proxy/config/accepted.ts';
 import { loadConfig } from '../../proxy/config/load.ts';
 import { locateConfig, noteConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
@@ -28,12 +29,19 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
     throw new Error(`${configPath} has named operators, whom this would bypass. Serve it with \`interlock run\`.`);
   const config = acceptedConfig(file, paths, cellProvider.settings);
   const { cell: settings } = config.settings;
-  if (stableJson(settings) !== stableJson(file.settings.cell))
-    throw new Error(`The cell in ${configPath} has been edited. ${HOW_TO_ACCEPT}`);
-  storeAccepted(paths, config);
+  const configDir = dirname(config.path);
+  const edited = new Error(`The cell in ${configPath} has been edited. ${HOW_TO_ACCEPT}`);
+  if (stableJson(settings) !== stableJson(file.settings.cell)) throw edited;
+  const inspection = file.lineOf(['cell']) ? await cellProvider.inspect(settings, configDir) : undefined;
+  const { problem, loads = true, sources = [] } = inspection ?? {};
+  if (!loads) throw new Error(problem);
+  const files = digestOf(sources);
+  if (files !== digestOf(config.sources ?? sources)) throw edited;
+  if (problem) warn(problem);
+  storeAccepted(paths, { ...config, sources });
   const { dir: stateDir, stopSocket, robots: robotsDir } = paths;
   const cell = cellProvider.open(
-    { settings, configDir: dirname(config.path), stateDir, stopSocket, robotsDir, alone: true },
+    { settings, configDir, files, stateDir, stopSocket, robotsDir, alone: true },
     {
       telemetry() {},
       stopped: async () => [],
@@ -41,8 +49,6 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
       withdrawn() {},
     },
   );
-  const missing = await cell.inspect();
-  if (missing.length) warn(`Nothing can move without ${missing.join(', ')}.`);
   await standInForHost(paths, cell, `\`interlock server ${device}\` is serving ${configPath} alone. End it first.`);
 
   const accept = (link: Link, onclose?: () => void) => {

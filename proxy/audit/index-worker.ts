@@ -1,9 +1,8 @@
 /** The thread that indexes, searches and verifies the log, in short turns so that a query never waits long. */
 import { setPriority } from 'node:os';
 import { setImmediate as breathe, setTimeout as delay } from 'node:timers/promises';
-import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
-import { expose } from 'comlink';
-import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
+import { type MessagePort, workerData } from 'node:worker_threads';
+import { serve } from '../../common/worker.ts';
 import type { CommandParams } from '../contract/operator.ts';
 import type { TimelineStatus, Verification } from '../contract/records.ts';
 import type { Witness } from './anchors.ts';
@@ -92,4 +91,4 @@ const api = {
 };
 
 export type IndexWorker = typeof api;
-expose(api, nodeEndpoint(parentPort as MessagePort));
+serve(api);

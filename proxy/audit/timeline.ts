@@ -1,7 +1,6 @@
-import { MessageChannel, Worker } from 'node:worker_threads';
-import { type Remote, wrap } from 'comlink';
-import nodeEndpoint from 'comlink/dist/esm/node-adapter.mjs';
-import { shippedFile } from '../config/shipped.ts';
+import { MessageChannel } from 'node:worker_threads';
+import type { Remote } from 'comlink';
+import { Thread } from '../../common/worker.ts';
 import type { CommandParams } from '../contract/operator.ts';
 import type { TimelineStatus, Verification } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
@@ -17,10 +16,7 @@ export interface TimelineEvents {
 
 /** The host's handle on one indexing thread, which follows the log for as long as it lives. */
 export class Timeline {
-  private readonly worker: Worker;
-  private readonly remote: Remote<IndexWorker>;
-  /** Rejected when the thread has gone, so that nobody waits for it for ever. */
-  private readonly pending = new Set<(error: Error) => void>();
+  private readonly thread: Thread<IndexWorker>;
   private status: TimelineStatus = { revision: 0 };
   private timer?: NodeJS.Timeout;
   private browsing = false;
@@ -28,24 +24,22 @@ export class Timeline {
   private checks: Promise<unknown> = Promise.resolve();
   private verifying?: Promise<Verification>;
   private checkingNew = false;
-  private ended?: Error;
+  private ended = false;
 
   constructor(
     paths: { log: string; index: string },
     private readonly events: TimelineEvents,
   ) {
     const { port1, port2: progress } = new MessageChannel();
-    const script = shippedFile('#dist/index-worker.cjs');
-    this.worker = new Worker(script, { workerData: { paths, progress }, transferList: [progress] });
-    this.remote = wrap<IndexWorker>(nodeEndpoint(this.worker));
+    this.thread = new Thread('index', { workerData: { paths, progress }, transferList: [progress] });
     port1.on('message', (status: TimelineStatus) => {
       if (this.ended) return;
       this.status = status;
       events.status(status);
     });
-    this.worker.on('error', (error) => {
-      this.trouble(error);
-      this.end(error);
+    void this.thread.ended.then((error) => {
+      if (error) this.trouble(error);
+      this.end();
     });
   }
 
@@ -62,35 +56,35 @@ export class Timeline {
   page(query: CommandParams<'timeline'>) {
     this.browsing = true;
     this.follow();
-    return this.ask(this.remote.page(query));
+    return this.thread.ask((them) => them.page(query));
   }
 
   density(spans: number) {
-    return this.ask(this.remote.density(spans));
+    return this.thread.ask((them) => them.density(spans));
   }
 
   rows(ids: number[]) {
-    return this.ask(this.remote.rows(ids));
+    return this.thread.ask((them) => them.rows(ids));
   }
 
   locate(seq: number) {
-    return this.ask(this.remote.locate(seq));
+    return this.thread.ask((them) => them.locate(seq));
   }
 
   names() {
-    return this.ask(this.remote.names());
+    return this.thread.ask((them) => them.names());
   }
 
   wholeArguments(id: number) {
-    return this.ask(this.remote.wholeArguments(id));
+    return this.thread.ask((them) => them.wholeArguments(id));
   }
 
   export(query: CommandParams<'exportRows'>) {
-    return this.ask(this.remote.export(query));
+    return this.thread.ask((them) => them.export(query));
   }
 
   verify(witnesses: Witness[]): Promise<Verification> {
-    this.verifying ??= this.inTurn<Verification>(() => this.remote.verify(witnesses)).finally(() => {
+    this.verifying ??= this.inTurn<Verification>((them) => them.verify(witnesses)).finally(() => {
       this.verifying = undefined;
       this.follow();
     });
@@ -100,26 +94,28 @@ export class Timeline {
   /** The thread ends itself between turns: ending it inside a call into SQLite can abort the process. */
   async close(): Promise<void> {
     if (this.ended) return;
-    this.end(new Error('The timeline was closed.'));
-    void this.remote.exit();
-    await new Promise((resolve) => this.worker.once('exit', resolve));
+    this.end();
+    // It is never answered, since the thread ends.
+    await this.thread.ask((them) => them.exit()).catch(() => {});
   }
 
   private async index(): Promise<void> {
     this.indexing = true;
-    await this.ask(this.remote.index()).catch((error) => this.trouble(error));
+    await this.thread.ask((them) => them.index()).catch((error) => this.trouble(error));
     this.indexing = false;
   }
 
   private async verifyNew(): Promise<void> {
     this.checkingNew = true;
-    await this.inTurn<Verification | undefined>(() => this.remote.verifyNew()).catch((error) => this.trouble(error));
+    await this.inTurn<Verification | undefined>((them) => them.verifyNew()).catch((error) => this.trouble(error));
     this.checkingNew = false;
   }
 
-  private inTurn<Result extends Verification | undefined>(check: () => Promise<Result>): Promise<Result> {
+  private inTurn<Result extends Verification | undefined>(
+    check: (them: Remote<IndexWorker>) => Promise<Result>,
+  ): Promise<Result> {
     const turn = this.checks.then(async () => {
-      const verification = await this.ask(check());
+      const verification = await this.thread.ask(check);
       if (verification) this.events.verified(verification);
       return verification;
     });
@@ -127,21 +123,12 @@ export class Timeline {
     return turn;
   }
 
-  private ask<Answer>(answer: Promise<Answer>): Promise<Answer> {
-    return new Promise((resolve, reject) => {
-      if (this.ended) reject(this.ended);
-      this.pending.add(reject);
-      answer.then(resolve, reject).finally(() => this.pending.delete(reject));
-    });
-  }
-
   private trouble(error: unknown): void {
     if (!this.ended) this.events.status({ ...this.status, problem: messageOf(error) });
   }
 
-  private end(error: Error): void {
-    this.ended = error;
+  private end(): void {
+    this.ended = true;
     clearTimeout(this.timer);
-    for (const reject of this.pending) reject(error);
   }
 }

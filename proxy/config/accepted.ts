@@ -1,6 +1,8 @@
 /** The config that an operator accepted last. It stays in force across restarts, whatever its file says by then. */
+import { hash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import type { ZodType } from 'zod';
+import { digestOf, type Source } from '../../common/sources.ts';
 import { peekFact } from '../store/state.ts';
 import { type Config, parseConfig } from './load.ts';
 import type { StatePaths } from './locate.ts';
@@ -19,22 +21,37 @@ export const HOW_TO_ACCEPT =
 interface Accepted {
   path: string;
   text: string;
+  sources?: Source[];
 }
 
-export function storeAccepted({ accepted }: StatePaths, { path, text }: Config): void {
-  const json = JSON.stringify({ version: VERSION, path, text });
+/** It has no `sources` until the files of its cell's model have been read for the first time. */
+export type AcceptedConfig = Config & { sources?: Source[] };
+
+/** What an operator or a deployment accepts: the config, and the files of its cell's model if it has any. */
+export function wholeDigest({ digest, sources = [] }: AcceptedConfig): string {
+  const files = digestOf(sources);
+  return files ? hash('sha256', `${digest} ${files}`) : digest;
+}
+
+export function storeAccepted({ accepted }: StatePaths, { path, text, sources }: AcceptedConfig): void {
+  const json = JSON.stringify({ version: VERSION, path, text, sources });
   if (!existsSync(accepted) || readFileSync(accepted, 'utf8') !== json) replaceFile(accepted, json);
 }
 
 /** The config in force, given the file as it stands. A first config is trusted. */
-export function acceptedConfig(file: Config, paths: StatePaths, cell: ZodType): Config & { movedFrom?: string } {
+export function acceptedConfig(
+  file: Config,
+  paths: StatePaths,
+  cell: ZodType,
+): AcceptedConfig & { movedFrom?: string } {
   const accepted = readAccepted(file, paths);
   // Relative paths start from the config's folder, so it moves only once its old place is gone.
   const movedFrom = accepted.path !== file.path && !existsSync(accepted.path) ? accepted.path : undefined;
   const path = movedFrom ? file.path : accepted.path;
-  if (path === file.path && accepted.text === file.text) return { ...file, movedFrom };
+  const { sources } = accepted;
+  if (path === file.path && accepted.text === file.text) return { ...file, sources, movedFrom };
   try {
-    return { ...parseConfig(path, accepted.text, cell), movedFrom };
+    return { ...parseConfig(path, accepted.text, cell), sources, movedFrom };
   } catch {
     // This release refuses it. Nothing is in force until the file is accepted.
     return parseConfig(file.path, '', cell);

@@ -1,6 +1,8 @@
 /** What `${VAR}` in a config stands for. */
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { referencesIn } from '../../common/variables.ts';
 import { tokenVariables } from '../approval/settings.ts';
 import { isObject } from '../contract/rpc.ts';
 import { userFolders } from './locate.ts';
@@ -19,14 +21,6 @@ export function savedVariables(): Record<string, string> {
   throw new Error(`${path}: give an object of "NAME": "value" pairs.`);
 }
 
-const REFERENCE = /\$\{(\w+)\}/g;
-
-/** The variables that a value refers to. */
-export const referencesIn = (text: string): string[] => Array.from(text.matchAll(REFERENCE), ([, name = '']) => name);
-
-export const filledIn = (text: string, lookUp: (name: string) => string): string =>
-  text.replace(REFERENCE, (_reference, name) => lookUp(name));
-
 type Table = Record<string, string> | undefined;
 
 const askedBy = (tables: Table[]) => tables.flatMap((table) => Object.values(table ?? {})).flatMap(referencesIn);
@@ -44,13 +38,4 @@ export function serverEnvironment({ servers, approval }: Settings, server: strin
   const env = withSaved(client, tables);
   for (const name of tokenVariables(approval)) if (!askedBy(tables).includes(name)) delete env[name];
   return env;
-}
-
-export function expand(values: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
-  const lookUp = (name: string) => {
-    const value = env[name];
-    if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
-    return value;
-  };
-  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, filledIn(value, lookUp)]));
 }

@@ -1,7 +1,7 @@
 import { type Document, isMap, isScalar, parseDocument, type YAMLMap } from 'yaml';
 import { z } from 'zod';
+import { referencesIn } from '../../common/variables.ts';
 import { parseConfig } from '../config/load.ts';
-import { referencesIn } from '../config/variables.ts';
 import { withLineFeeds } from '../config/yaml.ts';
 import type { Connected } from '../contract/connect.ts';
 import type { JsonObject } from '../contract/rpc.ts';

@@ -2,6 +2,7 @@
 
 import type { MessagePort } from 'node:worker_threads';
 import type { ZodType } from 'zod';
+import type { Source } from '../../common/sources.ts';
 import type { StopEvents, StopRequest } from '../../common/stop.ts';
 
 /** What holds for a built-in tool whatever the config says. */
@@ -21,6 +22,14 @@ export interface CellEvents extends StopEvents {
   withdrawn(digests: string[], why: string): void;
 }
 
+/** What an operator has accepted. */
+export interface CellDesign {
+  settings: unknown;
+  configDir: string;
+  /** The digest of the model's files. Without one, they are trusted as they are found. */
+  files?: string;
+}
+
 export interface Cell {
   /** Whether its arm is hardware. */
   readonly isReal: boolean;
@@ -38,6 +47,8 @@ export interface Cell {
   /** What an operator's own plan does, in words. Rejects if it cannot run. */
   describeRecovery(digest: string): Promise<string>;
   recover(digest: string): Promise<void>;
+  /** Puts a design in force in place. If it cannot, it says false, and must be closed. */
+  revise(design: CellDesign, why: string): Promise<boolean>;
   /** `why` is what a move that is running is stopped by. */
   close(why?: string): Promise<void>;
 }
@@ -47,10 +58,9 @@ export interface CellProvider {
   settings: ZodType;
   /** The role of each tool, by built-in server. */
   roles: Record<string, Record<string, BuiltinRole>>;
-  open(
-    options: { settings: unknown; configDir: string; stateDir: string; stopSocket: string; robotsDir: string },
-    events: CellEvents,
-  ): Cell;
-  /** What would keep a cell with these settings from loading. It touches no robot. */
-  inspect(settings: unknown, configDir: string): Promise<string[]>;
+  open(options: CellDesign & { stateDir: string; stopSocket: string; robotsDir: string }, events: CellEvents): Cell;
+  /** Whether its model is made from any file of the user's. */
+  namesFiles(settings: unknown): boolean;
+  /** What would keep such a cell from moving, and the user's files that it reads. It touches no robot. */
+  inspect(settings: unknown, configDir: string): Promise<{ problem?: string; sources: Source[] }>;
 }

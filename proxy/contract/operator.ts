@@ -106,14 +106,34 @@ export interface AssuranceResult {
   html?: string;
 }
 
+/** A file of the cell's model. A mesh, or a very long file, comes without its text. */
+export interface FileChange {
+  path: string;
+  change: 'changed' | 'new' | 'no longer used';
+  before?: string;
+  after?: string;
+}
+
 export interface ConsoleState {
   config: {
     path: string;
     digest: string;
     /** In force, without its secrets. */
     text: string;
-    /** An edit that is not in force yet. With a `problem` it cannot be accepted. It has a `path` if it is another file. */
-    edit?: { digest: string; path?: string; before: string; after: string; problem?: string };
+    /** An edit that is not in force yet. */
+    edit?: {
+      /** Empty while the model's files are being read. */
+      digest: string;
+      /** Set if it is another file. */
+      path?: string;
+      before: string;
+      after: string;
+      /** True also if only a secret has changed. */
+      changesText: boolean;
+      files: FileChange[];
+      /** Why it cannot be accepted. */
+      problem?: string;
+    };
   };
   hasCell: boolean;
   /** Whether the cell's arm is hardware, whose moves only a named operator may approve. */
@@ -121,7 +141,7 @@ export interface ConsoleState {
   /** The outside servers that drive a robot. */
   robots: string[];
   stop: Stop | null;
-  /** Changes when an accepted config replaces the cell. */
+  /** Changes when an accepted edit changes the cell. */
   cellRevision: number;
   clients: ClientRef[];
   approvals: ShownApproval[];
@@ -181,6 +201,8 @@ export const commandSchemas = {
   /** Runs a plan that the cell made for the operator. */
   recover: z.object({ digest: z.string() }),
   reset: nothing,
+  /** The config, once all is known about an edit. */
+  reviewConfig: z.object({}),
   acceptConfig: z.object({ digest: z.string() }),
   runDemo: nothing,
   runTask: z.object({ task: z.string().trim().min(1).max(10_000) }),

@@ -1,12 +1,14 @@
 import { dirname } from 'node:path';
+import { digestOf } from '../../common/sources.ts';
 import { protective, type Stop, type StopRequest } from '../../common/stop.ts';
 import { Grants } from '../approval/grants.ts';
 import { ApprovalQueue, POLICY_CHANGED } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
 import { AuditService } from '../audit/service.ts';
+import type { AcceptedConfig } from '../config/accepted.ts';
 import type { Config } from '../config/load.ts';
 import type { StatePaths } from '../config/locate.ts';
-import type { Cell, CellProvider } from '../contract/cell.ts';
+import type { Cell, CellDesign, CellProvider } from '../contract/cell.ts';
 import type { CommandParams, PendingApproval } from '../contract/operator.ts';
 import type { Approver } from '../contract/records.ts';
 import { Operators } from '../operators/operators.ts';
@@ -18,7 +20,8 @@ import { Robots } from '../relay/robots.ts';
 import { Commanded } from '../store/commanded.ts';
 import { type Agent, AgentRunner } from './agent-runner.ts';
 import { Clients } from './clients.ts';
-import { ConfigWatch, cellOf, cellsDiffer } from './config-watch.ts';
+import { cellOf, cellsDiffer } from './config-edit.ts';
+import { ConfigWatch } from './config-watch.ts';
 import { Feed } from './feed.ts';
 import type { HostFlags } from './flags.ts';
 import { Outlets } from './outlets.ts';
@@ -73,7 +76,7 @@ export class Host implements Relay {
     operators: () => this.operators.view(),
     robots: () => this.robots.names(),
     stop: () => this.stop,
-    cellRevision: () => this.cellsOpened,
+    cellRevision: () => this.cellRevision,
     clients: () => this.clients.list(),
     ended: () => this.approvals.ended(),
     approvals: () => this.approvals.pending(),
@@ -90,13 +93,13 @@ export class Host implements Relay {
   /** They outlast an edit of the config, as the servers that were given them do. */
   private readonly secrets = new KnownSecrets();
   private toolsNotice?: string;
-  private cellsOpened = 0;
+  private cellRevision = 0;
   private grantingKeys?: string;
   private accepting = Promise.resolve();
 
   /** The caller holds the config's lock. `config` is the accepted one, which `file` may differ from. */
   constructor(
-    config: Config,
+    config: AcceptedConfig,
     readonly paths: StatePaths,
     readonly flags: HostFlags,
     readonly builtins: Builtins,
@@ -191,11 +194,11 @@ export class Host implements Relay {
   /** Follows a config that was moved while this host ran. The move alone needs no operator. */
   async followConfig(): Promise<void> {
     this.configWatch.followMove();
-    const { moved } = this.configWatch;
-    if (!moved) return;
+    const digest = await this.configWatch.moved();
+    if (!digest) return;
     const { path } = this.checks.config;
-    await this.acceptConfig(moved.digest);
-    this.logMove(path);
+    await this.acceptConfig(digest);
+    if (path !== this.checks.config.path) this.logMove(path);
   }
 
   logMove(from: string): void {
@@ -212,19 +215,17 @@ export class Host implements Relay {
   }
 
   private async putInForce(digest: string, by?: Approver): Promise<void> {
+    const before = this.configWatch.accepted;
     const config = await this.configWatch.accept(digest);
     if (!config) return;
-    const before = this.checks.config;
     this.checks = this.compile(config);
-    this.log.append({ phase: 'system', event: 'policy_loaded', policy_digest: config.digest, ...by });
+    const files = digestOf(config.sources ?? []);
+    const detail = files ? `The model's files have the digest ${files}.` : undefined;
+    this.log.append({ phase: 'system', event: 'policy_loaded', policy_digest: config.digest, detail, ...by });
     this.grants.endAll('the policy changed');
     this.approvals.voidAll(POLICY_CHANGED);
-    const replacesCell = cellsDiffer(before, config);
-    if (replacesCell) {
-      await this.closeCell(protective('an edit to the cell was accepted during a move'));
-      this.feed.forgetTelemetry();
-    }
-    const opening = replacesCell && this.openCell();
+    const changesCell = cellsDiffer(before, config) || before.sources !== config.sources;
+    const opening = changesCell && !(await this.reviseCell()) && this.openCell();
     this.cell?.awaitHost(hasOutsideServers(config));
     for (const session of this.clients.sessions) session.connectServers();
     for (const part of ['pins', 'servers', 'robots', 'notices'] as const) this.feed.changed(part);
@@ -246,13 +247,35 @@ export class Host implements Relay {
     return new Checks(config, { roles: this.builtins.cell.roles, ownPaths, secrets, scope });
   }
 
+  private get cellDesign(): CellDesign {
+    const { accepted } = this.configWatch;
+    return {
+      settings: cellOf(accepted),
+      configDir: dirname(accepted.path),
+      files: accepted.sources && digestOf(accepted.sources),
+    };
+  }
+
+  /** False if that cannot be done in place, and the cell has been closed. */
+  private async reviseCell(): Promise<boolean> {
+    const [design, why] = [this.cellDesign, protective('an edit to the cell was accepted during a move')];
+    if (design.settings && (await this.cell?.revise(design, why))) {
+      this.cellRevision++;
+      this.feed.changed('cellRevision');
+      return true;
+    }
+    await this.closeCell(why);
+    this.feed.forgetTelemetry();
+    return false;
+  }
+
   private openCell(): Promise<void> {
     const { config } = this.checks;
-    const settings = cellOf(config);
+    const design = this.cellDesign;
     const { dir: stateDir, stopSocket, robots: robotsDir } = this.paths;
-    this.cell = settings
+    this.cell = design.settings
       ? this.builtins.cell.open(
-          { settings, configDir: dirname(config.path), stateDir, stopSocket, robotsDir },
+          { ...design, stateDir, stopSocket, robotsDir },
           {
             telemetry: (telemetry) => this.feed.telemetry(telemetry),
             happened: (event) => this.stopping.happened(event),
@@ -262,7 +285,7 @@ export class Host implements Relay {
         )
       : undefined;
     this.cell?.awaitHost(hasOutsideServers(config));
-    this.cellsOpened++;
+    this.cellRevision++;
     this.feed.changed('hasCell');
     this.feed.changed('hasRealArm');
     this.feed.changed('cellRevision');

@@ -54,6 +54,7 @@ export function serveOperator(host: Host, link: Link): Peer {
     revoke: ({ id }) => host.grants.end((grant) => grant.id === id, 'revoked', operator.who()),
     recover: ({ digest }) => host.recover(digest, authoriseMove()),
     reset: () => host.stopping.reset(operator.authorise().approver),
+    reviewConfig: () => host.configWatch.settled().then(() => host.configWatch.view()),
     acceptConfig: ({ digest }) => host.acceptConfig(digest, operator.authorise()),
     // The cell refuses to prepare unless it is simulated, so the demo never drives real hardware.
     runDemo: () =>

@@ -1,5 +1,6 @@
+import { expand } from '../../common/variables.ts';
 import { type ApprovalSettings, tokenVariables } from '../approval/settings.ts';
-import { expand, withSaved } from '../config/variables.ts';
+import { withSaved } from '../config/variables.ts';
 import type { PendingApproval } from '../contract/operator.ts';
 import type { Entry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';

@@ -1,3 +1,4 @@
+import { wholeDigest } from '../config/accepted.ts';
 import { type Link, type Message, messageOf } from '../contract/rpc.ts';
 import { VERSION } from '../contract/version.ts';
 import { ClientHistory, type Mark } from '../policy/history.ts';
@@ -67,7 +68,7 @@ export class Reception {
       );
     }
     await host.followConfig();
-    if (accept && accept !== host.checks.config.digest) {
+    if (accept && accept !== wholeDigest(host.configWatch.accepted)) {
       if (host.operators.exist)
         throw new Error('This config has named operators, so only one of them can accept an edit.');
       await host.acceptConfig(accept, { approver: 'run --accept' });

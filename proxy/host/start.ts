@@ -11,6 +11,7 @@ import { noteConfig, statePaths } from '../config/locate.ts';
 import { ErrorCode, type Link } from '../contract/rpc.ts';
 import { streamLink } from '../links/stream-link.ts';
 import { Locked, lock } from '../store/lock.ts';
+import { withFiles } from './config-edit.ts';
 import type { HostFlags } from './flags.ts';
 import { type Builtins, Host } from './host.ts';
 import { serveOperator } from './operator.ts';
@@ -44,7 +45,14 @@ export async function startHost(options: HostOptions): Promise<RunningHost> {
     const { movedFrom, ...config } = acceptedConfig(file, paths, builtins.cell.settings);
     // Two configs can name one log.
     locks.push(lockLog(flags.audit ?? paths.log));
-    host = new Host(config, paths, flags, builtins, configPath);
+    // The files of a first config's model are trusted with it.
+    host = new Host(
+      config.sources ? config : await withFiles(config, builtins.cell),
+      paths,
+      flags,
+      builtins,
+      configPath,
+    );
     if (movedFrom) host.logMove(movedFrom);
   } catch (error) {
     release();

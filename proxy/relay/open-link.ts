@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { childEnvironment } from '../../common/environment.ts';
-import { expand } from '../config/variables.ts';
+import { expand } from '../../common/variables.ts';
 import type { Link } from '../contract/rpc.ts';
 import { processLink } from '../links/process-link.ts';
 import type { ConnectionSettings } from './settings.ts';

@@ -1,3 +1,5 @@
+import { Fragment } from 'react';
+import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
 import { useConnected, useHost } from '../host/stores.ts';
@@ -5,6 +7,27 @@ import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Diff, Listing } from '../ui/Diff.tsx';
 import { Note } from '../ui/Note.tsx';
 import { Review } from '../ui/Review.tsx';
+
+function Changes({ edit }: { edit: NonNullable<ConsoleState['config']['edit']> }) {
+  return (
+    <>
+      {edit.before !== edit.after ? (
+        <Diff before={edit.before} after={edit.after} />
+      ) : (
+        edit.changesText && <Note tone="waiting">Only a secret has changed, and secrets are not shown.</Note>
+      )}
+      {!edit.digest && <Note>Reading the model's files</Note>}
+      {edit.files.map(({ path, change, before = '', after }) => (
+        <Fragment key={path}>
+          <div>
+            <code>{visible(path)}</code> <span className="muted">{change}</span>
+          </div>
+          {after !== undefined && <Diff before={before} after={after} />}
+        </Fragment>
+      ))}
+    </>
+  );
+}
 
 export function Config() {
   const config = useHost(({ state }) => state?.config);
@@ -14,7 +37,7 @@ export function Config() {
   const accept = edit && (
     <ArmedButton
       subject={edit.digest}
-      blocked={!connected || edit.problem !== undefined}
+      blocked={!connected || edit.problem !== undefined || !edit.digest}
       onPress={() => send('acceptConfig', { digest: edit.digest })}
     >
       Accept
@@ -25,20 +48,16 @@ export function Config() {
       {edit && (
         <Review
           label="Edit to the config"
-          heading={<h2>The file has been edited</h2>}
+          heading={
+            <h2>{edit.changesText || !edit.files.length ? 'The file has' : "The cell's model has"} been edited</h2>
+          }
           status="Not in force yet. Accepting ends all grants and refuses the calls that wait."
           answers={accept}
         >
           {edit.path && (
             <Note tone="waiting">The config is now {visible(edit.path)}, and its relative paths start from there.</Note>
           )}
-          {edit.problem ? (
-            <pre className="fault">{visible(edit.problem)}</pre>
-          ) : edit.before === edit.after ? (
-            !edit.path && <Note tone="waiting">Only a secret has changed, and secrets are not shown.</Note>
-          ) : (
-            <Diff before={edit.before} after={edit.after} />
-          )}
+          {edit.problem ? <pre className="fault">{visible(edit.problem)}</pre> : <Changes edit={edit} />}
         </Review>
       )}
       <div>

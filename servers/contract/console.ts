@@ -76,6 +76,8 @@ export interface Clearance {
 
 /** A preview's payload, and exactly what the driver is given once it is approved. */
 export interface Plan {
+  /** The version of the scene that it was planned in, and alone can run in. Older replays lack it. */
+  scene?: number;
   start: Snapshot;
   steps: PlanStep[];
   duration: number;

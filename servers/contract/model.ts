@@ -68,6 +68,10 @@ export interface Region {
 }
 
 export interface SceneBody extends Body {
+  /** Names the same body in each version of the scene. */
+  id: string;
+  /** Who put it in the scene. */
+  source: 'file' | 'camera' | 'operator';
   pose: Pose;
   fragile?: boolean;
 }

@@ -40,5 +40,15 @@ export class Refusal extends CellError {
 
 export const READ_AGAIN = 'Call get_current_pose, then ask again.';
 
+/** What a plan that is cancelled ends with. */
+export const CANCELLED = new Refusal('stale_state', 'The cell changed meanwhile.', READ_AGAIN);
+
 /** Any error, in words for an operator. */
 export const factOf = (error: unknown): string => (error instanceof CellError ? error.fact : (error as Error).message);
+
+/** An error from another thread, which arrives with its fields and without its class. */
+export function revived(error: Error & Partial<Refusal>): Error {
+  const { code, fact, advice } = error;
+  if (fact === undefined) return error;
+  return code ? new Refusal(code, fact, advice) : new CellError(fact, advice);
+}

@@ -1,43 +1,70 @@
+/** Everything heavy in the cell loads from here. */
+import { isDeepStrictEqual } from 'node:util';
+import type { MainModule } from '@mujoco/mujoco';
 import { Connection } from '../drivers/connection.ts';
-import type { Devices, Driver } from '../drivers/driver.ts';
+import type { Driver } from '../drivers/driver.ts';
+import { HardwareDriver } from '../drivers/hardware-driver.ts';
 import { findArm } from '../drivers/lock.ts';
-import { realDevices, simulatedDevices } from '../drivers/open.ts';
 import { realArmOf } from '../drivers/real-arm.ts';
-import { Engine } from '../model/engine.ts';
-import { watchEdits } from '../model/files.ts';
-import { loadModel, ownFiles } from '../model/load.ts';
-import { CollisionChecker } from '../planning/collision.ts';
+import { SimDriver } from '../drivers/sim/sim.ts';
+import { Engine, startMujoco } from '../model/engine.ts';
 import { Cell, type Surroundings } from './cell.ts';
-import { Chores } from './chores.ts';
+import { Stage } from './stage.ts';
 
-/** Everything heavy in the cell loads from here. `reached` is given the driver as soon as it can take a stop. */
+async function simulate(stage: Stage, starting: Promise<MainModule>) {
+  const [mujoco, compiled] = await Promise.all([starting, stage.compile()]);
+  const engine = new Engine(mujoco, stage.scene.model, compiled);
+  return (before?: SimDriver) => new SimDriver(engine, stage.design.settings.sim.time_scale, before);
+}
+
+/** `reached` is given a real arm's driver as soon as it can take a stop. */
 export async function assembleCell(station: Surroundings, reached: (driver: Driver) => void): Promise<Cell> {
   const { settings, configDir } = station.options;
-  const files = ownFiles(settings, configDir);
-  const edited = watchEdits(files);
-  // Our own files load in less time than a thread takes to start.
-  const chores = files.length || settings.tool.shapes.some(({ mesh }) => mesh) ? new Chores() : undefined;
-  let connection: Connection | undefined;
-  let collisions: CollisionChecker;
-  let devices: Devices | undefined;
-  try {
-    const model = await (chores?.ask((them) => them.loadModel(settings, configDir)) ?? loadModel(settings, configDir));
-    // The robot comes first: while it is away this is tried again and again, and physics is slow to load.
-    if (settings.driver !== 'sim') {
-      const arm = await realArmOf(settings, model.robot, configDir);
-      station.shareStop(await findArm(arm));
-      connection = await Connection.open(arm);
-      devices = realDevices(settings, connection, model, (start) => collisions.pinch(start).end);
-      reached(devices.driver);
-    }
-    const engine = await Engine.load(model, await chores?.ask((them) => them.compile()));
-    collisions = new CollisionChecker(engine);
-    return new Cell(model, devices ?? simulatedDevices(settings, engine), collisions, station, edited);
-  } catch (error) {
-    await devices?.driver.close();
-    connection?.close();
-    throw error;
-  } finally {
-    chores?.close();
+  if (settings.driver === 'sim') {
+    const mujoco = startMujoco();
+    const [stage] = await Promise.all([Stage.load(station.planning, station.options), mujoco]);
+    stage.requireAccepted();
+    return new Cell(stage, (await simulate(stage, mujoco))(), station);
   }
+  const stage = await Stage.load(station.planning, station.options);
+  const { model } = stage.scene;
+  // The robot comes first: while it is away this is tried again and again, and collision shapes are slow to load.
+  const arm = await realArmOf(settings, model.robot, configDir);
+  station.shareStop(await findArm(arm));
+  const driver = new HardwareDriver(await Connection.open(arm), model);
+  try {
+    reached(driver);
+    stage.requireAccepted();
+    await stage.prepare();
+    return new Cell(stage, driver, station);
+  } catch (error) {
+    await driver.close();
+    throw error;
+  }
+}
+
+/** What a connection to a real arm is made from, and checked against. */
+function wiringOf({ design: { settings, configDir }, scene }: Stage) {
+  const { driver, ur, ros, mcp, limits } = settings;
+  return [driver, ur, ros, mcp, scene.model.robot, driver === 'mcp' && [limits, configDir]];
+}
+
+/** Puts the station's design in force, and leaves the arm and the objects where they are. False if that takes a new connection. */
+export async function reviseCell(cell: Cell, why: string): Promise<boolean> {
+  const { station, driver, stage: before } = cell;
+  const stage = await Stage.load(station.planning, station.options);
+  stage.requireAccepted();
+  if (driver instanceof SimDriver) {
+    const carryOn = await simulate(stage, startMujoco());
+    await cell.comeToRest(why);
+    cell.adopt(stage, carryOn(driver));
+    driver.close();
+    return true;
+  }
+  if (!(driver instanceof HardwareDriver && isDeepStrictEqual(wiringOf(stage), wiringOf(before)))) return false;
+  await stage.prepare();
+  await cell.comeToRest(why);
+  driver.adopt(stage.scene.model);
+  cell.adopt(stage, driver);
+  return true;
 }

@@ -1,25 +1,28 @@
+import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
+import type { Latch } from '../../common/latch.ts';
 import { protective } from '../../common/stop.ts';
 import { ageOf, awakeSince } from '../contract/clock.ts';
 import type { Offered, Plan, PlanStep, Snapshot, SpeedMode } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
+import type { Goal } from '../contract/goals.ts';
 import type { CellModel } from '../contract/model.ts';
-import { CellError, READ_AGAIN, Refusal } from '../contract/refusal.ts';
+import { CANCELLED, CellError, READ_AGAIN, Refusal } from '../contract/refusal.ts';
 import type { Limits } from '../contract/settings/cell.ts';
-import type { Devices, Driver, Measurement } from '../drivers/driver.ts';
+import type { Driver, Measurement, Simulation } from '../drivers/driver.ts';
+import { SimDriver } from '../drivers/sim/sim.ts';
 import { looksOf } from '../model/looks.ts';
-import { Breath } from '../planning/breath.ts';
-import type { CollisionChecker } from '../planning/collision.ts';
-import { type Goal, Planner } from '../planning/planner.ts';
-import { viewOf } from '../vision/images.ts';
+import { Camera } from './camera.ts';
 import { ContactGuard, isPressing } from './contact.ts';
 import { FrameStore } from './frame-store.ts';
 import { Freshness, whatMoved } from './freshness.ts';
 import { type Offer, Offers, OPERATOR, type OpenOffer, type Owner } from './offers.ts';
+import type { CellEvents, CellOptions } from './options.ts';
 import { Replays } from './replays.ts';
-import type { Station } from './station.ts';
+import type { Stage } from './stage.ts';
 import { Task } from './tasks.ts';
 import { Trace } from './trace.ts';
+import type { Planning, Vision } from './workers.ts';
 
 const TELEMETRY_MS = 30;
 const HEARTBEAT_MS = 500;
@@ -35,15 +38,27 @@ export interface Basis {
   seenFrameId?: string;
 }
 
-export type Surroundings = Pick<Station, 'options' | 'latch' | 'events' | 'stop' | 'shareStop'>;
+export interface Surroundings {
+  readonly options: CellOptions;
+  readonly latch: Latch;
+  readonly events: CellEvents;
+  readonly planning: Planning;
+  readonly vision: Vision;
+  stop(by: string): void;
+  shareStop(addresses: string[]): void;
+}
 
 const snapshotOf = ({ joints, width, objects, holding }: Snapshot): Snapshot => ({ joints, width, objects, holding });
 
+function newEpoch(): AbortController {
+  const epoch = new AbortController();
+  setMaxListeners(0, epoch.signal);
+  return epoch;
+}
+
 /** The one arm that all clients share. It enforces its own limits, and runs only plans that it made. */
 export class Cell {
-  readonly driver: Driver;
-  readonly limits: Limits;
-  readonly planner: Planner;
+  readonly camera: Camera;
   readonly freshness: Freshness;
   readonly frames: FrameStore;
   readonly replays: Replays;
@@ -56,28 +71,37 @@ export class Cell {
   private highSpeedFor?: Owner;
   private running?: Task;
   private guard?: ContactGuard;
-  /** Counts the stops, moves and changes of mode that end whatever was being planned. */
-  private epoch = 0;
+  /** Settles when the move that is running has ended. */
+  private ending?: Promise<void>;
+  /** Aborted by each stop, move and change of mode or scene, which ends whatever was being planned. */
+  private epoch = newEpoch();
   /** On the monotonic clock. */
   private publishedAt = Number.NEGATIVE_INFINITY;
   private readonly heartbeat = setInterval(() => this.publish(), HEARTBEAT_MS);
 
   constructor(
-    readonly model: CellModel,
-    readonly devices: Devices,
-    private readonly collisions: CollisionChecker,
+    public stage: Stage,
+    public driver: Driver,
     readonly station: Surroundings,
-    /** The URDF or scene, if it has been edited since the model was made of it. */
-    private readonly edited: () => string | undefined,
   ) {
-    this.driver = devices.driver;
-    this.limits = station.options.settings.limits;
-    this.planner = new Planner(model, this.limits, collisions, this.driver.forceControl);
-    this.freshness = new Freshness(model.robot, this.limits.max_state_age);
-    this.frames = new FrameStore(station.options.stateDir);
-    this.replays = new Replays(station.options.stateDir, looksOf(model));
-    this.driver.onmeasure = () => this.supervise();
+    this.camera = new Camera(station.vision);
+    this.freshness = new Freshness(stage.scene);
+    this.frames = new FrameStore(station.options.stateDir, station.vision);
+    this.replays = new Replays(station.options.stateDir, looksOf(this.model));
+    driver.onmeasure = () => this.supervise();
     this.supervise();
+  }
+
+  get model(): CellModel {
+    return this.stage.scene.model;
+  }
+
+  get limits(): Limits {
+    return this.stage.scene.limits;
+  }
+
+  get simulation(): Simulation | undefined {
+    return this.driver instanceof SimDriver ? this.driver : undefined;
   }
 
   get speedMode(): SpeedMode {
@@ -97,22 +121,34 @@ export class Cell {
     const shown = frameId ?? seenFrameId ?? '';
     const takenAt = this.frames.takenAt(shown);
     if (takenAt === undefined) return { plan, digest: this.offer({ plan }, owner) };
+    const frame = this.frames.get(shown);
     plan.frame = { takenAt, aimedBy: frameId !== undefined };
-    const image = viewOf(this.frames.get(shown), IMAGE_PIXELS).then(
-      (view) => `data:image/jpeg;base64,${view.image.toString('base64')}`,
-      () => undefined,
-    );
+    const image = this.station.vision
+      .ask((them) => them.view(frame, IMAGE_PIXELS))
+      .then(
+        (view) => `data:image/jpeg;base64,${view.image}`,
+        () => undefined,
+      );
     return { plan, digest: this.offer({ plan, image }, owner) };
   }
 
   async plan(goals: Goal[]): Promise<Plan> {
     this.requireIdle();
-    this.requireCurrentModel();
-    const [start, epoch] = [this.measure(), this.epoch];
-    const plan = await this.planner.plan(start, goals, this.speedMode);
-    this.requireIdle();
-    if (epoch !== this.epoch) throw new Refusal('stale_state', 'The cell changed meanwhile.', READ_AGAIN);
+    this.stage.requireAccepted();
+    const { signal } = this.epoch;
+    const plan = await this.dryRun(goals, signal).finally(() => this.requireIdle());
+    if (signal.aborted) throw CANCELLED;
     return this.driver.estimates ? { ...plan, estimate: true } : plan;
+  }
+
+  /** A plan that is not offered, from wherever the arm is. */
+  dryRun(goals: Goal[], signal?: AbortSignal): Promise<Plan> {
+    return this.stage.plan(
+      this.measure(),
+      goals,
+      { mode: this.speedMode, forceControl: this.driver.forceControl },
+      signal,
+    );
   }
 
   previewMode(mode: SpeedMode, owner: Owner): string {
@@ -133,11 +169,11 @@ export class Cell {
     this.requireRunnable();
     if (taken && 'mode' in taken.offer) return void this.setMode(taken.offer.mode === 'high' ? taken.owner : undefined);
     this.requireAtRest();
-    this.requireCurrentModel();
+    this.stage.requireAccepted();
     if (!taken || !('plan' in taken.offer) || this.whyStale(taken, this.measure()))
       throw new Refusal('stale_state', 'Something changed after the preview, so this did not run.', READ_AGAIN);
     this.frames.creditWait(taken.since);
-    const trace = new Trace(this.devices.simulation ? this.station.options.settings.sim.time_scale : 1);
+    const trace = new Trace(this.simulation ? this.station.options.settings.sim.time_scale : 1);
     const task = new Task(digest, taken.offer.plan, trace, taken.owner);
     void taken.offer.image?.then((image) => Object.assign(task, { image }));
     return this.start(task);
@@ -148,7 +184,7 @@ export class Cell {
     this.running?.halt(new CellError(`Stopped (${by}).`, ASK_FOR_RESET));
     this.highSpeedFor = undefined;
     // Its offers go as the stop is published, after the host has voided their cards in the stop's name.
-    this.epoch++;
+    this.cancelPlanning();
   }
 
   /** A move that has started runs on. */
@@ -170,6 +206,22 @@ export class Cell {
     if (mover && mover !== OPERATOR && (mover.client ?? client) === client) this.station.stop(by);
   }
 
+  /** Stops a move that is running, since it was planned in a scene that is about to end. */
+  async comeToRest(why: string): Promise<void> {
+    if (this.running && !this.station.latch.stop) this.station.stop(why);
+    await this.ending;
+  }
+
+  adopt(stage: Stage, driver: Driver): void {
+    [this.stage, this.driver] = [stage, driver];
+    this.freshness.adopt(stage.scene);
+    this.replays.adopt(looksOf(this.model));
+    this.cancelPlanning();
+    if (this.highSpeedFor) this.setMode(undefined, undefined, 'normal, because the cell was edited');
+    driver.onmeasure = () => this.supervise();
+    this.publish();
+  }
+
   async close(why: string): Promise<void> {
     const task = this.running;
     if (task) {
@@ -178,7 +230,6 @@ export class Cell {
     }
     this.running = undefined;
     clearInterval(this.heartbeat);
-    this.devices.camera.close?.();
     await this.driver.close();
     await this.replays.written;
   }
@@ -207,10 +258,10 @@ export class Cell {
       gripAssumed: measured.gripAssumed,
       at: measured.measuredAt ?? Date.now(),
       fault: measured.fault,
-      tcp: positionOf(this.planner.chain.forward(measured.joints)).toArray(),
+      tcp: positionOf(this.stage.chain.forward(measured.joints)).toArray(),
       stop: this.station.latch.stop,
       speedMode: this.speedMode,
-      simulated: this.devices.simulation !== undefined,
+      simulated: this.simulation !== undefined,
       livePlans: this.offers.digests,
     });
     for (const watcher of this.watchers) watcher();
@@ -224,7 +275,7 @@ export class Cell {
     this.guard = new ContactGuard(this.limits, task.owner === OPERATOR ? this.driver.measure() : undefined);
     this.invalidate((offer) => 'plan' in offer, 'Another move started.');
     const { disturbances } = this.freshness;
-    void task
+    this.ending = task
       .run(this.driver, {
         before: (step, expected) => this.recheck(step, expected, disturbances),
         after: (step, began) => this.requireHeld(step, began),
@@ -250,7 +301,7 @@ export class Cell {
     if (disturbances !== this.freshness.disturbances) throw stale('The scene changed');
     if (whatMoved(this.model.robot, { ...now, joints: expected.joints }, now))
       throw stale('The arm is not where it should be');
-    if (step.kind === 'move') await this.collisions.move(now, step.trajectory.points, new Breath());
+    if (step.kind === 'move') await this.stage.recheck(now, step.trajectory.points);
   }
 
   /** A real gripper may hold something that is not in the scene, which only `gripping` shows. */
@@ -283,7 +334,7 @@ export class Cell {
   }
 
   private logEnding({ id, digest, plan, reason, trace, image, startedAt }: Task, status: string): void {
-    const [measured, simulated] = [trace.end(this.measure()), this.devices.simulation !== undefined];
+    const [measured, simulated] = [trace.end(this.measure()), this.simulation !== undefined];
     const replay = this.replays.keep({ digest, plan, startedAt, measured, status, reason, simulated, image });
     const detail = JSON.stringify({ task_id: id, plan_digest: digest, reason, replay });
     this.station.events.happened({ event: `motion_${status}`, detail });
@@ -291,29 +342,24 @@ export class Cell {
 
   private whyStale({ offer, since }: OpenOffer, now: Snapshot): string | undefined {
     if (!('plan' in offer)) return undefined;
+    if (offer.plan.scene !== this.stage.scene.version) return 'The scene was edited.';
     const slept = ageOf(since) - awakeSince(since) > this.limits.max_state_age * 1000;
     return slept ? 'The computer slept, or its clock jumped.' : whatMoved(this.model.robot, offer.plan.start, now);
   }
 
   private invalidate(which: (offer: Offer) => boolean, why: string): void {
-    this.epoch++;
+    this.cancelPlanning();
     this.offers.withdraw(({ offer }) => (which(offer) ? why : undefined));
+  }
+
+  private cancelPlanning(): void {
+    this.epoch.abort();
+    this.epoch = newEpoch();
   }
 
   requireRunnable(): void {
     const { stop } = this.station.latch;
     if (stop) throw new Refusal('stopped', `The arm is stopped (${stop.by}).`, ASK_FOR_RESET);
-  }
-
-  /** Whoever adds a zone to the scene takes it to hold. */
-  private requireCurrentModel(): void {
-    const path = this.edited();
-    if (path)
-      throw new Refusal(
-        'collision',
-        `Nothing can move, because ${path} has changed since Interlock started.`,
-        'Ask the user to restart Interlock.',
-      );
   }
 
   requireIdle(): void {

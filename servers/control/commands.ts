@@ -5,7 +5,6 @@ import { positionOf } from '../contract/frames.ts';
 import { jointAt, jointProblem } from '../contract/joints.ts';
 import type { Vec3 } from '../contract/model.ts';
 import { looksOf } from '../model/looks.ts';
-import { pictureOf } from '../vision/picture.ts';
 import type { Cell } from './cell.ts';
 import { planRecovery } from './recovery.ts';
 
@@ -17,13 +16,13 @@ export { describeScope, outsideScope } from './scope.ts';
 /** The first plans run several times slower than later ones, so a few are thrown away as a console opens. */
 async function rehearse(cell: Cell): Promise<void> {
   const start = cell.measure();
-  const tool = positionOf(cell.planner.chain.forward(start.joints));
+  const tool = positionOf(cell.stage.chain.forward(start.joints));
   for (const y of [0.1, -0.1, 0.2]) {
     const position = tool
       .clone()
       .setY(tool.y + y)
       .toArray();
-    await cell.planner.plan(start, [{ kind: 'pose', position }], 'normal').catch(() => {});
+    await cell.dryRun([{ kind: 'pose', position }]).catch(() => {});
   }
 }
 
@@ -31,8 +30,8 @@ async function rehearse(cell: Cell): Promise<void> {
 export function runCommand(cell: Cell, input: object, by: string): unknown {
   const { model, station } = cell;
   const simulation = () => {
-    if (!cell.devices.simulation) throw new Error('Only a simulated cell can do that.');
-    return cell.devices.simulation;
+    if (!cell.simulation) throw new Error('Only a simulated cell can do that.');
+    return cell.simulation;
   };
   const indexOf = (name: string) => {
     const index = model.objects.findIndex((object) => object.name === name);
@@ -63,7 +62,7 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
     case 'picture': {
       const offer = cell.offers.planned(command.digest);
       if (!offer) throw new Error('No plan with that digest is waiting.');
-      return pictureOf(model, offer.plan);
+      return station.vision.ask((them) => them.picture(cell.stage.packed, offer.plan));
     }
     case 'endHighSpeed':
       return cell.endHighSpeed(by);

@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
-import { rm, writeFile } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import type { Frame } from '../contract/camera-frame.ts';
 import { awakeSince, type Instant } from '../contract/clock.ts';
 import { Refusal } from '../contract/refusal.ts';
-import type { Frame } from '../drivers/driver.ts';
-import { cloudOf, pngOf } from '../vision/images.ts';
 import type { SceneStamp } from './freshness.ts';
+import type { Vision } from './workers.ts';
 
 const FRAMES_KEPT = 16;
 const MEGABYTES_KEPT = 256;
@@ -17,7 +17,10 @@ export class FrameStore {
   private readonly folder: string;
   private seq = 0;
 
-  constructor(stateDir: string) {
+  constructor(
+    stateDir: string,
+    private readonly vision: Vision,
+  ) {
     this.folder = join(stateDir, 'frames');
     rmSync(this.folder, { recursive: true, force: true });
     mkdirSync(this.folder);
@@ -28,7 +31,7 @@ export class FrameStore {
     const frame_id = randomUUID();
     const path = this.pathOf(frame_id, 'png');
     const reference = { frame_id, path, width, height, seq: ++this.seq, timestamp: new Date().toISOString() };
-    await writeFile(path, await pngOf(frame));
+    await this.vision.ask((them) => them.savePng(frame, path));
     this.frames.set(frame_id, { frame, stamp, at: Date.parse(reference.timestamp) });
     const bytes = frame.rgb.byteLength + (frame.flat ? 0 : frame.depth.byteLength);
     const fitting = Math.floor((MEGABYTES_KEPT * 2 ** 20) / bytes);
@@ -58,11 +61,16 @@ export class FrameStore {
 
   cloud(id: string): Promise<object> {
     const entry = this.entry(id);
-    entry.cloud ??= cloudOf(entry.frame).then(async ({ ply, points }) => {
-      const path = this.pathOf(id, 'ply');
-      await writeFile(path, ply);
-      return { frame_id: id, path, format: 'ply', points };
-    });
+    const path = this.pathOf(id, 'ply');
+    entry.cloud ??= this.vision
+      .ask((them) => them.saveCloud(entry.frame, path))
+      .then(
+        (points) => ({ frame_id: id, path, format: 'ply', points }),
+        (error) => {
+          entry.cloud = undefined;
+          throw error;
+        },
+      );
     return entry.cloud;
   }
 

@@ -4,6 +4,7 @@ import type { Snapshot } from '../contract/console.ts';
 import { isAt, RADIANS_PER_DEGREE, TOLERANCE } from '../contract/joints.ts';
 import type { Pose, Robot } from '../contract/model.ts';
 import { READ_AGAIN, Refusal } from '../contract/refusal.ts';
+import type { Scene } from '../model/scene.ts';
 
 const TURN_TOLERANCE = 3 * RADIANS_PER_DEGREE;
 const DISTANCE_TOLERANCE = TOLERANCE.prismatic;
@@ -39,10 +40,19 @@ export class Freshness {
   private readonly given = new Map<number, { snapshot: Snapshot; at: Instant }>();
   private resting: Pose[] = [];
 
-  constructor(
-    private readonly robot: Robot,
-    private readonly maxAgeSeconds: number,
-  ) {}
+  constructor(private scene: Scene) {}
+
+  /** What was seen of the scene before this one is stale. */
+  adopt(scene: Scene): void {
+    this.scene = scene;
+    this.given.clear();
+    this.resting = [];
+    this.disturbances++;
+  }
+
+  private get maxAgeSeconds(): number {
+    return this.scene.limits.max_state_age;
+  }
 
   record(snapshot: Snapshot): number {
     this.given.set(++this.seq, { snapshot, at: instant() });
@@ -57,7 +67,8 @@ export class Freshness {
     if (!known) throw stale(`No state that is still kept has the seq ${seq}.`);
     if (ageOf(known.at) > this.maxAgeSeconds * 1000)
       throw stale(`The state that you read is over ${this.maxAgeSeconds} s old.`);
-    if (whatMoved(this.robot, known.snapshot, now)) throw stale('Something has moved since you read the state.');
+    if (whatMoved(this.scene.model.robot, known.snapshot, now))
+      throw stale('Something has moved since you read the state.');
   }
 
   /** `handled` says which objects the arm is at work on. */

@@ -1,8 +1,8 @@
 /** What an operator does by hand. It is planned and checked as an agent's move is, and runs slowly. */
 import { type Offered, RECOVERY_SPEED, type Recovery } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
+import type { Goal } from '../contract/goals.ts';
 import { jointAt, jointsForUser } from '../contract/joints.ts';
-import type { Goal } from '../planning/planner.ts';
 import type { Cell } from './cell.ts';
 import { OPERATOR } from './offers.ts';
 
@@ -20,7 +20,7 @@ function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] 
       return [{ kind: 'release' }, 'Open the gripper'];
     case 'shift': {
       const { axis, millimetres } = recovery;
-      const target = positionOf(cell.planner.chain.forward(joints));
+      const target = positionOf(cell.stage.chain.forward(joints));
       target[axis] += millimetres / 1000;
       return [
         { kind: 'pose', position: target.toArray(), ...slowly },

@@ -22,22 +22,27 @@ export class Replays {
   /** Settles when all that was given has been written. */
   written: Promise<unknown> = Promise.resolve();
   private readonly folder: string;
-  private readonly model: ReturnType<typeof sealed>;
+  private model: ReturnType<typeof sealed>;
 
   constructor(stateDir: string, model: CellModel) {
     this.folder = join(stateDir, 'replays');
     this.model = sealed(model);
   }
 
+  adopt(model: CellModel): void {
+    this.model = sealed(model);
+  }
+
   /** Returns the digest at once, and writes later. */
   keep(replay: Omit<Replay, 'model'>): string {
-    const file = sealed({ version: VERSION, ...replay, model: this.model.digest } satisfies Stored);
+    const { model } = this;
+    const file = sealed({ version: VERSION, ...replay, model: model.digest } satisfies Stored);
     this.written = this.written
       .then(async () => {
         await mkdir(this.folder, { recursive: true });
         await this.write(file);
         const now = new Date();
-        await utimes(this.pathOf(this.model.digest), now, now).catch(() => this.write(this.model));
+        await utimes(this.pathOf(model.digest), now, now).catch(() => this.write(model));
         await this.prune();
       })
       // The log is the record. A replay that the disk did not take is reported when it is asked for.

@@ -10,7 +10,7 @@ const past = (metres: number, limit: number, unit: string) =>
 
 export function describeScope(cell: Cell, input: unknown): string {
   cell.requireRunnable();
-  if (!cell.devices.simulation && !cell.station.options.settings.unattended)
+  if (!cell.simulation && !cell.station.options.settings.unattended)
     throw new Error('Each move of a real arm needs its own approval, unless the config sets cell.unattended.');
   const { data: scope, error } = grantScope.safeParse(input);
   if (error) throw new Error(z.prettifyError(error));

@@ -2,23 +2,30 @@ import { hash } from 'node:crypto';
 import { join } from 'node:path';
 import type { Latch } from '../../common/latch.ts';
 import { CONFIRM_MS, HOST_GONE, StopControl } from '../../common/stop-control.ts';
+import { Refusal } from '../contract/refusal.ts';
 import type { Driver } from '../drivers/driver.ts';
 import { until } from '../drivers/waiting.ts';
-import type { CellEvents, CellOptions } from '../provider.ts';
 import type { Cell } from './cell.ts';
+import type { CellEvents, CellOptions, Design } from './options.ts';
+import { planningWorker, visionWorker } from './workers.ts';
 
 /** The part of the cell that exists before its physics has loaded: enough to stop it. */
 export class Station {
   readonly control: StopControl;
   readonly latch: Latch;
+  readonly planning = planningWorker();
+  readonly vision = visionWorker();
+  /** Each is called when the settings have changed. */
+  readonly onrevised = new Set<() => void>();
   private loading?: Promise<Cell>;
+  private revising?: Promise<boolean>;
   private loaded?: Cell;
   private loadProblem?: string;
   /** A real arm's, while the rest of the cell loads. */
   private early?: Driver;
 
   constructor(
-    readonly options: CellOptions,
+    public options: CellOptions,
     readonly events: CellEvents,
   ) {
     this.control = new StopControl(options.stateDir, events, {
@@ -31,8 +38,14 @@ export class Station {
     this.control.resume();
   }
 
+  async cell(): Promise<Cell> {
+    if (this.revising && !(await this.revising))
+      throw new Refusal('busy', 'The cell is being set up anew.', 'Ask again in a moment.');
+    return this.load();
+  }
+
   /** A cell that failed to load is tried again, so that mending its files is enough. */
-  cell(): Promise<Cell> {
+  private load(): Promise<Cell> {
     this.loading ??= import('./assemble.ts')
       .then(async ({ assembleCell }) => {
         this.loaded = await assembleCell(this, (driver) => {
@@ -53,6 +66,24 @@ export class Station {
         this.early = undefined;
       });
     return this.loading;
+  }
+
+  /**
+   * Puts an accepted design in force. Calls wait meanwhile, and a move that is running is stopped by `why`. False if it
+   * cannot be done in place: the cell is then of no more use, and must be closed.
+   */
+  async revise(design: Design, why: string): Promise<boolean> {
+    const inPlace = async () => {
+      const cell = await this.loading?.catch(() => undefined);
+      if (design.settings.driver !== this.options.settings.driver) return false;
+      this.options = { ...this.options, ...design };
+      return !cell || (await import('./assemble.ts')).reviseCell(cell, why).catch(() => false);
+    };
+    this.revising = inPlace();
+    if (!(await this.revising)) return false;
+    this.revising = undefined;
+    for (const revised of this.onrevised) revised();
+    return true;
   }
 
   /** From now on, this config and every other that drives the robot at these addresses obey each other's stops. */
@@ -76,6 +107,8 @@ export class Station {
     if (this.loaded) await this.loaded.close(why);
     else this.loading?.then((cell) => cell.close(why)).catch(() => {});
     await this.control.close();
+    this.planning.close();
+    this.vision.close();
   }
 
   private halt(by: string): void {

@@ -45,7 +45,7 @@ export class Task {
         if (this.halted) break;
         this.current = { step, secondsBefore, point: 0 };
         const began = driver.measure();
-        await (step.kind === 'move' ? driver.follow(step.trajectory) : driver.grip(step.width, step.force));
+        await (step.kind === 'move' ? driver.follow(step.trajectory) : driver.grip(step));
         if (!this.halted) checks.after(step, began);
         secondsBefore += step.duration;
       }

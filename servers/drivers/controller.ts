@@ -1,6 +1,6 @@
 /** What differs between real arms. `HardwareDriver` adds all that they have in common. */
 import type { Trajectory } from '../contract/console.ts';
-import type { ForceControl } from './driver.ts';
+import type { ForceControl } from '../contract/goals.ts';
 
 export interface Grip {
   /** From 0 for closed to 1 for open. */

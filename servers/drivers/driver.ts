@@ -1,6 +1,7 @@
 /** All that the cell knows about hardware. Radians, metres, seconds and newtons. */
 import type { Snapshot, Trajectory } from '../contract/console.ts';
-import type { CameraModel, Vec3 } from '../contract/model.ts';
+import type { ForceControl, GripStep } from '../contract/goals.ts';
+import type { Vec3 } from '../contract/model.ts';
 
 export interface Measurement extends Snapshot {
   /** From measured velocity. */
@@ -21,9 +22,6 @@ export interface Measurement extends Snapshot {
   measuredAt?: number;
 }
 
-/** What becomes of a grip's force: the gripper applies it, is sent it and may not heed it, or is never told. */
-export type ForceControl = 'applied' | 'requested' | 'ignored';
-
 /** An arm and its gripper. A driver runs what it is given; the cell decides what that may be. */
 export interface Driver {
   /** Whether the controller picks the path, so that a plan is only an estimate of it. */
@@ -35,36 +33,14 @@ export interface Driver {
   /** Resolves once the arm is at rest, at the end or after a `stop`. */
   follow(trajectory: Trajectory): Promise<void>;
   /** Resolves once the fingers are at rest. */
-  grip(width: number, force: number): Promise<void>;
+  grip(step: GripStep): Promise<void>;
   /** Halts at once, and keeps the grip. */
   stop(): void;
   close(): Promise<void> | void;
-}
-
-export interface Frame {
-  camera: CameraModel;
-  rgb: Uint8Array;
-  /** Metres along the camera's axis; 0 where nothing was seen. */
-  depth: Float32Array;
-  /** Whether the camera sees colour alone. */
-  flat?: boolean;
-  /** Why its pixels cannot be turned into positions, in words that say what to do. */
-  uncalibrated?: string;
-}
-
-export interface Camera {
-  capture(): Promise<Frame>;
-  close?(): void;
 }
 
 /** What only a simulation can do. */
 export interface Simulation {
   place(object: number, position: Vec3): void;
   nudge(joint: number, by: number): void;
-}
-
-export interface Devices {
-  driver: Driver;
-  camera: Camera;
-  simulation?: Simulation;
 }

@@ -1,11 +1,13 @@
 import type { Snapshot, Trajectory } from '../contract/console.ts';
+import type { ForceControl, GripStep } from '../contract/goals.ts';
 import { isAt } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
+import { carriedOver } from '../model/scene.ts';
 import type { Connection } from './connection.ts';
 import { type Controller, LAST_STOP_SECONDS, StopRefused } from './controller.ts';
-import type { Driver, ForceControl, Measurement } from './driver.ts';
+import type { Driver, Measurement } from './driver.ts';
 import { easedIn, gap, requireStart, strayFrom } from './path.ts';
 import { unlessAborted, until } from './waiting.ts';
 
@@ -23,9 +25,6 @@ interface OwedStop {
   /** For how long the arm has moved in spite of it. */
   ignoredMs: number;
 }
-
-/** What the scene would be if the gripper closed. */
-export type Pinch = (start: Snapshot) => Snapshot;
 
 /**
  * Any real arm. It senses no objects: the scene's stay where its file puts them, except for one that the gripper
@@ -53,8 +52,7 @@ export class HardwareDriver implements Driver {
 
   constructor(
     private readonly connection: Connection,
-    private readonly model: CellModel,
-    private readonly pinch: Pinch,
+    private model: CellModel,
   ) {
     const { joints } = connection.reading;
     this.estimates = Boolean(connection.arm.estimates);
@@ -97,15 +95,20 @@ export class HardwareDriver implements Driver {
     });
   }
 
-  grip(width: number, force: number): Promise<void> {
+  grip({ width, force, end }: GripStep): Promise<void> {
     return this.perform(async (controller, signal) => {
       if (!controller.grip) throw new Refusal('limit_exceeded', 'No gripper is set up for this arm.', 'Tell the user.');
-      this.expected = width === 0 && this.scene.holding === null ? this.pinch(this.scene) : undefined;
+      this.expected = width === 0 && this.scene.holding === null ? end : undefined;
       this.gripForce = this.forceControl === 'applied' ? force : null;
       await controller.grip(width === 0, force, signal);
       const { heardAt } = this.connection;
       await until(() => this.connection.heardAt > heardAt, SETTLE_SECONDS, signal);
     });
+  }
+
+  /** Takes a new model of the same robot. */
+  adopt(model: CellModel): void {
+    [this.scene, this.model] = [carriedOver(this.model, this.scene, model), model];
   }
 
   stop(): void {

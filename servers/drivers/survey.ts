@@ -5,7 +5,7 @@ import { jointProblem, jointsForUser } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
 import type { CellSettings } from '../contract/settings/cell.ts';
-import { loadModel } from '../model/load.ts';
+import { loadModel } from '../planning/load.ts';
 import { frameOf, takeShot } from './cameras/real-camera.ts';
 import { Connection } from './connection.ts';
 import { realArmOf } from './real-arm.ts';

@@ -48,11 +48,11 @@ function validated({ input }: DeviceTool, args: unknown) {
 export function deviceServer({ name, tools, resources, prompts = {}, closed }: Device, alone = false): Server {
   const server = new Server(
     { name, version: manifest.version },
-    { capabilities: { tools: {}, resources: { subscribe: true }, prompts: {} } },
+    { capabilities: { tools: { listChanged: true }, resources: { subscribe: true }, prompts: {} } },
   );
 
   server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: Object.entries(tools).map(([name, { description, input, reads = false, preview }]) => ({
+    tools: Object.entries(tools()).map(([name, { description, input, reads = false, preview }]) => ({
       name,
       description,
       inputSchema: z.toJSONSchema(input, { io: 'input', target: 'draft-7' }) as Tool['inputSchema'],
@@ -61,7 +61,7 @@ export function deviceServer({ name, tools, resources, prompts = {}, closed }: D
     })),
   }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, call) => {
-    const called = lookUp(tools, params.name);
+    const called = lookUp(tools(), params.name);
     try {
       const input = validated(called, params.arguments);
       const preview = alone ? await called.preview?.(input) : undefined;
@@ -72,7 +72,7 @@ export function deviceServer({ name, tools, resources, prompts = {}, closed }: D
         digest,
         client: server.getClientVersion()?.name ?? 'a client',
       });
-      const images = image ? [{ type: 'image', mimeType: 'image/jpeg', data: image.toString('base64') }] : [];
+      const images = image ? [{ type: 'image', mimeType: 'image/jpeg', data: image }] : [];
       const text = JSON.stringify(result);
       return { content: [{ type: 'text', text }, ...images], structuredContent: JSON.parse(text), ...withFact(fact) };
     } catch (error) {
@@ -81,7 +81,7 @@ export function deviceServer({ name, tools, resources, prompts = {}, closed }: D
   });
   if (!alone) {
     server.setRequestHandler(PreviewRequest, async ({ params }) => {
-      const called = lookUp(tools, params.name);
+      const called = lookUp(tools(), params.name);
       try {
         return { ...(await called.preview?.(validated(called, params.arguments))) };
       } catch (error) {

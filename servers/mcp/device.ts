@@ -21,11 +21,11 @@ export interface DeviceTool<Input extends z.ZodObject = z.ZodObject> {
   /** Whether it only reads. */
   reads?: boolean;
   preview?(input: z.output<Input>): Promise<Preview>;
-  /** `digest` names what was previewed. An `image` in the result is sent as one, and a `fact` beside the result. */
+  /** `digest` names what was previewed. An `image` in the result is sent as one (a JPEG, as base64), and a `fact` beside the result. */
   run(
     input: z.output<Input>,
     call: { digest: string; client: string },
-  ): Promise<{ image?: Buffer; fact?: string; [field: string]: unknown }>;
+  ): Promise<{ image?: string; fact?: string; [field: string]: unknown }>;
 }
 
 interface DeviceResource {
@@ -39,7 +39,7 @@ interface DeviceResource {
 
 export interface Device {
   name: string;
-  tools: Record<string, DeviceTool>;
+  tools(): Record<string, DeviceTool>;
   resources: Record<string, DeviceResource>;
   prompts?: Record<string, Omit<Prompt, 'name'> & { text(args: Record<string, string>): string }>;
   /** Called when its client has gone. */

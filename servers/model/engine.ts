@@ -13,6 +13,13 @@ const PROBE = 0.004;
 /** A free body has a position and a quaternion. */
 const FREE_BODY_VALUES = 7;
 
+export async function startMujoco(): Promise<MainModule> {
+  const { default: loadMujoco } = await import('@mujoco/mujoco');
+  return loadMujoco({
+    wasmBinary: await readFile(createRequire(import.meta.url).resolve('@mujoco/mujoco/mujoco.wasm')),
+  });
+}
+
 function modelFrom(mujoco: MainModule, compiled: Uint8Array): MjModel {
   // An `MjVFS` takes its bytes one at a time, which is 300 times slower.
   mujoco.FS.writeFile('/cell.mjb', compiled);
@@ -32,14 +39,12 @@ export class Engine {
   readonly point: number;
   readonly fingerCount: number;
 
-  /** `compiled` is what another engine made of the same cell, and saves working out the meshes' hulls. */
-  static async load(cell: CellModel, compiled?: Uint8Array): Promise<Engine> {
-    const { default: loadMujoco } = await import('@mujoco/mujoco');
-    const wasmBinary = await readFile(createRequire(import.meta.url).resolve('@mujoco/mujoco/mujoco.wasm'));
-    return new Engine(await loadMujoco({ wasmBinary }), cell, compiled);
+  static async load(cell: CellModel): Promise<Engine> {
+    return new Engine(await startMujoco(), cell);
   }
 
-  private constructor(
+  /** `compiled` is what another engine made of the same cell, and saves working out the meshes' hulls. */
+  constructor(
     readonly mujoco: MainModule,
     readonly cell: CellModel,
     compiled?: Uint8Array,

@@ -1,6 +1,6 @@
 /** The cell as a MuJoCo model. Bodies are named by index, so no user's text reaches the XML. */
-import type { Body, CellModel, Joint, Link, Pose, Region, SceneBody, Shape, Vec3 } from '../contract/model.ts';
-import { regionBody } from './solids.ts';
+import type { Body, CellModel, Joint, Link, Pose, Region, Shape, Vec3 } from '../contract/model.ts';
+import { type Placed, regionBody } from './solids.ts';
 
 export const TIMESTEP = 0.002;
 export const ARM_SERVO = { kp: 20_000, kv: 400 };
@@ -46,7 +46,7 @@ function inertiaXml({ mass = 0 }: Link): string {
 }
 
 /** The workspace's sides and ceiling. It has no floor, since a held object hangs below the tool. */
-export function wallsOf(workspace: Region | null): SceneBody[] {
+export function wallsOf(workspace: Region | null): Placed[] {
   if (!workspace) return [];
   const min = workspace.min.map((low) => low - WALL_THICKNESS) as Vec3;
   const max = workspace.max.map((high) => high + WALL_THICKNESS) as Vec3;
@@ -75,7 +75,7 @@ export function toMjcf({ robot: { links, tcp }, fixtures, objects, zones, worksp
         return `<body ${placed(link.origin)} gravcomp="1">${inertiaXml(link)}${joint}${point}${geoms(`link${i}`, link, 'contype="0"')}${linkXml(i)}</body>`;
       })
       .join('');
-  const bodies = (prefix: string, all: SceneBody[], contacts = '', joint = (_body: Body) => '') =>
+  const bodies = (prefix: string, all: Placed[], contacts = '', joint = (_body: Body) => '') =>
     all
       .map((body, i) => `<body ${placed(body.pose)}>${joint(body)}${geoms(`${prefix}${i}`, body, contacts)}</body>`)
       .join('');

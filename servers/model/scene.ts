@@ -1,135 +1,52 @@
-import { dirname } from 'node:path';
-import { Color, MathUtils, Matrix4, Vector3 } from 'three';
-import { parse } from 'yaml';
-import { z } from 'zod';
-import { at, poseOf } from '../contract/frames.ts';
-import type { CameraModel, SceneBody, Shape, Vec3 } from '../contract/model.ts';
-import { poseFromUser } from '../contract/rotation.ts';
-import {
-  extent,
-  flag,
-  kilograms,
-  metres,
-  number,
-  section,
-  size,
-  solid,
-  triple,
-  within,
-  zone,
-} from '../contract/settings/fields.ts';
-import { readBytes, textOf } from './files.ts';
-import { box, cylinder } from './shapes.ts';
-import { shapesOf } from './solids.ts';
+/** The scene is a value: all that a plan is checked against. A change makes a new one, with the next version. */
+import { deserialize, serialize } from 'node:v8';
+import type { Snapshot } from '../contract/console.ts';
+import type { CellModel } from '../contract/model.ts';
+import type { Limits } from '../contract/settings/cell.ts';
 
-const MAX_MEGABYTES = 1;
-const TABLE_THICKNESS = 0.04;
-const WALL = 0.004;
+export interface Scene {
+  version: number;
+  model: CellModel;
+  limits: Limits;
+}
 
-const color = z
-  .string({ error: 'give a name such as red, or "#d8322b" in quotes' })
-  .toLowerCase()
-  .refine((text) => /^#([\da-f]{3}){1,2}$/.test(text) || Object.hasOwn(Color.NAMES, text), 'is not a colour')
-  .transform((text) => `#${new Color(text).getHexString()}`);
+/** A scene in shared memory. It goes with every request, at no cost, so a worker that dies loses nothing. */
+export interface PackedScene {
+  version: number;
+  bytes: Uint8Array;
+}
 
-const object = z.strictObject({
-  name: z.string(),
-  kind: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(['cup', 'tray', 'block'])),
-  size,
-  position: triple,
-  yaw: number.default(0),
-  color,
-  /** Without a mass it is fixed in place. */
-  mass: kilograms.pipe(z.number().min(0.0001)).optional(),
-  fragile: flag.default(false),
-});
+export function pack(scene: Scene): PackedScene {
+  const serialized = serialize(scene);
+  const bytes = new Uint8Array(new SharedArrayBuffer(serialized.length));
+  bytes.set(serialized);
+  return { version: scene.version, bytes };
+}
 
-const camera = z
-  .strictObject({
-    position: triple.default([1.25, 0, 0.75]),
-    look_at: triple.default([0.47, 0, 0.04]),
-    fov: within(5, 140).default(38),
-  })
-  .refine(({ position, look_at }) => `${position}` !== `${look_at}`, 'look_at must differ from position');
+export const unpack = ({ bytes }: PackedScene): Scene => deserialize(bytes);
 
-const sceneFile = z.strictObject({
-  version: number.pipe(z.literal(1)).default(1),
-  table: z.strictObject({
-    center: z.tuple([metres, metres]),
-    size: z.tuple([extent, extent]),
-    height: metres.default(0),
-  }),
-  camera: section(camera),
-  objects: section(z.array(object).max(50), []).refine(
-    (all) => new Set(all.map(({ name }) => name)).size === all.length,
-    'two objects have one name',
-  ),
-  obstacles: section(z.array(solid.safeExtend({ name: z.string() })).max(100), []),
-  zones: section(z.array(zone).max(100), []),
-});
-
-export async function loadScene(path: string) {
-  const parsed = sceneFile.safeParse(parse(textOf(readBytes(path, MAX_MEGABYTES)).replace(/\r\n?/g, '\n')) ?? {});
-  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-  const { table, camera, objects, obstacles, zones } = parsed.data;
-  const top = [box([...table.size, TABLE_THICKNESS], [0, 0, -TABLE_THICKNESS / 2], '#4b5158')];
-  const bodies = objects.map(bodyOf);
-  const fixed = obstacles.map(async (obstacle): Promise<SceneBody> => {
-    const shapes = await shapesOf(obstacle, dirname(path), '#8b9098');
-    return { name: obstacle.name, pose: at([0, 0, 0]), visuals: shapes, collisions: shapes };
-  });
-  return {
-    fixtures: [
-      { name: 'table', pose: at([...table.center, table.height]), visuals: top, collisions: top },
-      ...bodies.filter(({ mass }) => !mass),
-      ...(await Promise.all(fixed)),
-    ],
-    objects: bodies.filter(({ mass }) => mass),
-    zones,
-    camera: cameraOf(camera),
+/** Remembers what `make` made of the scene that it was given last. */
+export function perScene<Made>(make: (scene: Scene) => Made): (packed: PackedScene) => Made {
+  let last: { version: number; made: Made } | undefined;
+  return (packed) => {
+    if (last?.version !== packed.version) last = { version: packed.version, made: make(unpack(packed)) };
+    return last.made;
   };
 }
 
-function bodyOf({ name, kind, size, position, yaw, color, mass, fragile }: z.output<typeof object>): SceneBody {
-  const body = { name, pose: poseFromUser(position, [0, 0, yaw]), mass, fragile };
-  if (kind === 'cup')
-    return { ...body, visuals: [cup(size, color)], collisions: [cylinder(size[0] / 2, 0, size[2], color)] };
-  const shapes = kind === 'tray' ? tray(size, color) : [box(size, [0, 0, size[2] / 2], color)];
-  return { ...body, visuals: shapes, collisions: shapes };
-}
-
-function cup([diameter, , height]: Vec3, color: string): Shape {
-  const outer = diameter / 2;
-  const inner = outer - WALL;
-  const profile: [number, number][] = [
-    [0, 0],
-    [outer - WALL, 0],
-    [outer, WALL],
-    [outer, height - 0.001],
-    [outer - 0.001, height],
-    [inner + 0.001, height],
-    [inner, height - 0.001],
-    [inner, WALL],
-    [0, WALL],
-  ];
-  return { ...at([0, 0, 0]), geometry: { kind: 'lathe', profile }, color };
-}
-
-const tray = ([length, width, height]: Vec3, color: string): Shape[] => [
-  box([length, width, WALL], [0, 0, WALL / 2], color),
-  ...[-0.5, 0.5].flatMap((side) => [
-    box([length, WALL, height], [0, side * (width - WALL), height / 2], color),
-    box([WALL, width, height], [side * (length - WALL), 0, height / 2], color),
-  ]),
-];
-
-export function cameraOf({ position, look_at, fov }: z.output<typeof camera>): CameraModel {
-  const [width, height] = [640, 480];
-  const focal = height / 2 / Math.tan(MathUtils.degToRad(fov) / 2);
-  const eye = new Vector3(...position);
-  const frame = new Matrix4().lookAt(new Vector3(...look_at), eye, new Vector3(0, 0, -1)).setPosition(eye);
-  return { pose: poseOf(frame), width, height, fx: focal, fy: focal, cx: width / 2, cy: height / 2 };
+/** How things stand in the model `to`, given how they stood in `from`. An object that its file has moved goes there. */
+export function carriedOver(from: CellModel, now: Snapshot, to: CellModel): Snapshot {
+  const jointsOf = ({ robot }: CellModel) => JSON.stringify(robot.joints.map(({ name, kind }) => [name, kind]));
+  const isSameArm = jointsOf(from) === jointsOf(to);
+  const earlier = to.objects.map(({ id, pose }) =>
+    from.objects.findIndex((before) => before.id === id && JSON.stringify(before.pose) === JSON.stringify(pose)),
+  );
+  const holding = now.holding === null || !isSameArm ? -1 : earlier.indexOf(now.holding);
+  const stroke = to.robot.gripper?.stroke ?? 0;
+  return {
+    joints: isSameArm ? now.joints : to.poses.home,
+    width: isSameArm && from.robot.gripper ? Math.min(now.width, stroke) : stroke,
+    objects: to.objects.map(({ pose }, index) => now.objects[earlier[index] as number] ?? pose),
+    holding: holding < 0 ? null : holding,
+  };
 }

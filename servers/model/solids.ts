@@ -6,6 +6,9 @@ import type { Solid } from '../contract/settings/fields.ts';
 import { loadMesh } from './meshes.ts';
 import { box as boxShape } from './shapes.ts';
 
+/** A body that has its place, and is not in a scene yet. */
+export type Placed = Omit<SceneBody, 'id' | 'source'>;
+
 /** The shapes of a solid in a file that lies in `folder`. */
 export async function shapesOf(solid: Solid, folder: string, color: string): Promise<Shape[]> {
   const { box, cylinder, sphere, mesh, scale, position, rpy } = solid;
@@ -17,7 +20,7 @@ export async function shapesOf(solid: Solid, folder: string, color: string): Pro
   return pieces.map(({ geometry }) => ({ ...placed, geometry }));
 }
 
-export function regionBody(name: string, { min, max }: Region): SceneBody {
+export function regionBody(name: string, { min, max }: Region): Placed {
   const size = max.map((high, axis) => high - (min[axis] as number)) as Vec3;
   const center = max.map((high, axis) => (high + (min[axis] as number)) / 2) as Vec3;
   const shapes = [boxShape(size, [0, 0, 0], '#8a93a0')];

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Color, MathUtils, Vector3 } from 'three';
@@ -7,10 +6,11 @@ import type { Geometry, Joint, Link, Pose, Shape, Vec3 } from '../contract/model
 import { quaternionOf } from '../contract/rotation.ts';
 import { MAX_METRES } from '../contract/settings/fields.ts';
 import { bareLinks } from './bare-links.ts';
-import { MAX_URDF_MEGABYTES, readBytes, textOf } from './files.ts';
+import { isThere, readText } from './files.ts';
 import { loadMesh } from './meshes.ts';
 import { parseUrdfFile, type UrdfFile, type UrdfJoint, type UrdfLink, type UrdfShape } from './urdf-file.ts';
 
+const MAX_MEGABYTES = 4;
 const PLAIN = '#c9ccd1';
 const FULL_TURN = 2 * Math.PI;
 /** Exporters write 1e16 for a joint without limits. */
@@ -31,7 +31,7 @@ export async function loadUrdf(
   tip: string,
   packages: Record<string, string>,
 ): Promise<Arm> {
-  const file = parseUrdfFile(textOf(readBytes(path, MAX_URDF_MEGABYTES)));
+  const file = parseUrdfFile(readText(path, MAX_MEGABYTES));
   const moving = chainOf(file, base, tip).filter(({ type }) => type !== 'fixed');
   if (moving.length < 5 || moving.length > 7)
     throw new Error(`There are ${moving.length} moving joints from ${base} to ${tip}, and an arm needs 5 to 7.`);
@@ -131,12 +131,12 @@ function jointFrom({ name, type, axis, limit, mimic }: UrdfJoint, drive: number)
 function findMesh(address: string, folder: string, packages: Record<string, string>): string | undefined {
   const [, name, inside] = /^package:\/\/([^/]+)\/(.+)$/.exec(address) ?? [];
   if (!name || !inside)
-    return [resolve(folder, address.startsWith('file://') ? fileURLToPath(address) : address)].find(existsSync);
+    return [resolve(folder, address.startsWith('file://') ? fileURLToPath(address) : address)].find(isThere);
   const nearby = ['.', '..', '../..', '../../..'].map((up) => resolve(folder, up));
   const roots = Object.hasOwn(packages, name)
     ? [packages[name] as string]
     : [...nearby.map((parent) => join(parent, name)), ...nearby.slice(0, 2)];
-  return roots.map((root) => join(root, inside)).find(existsSync);
+  return roots.map((root) => join(root, inside)).find(isThere);
 }
 
 function colorOf({ material: [own] }: UrdfShape, file: UrdfFile): string {

@@ -3,7 +3,6 @@ import { Box3, type Matrix4, Vector3 } from 'three';
 import type { Snapshot, Trajectory } from '../contract/console.ts';
 import { linkFrames, matrixOf } from '../contract/frames.ts';
 import type { Body, Geometry, Robot, Shape } from '../contract/model.ts';
-import type { Breath } from './breath.ts';
 import { Chain, elementsOf } from './chain.ts';
 
 export const TOOL = 'tool';
@@ -103,12 +102,11 @@ export class ArmPoints {
   }
 
   /** Each part's peak speed, and the length of its path. */
-  async along({ points: path, step }: Trajectory, breath: Breath): Promise<{ speeds: ByPart; distances: ByPart }> {
+  along({ points: path, step }: Trajectory): { speeds: ByPart; distances: ByPart } {
     const count = this.points.length;
     const [peaks, lengths] = [new Float64Array(count), new Float64Array(count)];
     let [last, now] = [this.at(path[0] as number[]), new Float64Array(3 * count)];
     for (const joints of path) {
-      if (breath.due) await breath.take();
       this.at(joints, now);
       for (let point = 0; point < count; point++) {
         const distance = distanceAt(point, last, now);

@@ -3,10 +3,8 @@ import type { Clearance, Snapshot } from '../contract/console.ts';
 import { linkFrames } from '../contract/frames.ts';
 import type { Body, Robot } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
-import { Refusal } from '../contract/refusal.ts';
 import { along } from '../contract/trajectory.ts';
 import type { Engine, World } from '../model/engine.ts';
-import type { Breath } from './breath.ts';
 import { type Pair, Pairs, type Part } from './pairs.ts';
 import { type Fall, fallOf, type Rest, restsOf, roomAbove } from './support.ts';
 
@@ -27,8 +25,7 @@ interface Sweep {
   rateOf(pair: Pair): number;
   /** Where the held object is lifted off something, or set down on it. */
   rests?: Map<Pair, Rest[]>;
-  /** What to try after a collision, if not what suits a move. */
-  advice?: string;
+  manner?: Collision['manner'];
 }
 
 export interface Findings {
@@ -38,26 +35,17 @@ export interface Findings {
   inside: string[];
 }
 
-const GO_AROUND = 'Rise clear and go around it in several moves, or pick another target.';
-const BACK_OUT = 'It is already partly inside, and may go no deeper. Take the shortest way out first.';
-const LIFT = 'Lift it clear before it goes sideways, and set it down from above, no lower than where it touches.';
-const UNFOLD = 'Pick another orientation, or a target further from the base.';
-const ADVICE: Partial<Record<Part['kind'], string>> = {
-  link: UNFOLD,
-  finger: UNFOLD,
-  table: 'Keep it higher, or pick another orientation.',
-};
-
-function refusalFor({ moving, other }: Pair, advice = ADVICE[other.kind] ?? GO_AROUND): Refusal {
-  if (other.kind === 'wall')
-    return new Refusal(
-      'limit_exceeded',
-      `The ${moving.name} would leave the workspace.`,
-      'Pick a target further inside it.',
-    );
-  const verb = other.kind === 'zone' ? 'enter' : 'hit';
-  return new Refusal('collision', `The ${moving.name} would ${verb} the ${other.name}.`, advice);
+/** The first place where a motion comes too close. */
+export interface Collision {
+  pair: Pair;
+  /** A fraction of the motion's. */
+  time: number;
+  distance: number;
+  /** Whether the fingers close or open, the held object is dragged, or the arm goes deeper into what it is inside. */
+  manner?: 'gripping' | 'dragging' | 'deeper';
 }
+
+export type Swept = Findings | { collision: Collision };
 
 /** Checks whole paths by conservative advancement: a pair is measured again before it can have closed its gap. */
 export class CollisionChecker {
@@ -73,8 +61,8 @@ export class CollisionChecker {
     this.pairs = new Pairs(engine, (a, b) => this.world.distance(a.geom, b.geom));
   }
 
-  /** Refuses unless the arm can go linearly from each of `points` to the next. */
-  move(start: Snapshot, points: number[][], breath: Breath): Promise<Findings> {
+  /** Takes the arm linearly from each of `points` to the next. `check` is called often, and may throw to cancel. */
+  move(start: Snapshot, points: number[][], check = () => {}): Swept {
     const last = points.length - 1;
     const fastest = start.joints.map(
       (_, j) =>
@@ -90,17 +78,16 @@ export class CollisionChecker {
     const pairs = this.pairs.during(start);
     const held = this.objects[start.holding ?? -1];
     const rests = held && restsOf(this.world, held, pairs, at(0), at(1));
-    return this.sweep({ pairs, at, rateOf, rests }, breath);
+    return this.sweep({ pairs, at, rateOf, rests }, check);
   }
 
-  /** Refuses unless the fingers can go to `width`, touching nothing but the objects in `touched`. */
-  grip(start: Snapshot, width: number, touched: (number | null)[], breath: Breath): Promise<Findings> {
+  /** Takes the fingers to `width`. They may touch the objects in `touched`. */
+  grip(start: Snapshot, width: number, touched: (number | null)[]): Swept {
     const pairs = this.pairs
       .during(start)
       .filter(({ moving, other }) => moving.kind === 'finger' && !touched.includes(other.object ?? -1));
     const at = (time: number) => ({ ...start, width: start.width + (width - start.width) * time });
-    const advice = 'That is in the way of the fingers, and cannot be gripped like this. Move clear of it first.';
-    return this.sweep({ pairs, at, advice, rateOf: () => Math.abs(width - start.width) / 2 }, breath);
+    return this.sweep({ pairs, at, manner: 'gripping', rateOf: () => Math.abs(width - start.width) / 2 });
   }
 
   /** What closing the gripper would touch, and how it would end. */
@@ -151,15 +138,8 @@ export class CollisionChecker {
     return 0;
   }
 
-  private async sweep({ pairs, at, rateOf, rests, advice }: Sweep, breath: Breath): Promise<Findings> {
+  private sweep({ pairs, at, rateOf, rests, manner }: Sweep, check = () => {}): Swept {
     const { world } = this;
-    const { missing } = this.robot;
-    if (missing.length)
-      throw new Refusal(
-        'collision',
-        `Nothing can move, because collisions cannot be checked without ${missing.join(', ')}.`,
-        'Ask the user to supply that.',
-      );
     const watched = pairs.map((pair) => ({
       pair,
       rate: rateOf(pair),
@@ -178,7 +158,7 @@ export class CollisionChecker {
     /** Those that need another look before the end. */
     const open = [...watched];
     for (let time = 0; time <= 1; ) {
-      if (breath.due) await breath.take();
+      check();
       const state = at(time);
       world.arrange(state);
       let next = time < 1 ? 1 : 2;
@@ -196,8 +176,10 @@ export class CollisionChecker {
             Object.assign(watch, { began: distance, margin: distance - SLACK / 2 });
           // While it is lifted off or set down, an object keeps no margin to its support, and that gap is no clearance.
           const room = watch.rests ? Math.max(...watch.rests.map((rest) => roomAbove(rest, state, distance))) : -1;
-          if (room < 0 && distance < (time === 1 ? watch.began - NOISE : watch.margin))
-            throw refusalFor(pair, advice ?? (watch.rests ? LIFT : watch.began < -SLACK ? BACK_OUT : undefined));
+          if (room < 0 && distance < (time === 1 ? watch.began - NOISE : watch.margin)) {
+            const otherwise = watch.rests ? 'dragging' : watch.began < -SLACK ? 'deeper' : undefined;
+            return { collision: { pair, time, distance, manner: manner ?? otherwise } };
+          }
           if (room < 0 && distance < record) {
             closest = { pair, distance, time };
             noticed = distance - CLEARANCE_SLACK;

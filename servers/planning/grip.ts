@@ -1,13 +1,11 @@
 import type { PlanStep, Snapshot } from '../contract/console.ts';
+import type { ForceControl, Grip } from '../contract/goals.ts';
 import type { CellModel } from '../contract/model.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Limits } from '../contract/settings/cell.ts';
-import type { ForceControl } from '../drivers/driver.ts';
-import type { Breath } from './breath.ts';
 import type { CollisionChecker } from './collision.ts';
+import { requireClear } from './collision-words.ts';
 import { type Fall, SET_DOWN_GAP } from './support.ts';
-
-export type Grip = { kind: 'grasp'; force?: number } | { kind: 'release' };
 
 const DEFAULT_FORCE = 40;
 /** How fast the gripper's opening changes, in m/s. */
@@ -25,14 +23,13 @@ function describeFall({ height, edge }: Fall): string {
 }
 
 /** Closing or opening the gripper, within the limits on force and payload. */
-export async function planGrip(
+export function planGrip(
   { robot, objects }: CellModel,
   { max_force, max_fragile_force, max_payload }: Limits,
   collisions: CollisionChecker,
   forceControl: ForceControl,
   start: Snapshot,
   goal: Grip,
-  breath: Breath,
 ) {
   if (!robot.gripper) throw new Refusal('limit_exceeded', 'This arm has no gripper.', 'It can only move.');
   const { stroke, minForce, maxForce } = robot.gripper;
@@ -58,7 +55,7 @@ export async function planGrip(
       'Leave it.',
     );
 
-  const findings = await collisions.grip(start, end.width, [...touched, start.holding], breath);
+  const findings = requireClear(collisions.grip(start, end.width, [...touched, start.holding]));
   const fall = closing ? undefined : collisions.fall(start);
   const drops = fall && fall.height > SET_DOWN_GAP ? object?.name : undefined;
   const warnings: string[] = [];

@@ -1,6 +1,5 @@
 import { MathUtils, type Matrix4, Quaternion } from 'three';
 import type { Joint } from '../contract/model.ts';
-import type { Breath } from './breath.ts';
 import { type Chain, elementsOf } from './chain.ts';
 import { Gram } from './gram.ts';
 
@@ -33,13 +32,12 @@ export class Inverse {
   constructor(private readonly chain: Chain) {}
 
   /** Any solution, preferring the one nearest `seed`. */
-  async solve(target: Matrix4, seed: number[], breath?: Breath): Promise<number[] | undefined> {
+  solve(target: Matrix4, seed: number[]): number[] | undefined {
     let best: number[] | undefined;
     let almost: number[] | undefined;
     const nearer = (joints: number[], other?: number[]) =>
       other && jointDistance(other, seed) <= jointDistance(joints, seed) ? other : joints;
     for (let attempt = 0, found = 0; attempt < MAX_ATTEMPTS && found < CANDIDATES; attempt++) {
-      if (breath?.due) await breath.take();
       const joints = attempt ? this.restart(attempt) : [...seed];
       if (!this.descend(target, joints, TURN_WEIGHT)) {
         if (seed.length < 6 && this.settle(target, joints)) almost = nearer(this.unwind(joints, seed), almost);

@@ -1,7 +1,6 @@
 import { Matrix4, Quaternion, Vector3 } from 'three';
 import { positionOf } from '../contract/frames.ts';
 import { between } from '../contract/trajectory.ts';
-import type { Breath } from './breath.ts';
 import type { Chain } from './chain.ts';
 import { type Inverse, jointDistance } from './inverse.ts';
 
@@ -14,7 +13,7 @@ const MAX_BOW = 0.0003;
 const UNIT = new Vector3(1, 1, 1);
 
 /** Evenly spaced waypoints that take the tool straight to `target`, if the arm can follow them. */
-export async function straightPath(chain: Chain, inverse: Inverse, start: number[], target: Matrix4, breath: Breath) {
+export function straightPath(chain: Chain, inverse: Inverse, start: number[], target: Matrix4) {
   const [from, to] = [positionOf(chain.forward(start)), positionOf(target)];
   const fromTurn = new Quaternion().setFromRotationMatrix(chain.tool);
   const toTurn = new Quaternion().setFromRotationMatrix(target);
@@ -24,7 +23,6 @@ export async function straightPath(chain: Chain, inverse: Inverse, start: number
   const [point, turn, frame] = [new Vector3(), new Quaternion(), new Matrix4()];
   const path = [start];
   for (let i = 1; i <= count; i++) {
-    if (breath.due) await breath.take();
     const previous = path[i - 1] as number[];
     frame.compose(point.lerpVectors(from, to, i / count), turn.slerpQuaternions(fromTurn, toTurn, i / count), UNIT);
     const next = inverse.follow(frame, previous);

@@ -1,31 +1,25 @@
 import { Box3, type Matrix4, Quaternion, type Vector3 } from 'three';
 import type { Plan, PlanStep, Snapshot, SpeedMode } from '../contract/console.ts';
-import { boxOf, matrixOf, positionOf } from '../contract/frames.ts';
+import { boxOf, matrixOf, poseOf, positionOf } from '../contract/frames.ts';
+import type { Conditions, ForceControl, Goal, Grip, Move } from '../contract/goals.ts';
 import { jointProblem, jointsFromUser, lookLikeRadians, RADIANS_PER_DEGREE } from '../contract/joints.ts';
-import type { CellModel, Vec3 } from '../contract/model.ts';
+import type { CellModel, Pose } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
-import { Refusal } from '../contract/refusal.ts';
+import { CANCELLED, Refusal } from '../contract/refusal.ts';
 import { poseFromUser } from '../contract/rotation.ts';
 import type { Limits } from '../contract/settings/cell.ts';
 import { MIN_SPEED } from '../contract/settings/fields.ts';
 import { durationOf } from '../contract/trajectory.ts';
-import type { ForceControl } from '../drivers/driver.ts';
+import type { Engine } from '../model/engine.ts';
+import type { Scene } from '../model/scene.ts';
 import { ArmPoints, type ByPart, largest, TOOL } from './arm-points.ts';
-import { Breath } from './breath.ts';
 import { Chain } from './chain.ts';
-import type { CollisionChecker, Findings } from './collision.ts';
-import { type Grip, planGrip } from './grip.ts';
+import { CollisionChecker, type Findings } from './collision.ts';
+import { requireClear } from './collision-words.ts';
+import { planGrip } from './grip.ts';
 import { Inverse, jointDistance, ORIENTATION_TOLERANCE } from './inverse.ts';
 import { straightPath } from './line.ts';
 import { timePath } from './timing.ts';
-
-/** In the tools' units: degrees, metres, seconds and newtons. */
-export type Move = { speed?: number; jointSpeed?: number } & (
-  | { kind: 'joints'; joints: number[] }
-  | { kind: 'named'; name: string }
-  | { kind: 'pose'; position: Vec3; rpy?: Vec3 }
-);
-export type Goal = Move | Grip;
 
 interface Planned extends Findings {
   step: PlanStep;
@@ -43,21 +37,31 @@ const mm = (metres: number) => Math.round(metres * 1000);
 
 /** Turns goals into a plan that keeps every limit, or refuses. */
 export class Planner {
-  readonly chain: Chain;
+  private readonly model: CellModel;
+  private readonly limits: Limits;
+  private readonly collisions: CollisionChecker;
+  private readonly chain: Chain;
   private readonly inverse: Inverse;
 
   constructor(
-    private readonly model: CellModel,
-    private readonly limits: Limits,
-    private readonly collisions: CollisionChecker,
-    private readonly forceControl: ForceControl = 'applied',
+    private readonly scene: Scene,
+    readonly engine: Engine,
   ) {
-    this.chain = new Chain(model.robot);
+    this.model = scene.model;
+    this.limits = scene.limits;
+    this.collisions = new CollisionChecker(engine);
+    this.chain = new Chain(scene.model.robot);
     this.inverse = new Inverse(this.chain);
   }
 
-  async plan(start: Snapshot, goals: Goal[], mode: SpeedMode): Promise<Plan> {
-    const breath = new Breath();
+  plan(
+    start: Snapshot,
+    goals: Goal[],
+    { mode = 'normal', forceControl = 'applied', cancelled }: Conditions = {},
+  ): Plan {
+    const check = () => {
+      if (cancelled && Atomics.load(cancelled, 0)) throw CANCELLED;
+    };
     const region = new Box3().setFromPoints([positionOf(this.chain.forward(start.joints))]);
     const plan = { start, steps: [], duration: 0, clearance: null, warnings: [] } as Omit<Plan, 'region' | 'peakSpeed'>;
     const [peaks, totals]: [ByPart, ByPart] = [new Map(), new Map()];
@@ -70,22 +74,17 @@ export class Planner {
           'Set it down first, or end the sequence and look again.',
         ).inStep(index + 1);
       const from = plan.steps.at(-1)?.end ?? start;
-      const planning: Promise<Planned> =
-        goal.kind === 'grasp' || goal.kind === 'release'
-          ? planGrip(this.model, this.limits, this.collisions, this.forceControl, from, goal, breath)
-          : this.move(from, goal, mode, breath);
-      const {
-        step,
-        clearance,
-        inside,
-        bounds,
-        drops,
-        speeds = [],
-        distances = [],
-        warnings = [],
-      } = await planning.catch((error) => {
+      check();
+      let planned: Planned;
+      try {
+        planned =
+          goal.kind === 'grasp' || goal.kind === 'release'
+            ? this.grip(from, goal, forceControl)
+            : this.move(from, goal, mode, check);
+      } catch (error) {
         throw error instanceof Refusal && goals.length > 1 ? error.inStep(index + 1) : error;
-      });
+      }
+      const { step, clearance, inside, bounds, drops, speeds = [], distances = [], warnings = [] } = planned;
       if (clearance && clearance.distance < (plan.clearance?.distance ?? Number.POSITIVE_INFINITY))
         plan.clearance = { ...clearance, time: plan.duration + clearance.time * step.duration };
       if (bounds) region.union(bounds);
@@ -99,6 +98,7 @@ export class Planner {
     const [fastest, furthest] = [largest(peaks), largest(totals)];
     return {
       ...plan,
+      scene: this.scene.version,
       peakSpeed: fastest.value,
       ...(fastest.part !== TOOL && { fastest: fastest.part }),
       ...(totals.size > 0 && { furthest: { part: furthest.part, distance: furthest.value } }),
@@ -107,19 +107,39 @@ export class Planner {
     };
   }
 
+  /** Refuses unless a path that was planned earlier is clear from `start`. */
+  recheck(start: Snapshot, points: number[][]): void {
+    requireClear(this.collisions.move(start, points));
+  }
+
   /** Where a move would end, as far as kinematics alone can say. */
-  async target(from: number[], move: Move): Promise<{ joints?: number[]; frame?: Matrix4 }> {
+  target(from: number[], move: Move): { joints?: number[]; pose?: Pose } {
+    const at = (joints: number[]) => ({ joints, pose: poseOf(this.chain.forward(joints)) });
     if (move.kind === 'pose') {
       const frame = this.frameOf(from, move);
       const loosely = move.rpy ? undefined : this.inverse.follow(frame, from);
-      if (loosely) return { frame: this.chain.forward(loosely).clone(), joints: loosely };
-      return { frame, joints: await this.inverse.solve(frame, from, new Breath()) };
+      return loosely ? at(loosely) : { pose: poseOf(frame), joints: this.inverse.solve(frame, from) };
     }
     const joints = this.jointsOf(move);
-    return joints.length === from.length ? { joints, frame: this.chain.forward(joints).clone() } : {};
+    return joints.length === from.length ? at(joints) : {};
   }
 
-  private async move(start: Snapshot, move: Move, mode: SpeedMode, breath: Breath): Promise<Planned> {
+  private requireGeometry(): void {
+    const { missing } = this.model.robot;
+    if (missing.length)
+      throw new Refusal(
+        'collision',
+        `Nothing can move, because collisions cannot be checked without ${missing.join(', ')}.`,
+        'Ask the user to supply that.',
+      );
+  }
+
+  private grip(start: Snapshot, goal: Grip, forceControl: ForceControl): Planned {
+    this.requireGeometry();
+    return planGrip(this.model, this.limits, this.collisions, forceControl, start, goal);
+  }
+
+  private move(start: Snapshot, move: Move, mode: SpeedMode, check: () => void): Planned {
     const { limits, chain } = this;
     const pace = {
       speed: this.speedOf(move, mode),
@@ -127,16 +147,16 @@ export class Planner {
       jointSpeed: Math.min(limits.max_joint_speed, move.jointSpeed ?? limits.max_joint_speed) * RADIANS_PER_DEGREE,
       jointAcceleration: limits.max_joint_acceleration * RADIANS_PER_DEGREE,
     };
-    const path =
-      move.kind === 'pose' ? await this.line(start.joints, move, breath) : [start.joints, this.jointsOf(move)];
+    const path = move.kind === 'pose' ? this.line(start.joints, move) : [start.joints, this.jointsOf(move)];
     const joints = path.at(-1) as number[];
     const problem = jointProblem(chain.joints, joints);
     if (problem) throw new Refusal('limit_exceeded', problem);
     const arm = new ArmPoints(this.model.robot, start, this.model.objects);
-    const { trajectory, speeds, distances, bounds } = await timePath(chain, arm, path, pace, breath);
+    const { trajectory, speeds, distances, bounds } = timePath(chain, arm, path, pace);
     const [from, to] = [start.joints, joints].map((pose) => positionOf(chain.forward(pose))) as [Vector3, Vector3];
     this.requireInWorkspace(bounds, from);
-    const findings = await this.collisions.move(start, trajectory.points, breath);
+    this.requireGeometry();
+    const findings = requireClear(this.collisions.move(start, trajectory.points, check));
 
     const [fastest, furthest] = [largest(speeds), largest(distances)];
     const warnings = [];
@@ -192,7 +212,7 @@ export class Planner {
           .setPosition(...position);
   }
 
-  private async line(from: number[], move: Extract<Move, { kind: 'pose' }>, breath: Breath): Promise<number[][]> {
+  private line(from: number[], move: Extract<Move, { kind: 'pose' }>): number[][] {
     const { chain, inverse } = this;
     const distance = Math.hypot(...move.position);
     if (!(distance <= chain.reach)) {
@@ -204,12 +224,12 @@ export class Planner {
       );
     }
     const target = this.frameOf(from, move);
-    const path = await straightPath(chain, inverse, from, target, breath);
+    const path = straightPath(chain, inverse, from, target);
     const turnOf = (frame: Matrix4) => new Quaternion().setFromRotationMatrix(frame);
     const end = path?.at(-1);
     if (path && end && (!move.rpy || turnOf(chain.forward(end)).angleTo(turnOf(target)) < ORIENTATION_TOLERANCE))
       return path;
-    if (!(await inverse.solve(target, from, breath)))
+    if (!inverse.solve(target, from))
       throw new Refusal('unreachable', 'The arm cannot take that pose.', 'Try a nearer position or another rpy.');
     throw new Refusal(
       'unreachable',

@@ -3,7 +3,6 @@ import type { Trajectory } from '../contract/console.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { along } from '../contract/trajectory.ts';
 import { type ArmPoints, largest } from './arm-points.ts';
-import type { Breath } from './breath.ts';
 import type { Chain } from './chain.ts';
 
 const STEP = 0.02;
@@ -28,9 +27,8 @@ function progress(t: number, total: number, ramp: number): number {
 }
 
 /** Times a path of evenly spaced waypoints, slowing it until every part and every joint keep their limits. */
-export async function timePath(chain: Chain, arm: ArmPoints, path: number[][], pace: Pace, breath: Breath) {
+export function timePath(chain: Chain, arm: ArmPoints, path: number[][], pace: Pace) {
   for (let ramp = RAMP_SECONDS, total = 2 * ramp; total <= MAX_SECONDS; ) {
-    if (breath.due) await breath.take();
     const step = Math.max(STEP, total / MAX_POINTS);
     const count = Math.ceil(total / step);
     total = count * step;
@@ -39,7 +37,7 @@ export async function timePath(chain: Chain, arm: ArmPoints, path: number[][], p
     );
     const trajectory = { step, points };
     const { jointSpeeding, jolting, bounds } = assess(chain, trajectory, pace);
-    const { speeds, distances } = await arm.along(trajectory, breath);
+    const { speeds, distances } = arm.along(trajectory);
     const speeding = Math.max(jointSpeeding, largest(speeds).value / pace.speed);
     if (speeding <= 1 && jolting <= 1) return { trajectory, speeds, distances, bounds };
     // A limit so small that it rounds to zero gives NaN, which ends the loop too.

@@ -1,10 +1,9 @@
 /** Finds objects in a frame's colour and depth alone. It knows nothing of the scene's objects. */
 import { Box2, Vector2, type Vector3 } from 'three';
+import type { Frame } from '../contract/camera-frame.ts';
 import { RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import { rounded } from '../contract/numbers.ts';
-import type { Frame } from '../drivers/driver.ts';
-import { Breath } from '../planning/breath.ts';
-import { requireDepth, unprojector } from './images.ts';
+import { requireDepth, unprojector } from './points.ts';
 
 const MIN_SATURATION = 0.5;
 const MIN_PIXELS = 40;
@@ -48,16 +47,14 @@ function colorAt(rgb: Uint8Array, pixel: number): string | undefined {
   return HUES.find(([, until]) => (sixths % 6) * 60 < until)?.[0];
 }
 
-async function* patches({ rgb, depth, camera: { width } }: Frame, breath: Breath) {
+function* patches({ rgb, depth, camera: { width } }: Frame) {
   const taken = new Uint8Array(depth.length);
   for (let seed = 0; seed < depth.length; seed++) {
-    if (seed % width === 0 && breath.due) await breath.take();
     const color = taken[seed] || !depth[seed] ? undefined : colorAt(rgb, seed);
     if (!color) continue;
     const pixels = [seed];
     taken[seed] = 1;
-    for (const [count, pixel] of pixels.entries()) {
-      if (count % width === 0 && breath.due) await breath.take();
+    for (const pixel of pixels) {
       const column = pixel % width;
       for (const next of [pixel - width, pixel + width, column ? pixel - 1 : -1, column < width - 1 ? pixel + 1 : -1]) {
         if (taken[next] !== 0 || !depth[next] || colorAt(rgb, next) !== color) continue;
@@ -90,23 +87,19 @@ function outlineOf(points: Vector3[]) {
 }
 
 /** `floor` is the height of the table. */
-export async function detect(frame: Frame, floor: number) {
+export function detect(frame: Frame, floor: number) {
   requireDepth(frame);
   const { width } = frame.camera;
   const pointAt = unprojector(frame);
   const found = [];
-  const breath = new Breath();
-  const all = [];
-  for await (const patch of patches(frame, breath)) all.push(patch);
+  const all = [...patches(frame)];
   const largest = new Set(all.toSorted((a, b) => b.pixels.length - a.pixels.length).slice(0, MAX_OBJECTS));
   for (const { color, pixels } of all.filter((patch) => largest.has(patch))) {
-    await breath.take();
     const points = thinned(pixels, SURFACE_POINTS).map((pixel) => pointAt(pixel));
     const top = points.reduce((highest, { z }) => Math.max(highest, z), floor);
     // The camera sees only the near side of an object, but all around its top.
     const rim = points.filter(({ z }) => z > top - TOP_BAND);
     if (!rim.length) continue;
-    if (breath.due) await breath.take();
     const { center, size, yaw } = outlineOf(rim);
     const hollow = rim.every(({ x, y }) => Math.hypot(x - center.x, y - center.y) > Math.min(size.x, size.y) / 4);
     const kind = hollow ? (top - floor > Math.max(size.x, size.y) / 2 ? 'cup' : 'tray') : 'block';

@@ -1,10 +1,9 @@
 import { type Matrix4, Triangle, Vector3 } from 'three';
+import { blankFrame, type Frame } from '../contract/camera-frame.ts';
 import type { Snapshot } from '../contract/console.ts';
 import { linkFrames, matrixOf, meshOf } from '../contract/frames.ts';
 import type { Body, CameraModel, CellModel } from '../contract/model.ts';
-import type { Frame } from '../drivers/driver.ts';
 import { trianglesIn } from '../model/looks.ts';
-import { Breath } from '../planning/breath.ts';
 
 const SEGMENTS = 20;
 const NEAR = 0.05;
@@ -31,16 +30,14 @@ const meshesOf = ({ visuals, collisions }: Body): Mesh[] =>
 export class Rasteriser {
   private readonly bodies: Mesh[][];
 
-  constructor(private readonly model: CellModel) {
+  constructor(readonly model: CellModel) {
     this.bodies = [...model.robot.links, ...model.objects, ...model.fixtures].map(meshesOf);
   }
 
-  async render({ joints, width, objects }: Snapshot, camera = this.model.camera): Promise<Frame> {
-    const breath = new Breath();
-    await breath.take();
+  render({ joints, width, objects }: Snapshot, camera = this.model.camera): Frame {
     const { robot, fixtures } = this.model;
-    const pixels = camera.width * camera.height;
-    const frame: Frame = { camera, rgb: new Uint8Array(pixels * 3).fill(BACKGROUND), depth: new Float32Array(pixels) };
+    const frame = blankFrame(camera);
+    frame.rgb.fill(BACKGROUND);
     const view = matrixOf(camera.pose).invert();
     const places = [
       ...linkFrames(robot, joints, width),
@@ -49,7 +46,7 @@ export class Rasteriser {
     ];
     for (const [body, place] of places.entries()) {
       place.premultiply(view);
-      for (const mesh of this.bodies[body] ?? []) await drawMesh(frame, mesh, place, breath);
+      for (const mesh of this.bodies[body] ?? []) drawMesh(frame, mesh, place);
     }
     return frame;
   }
@@ -59,14 +56,13 @@ export class Rasteriser {
 export const project = ({ fx, fy, cx, cy }: CameraModel, point: Vector3) =>
   point.set(cx + (fx * point.x) / point.z, cy + (fy * point.y) / point.z, 1 / point.z);
 
-async function drawMesh(frame: Frame, { vertices, rgb }: Mesh, toCamera: Matrix4, breath: Breath): Promise<void> {
+function drawMesh(frame: Frame, { vertices, rgb }: Mesh, toCamera: Matrix4): void {
   const triangle = new Triangle();
   const corners = [triangle.a, triangle.b, triangle.c];
   const normal = new Vector3();
   for (let first = 0; first < vertices.length; first += 9) {
     for (let i = 0; i < 3; i++) corners[i]?.fromArray(vertices, first + 3 * i).applyMatrix4(toCamera);
     if (triangle.getNormal(normal).dot(triangle.a) >= 0) continue;
-    if (breath.due) await breath.take();
     const light = 0.55 + 0.45 * Math.max(normal.dot(LIGHT), 0);
     const polygon = corners.every(({ z }) => z >= NEAR) ? corners : inFront(corners);
     for (const corner of polygon) project(frame.camera, corner);

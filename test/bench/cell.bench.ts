@@ -3,7 +3,9 @@ import { runDemo } from '../../agent/demo.ts';
 import { colorOf } from '../../servers/drivers/cameras/ros-messages.ts';
 import { Inverse } from '../../servers/planning/inverse.ts';
 import { detect } from '../../servers/vision/detect.ts';
-import { cloudOf, viewOf } from '../../servers/vision/images.ts';
+import { viewOf } from '../../servers/vision/images.ts';
+import { cloudOf } from '../../servers/vision/points.ts';
+import { Rasteriser } from '../../servers/vision/rasteriser.ts';
 import { block, knot, sceneOf, stlOf, times, zone } from '../fixtures/robots/parts.ts';
 import { DOWN, HOME, openRig, otherArms, seeded } from '../servers/rig.ts';
 import { stopsWhileBusy } from './support/busy-cell.ts';
@@ -30,14 +32,14 @@ for (const { name, settings, lacking } of [{ name: 'built-in', settings: {} }, .
     continue;
   }
   const { cell, close } = await openRig(settings);
-  const { chain } = cell.planner;
+  const { chain } = cell.stage;
   const [inverse, random] = [new Inverse(chain), seeded(20_270_102)];
   const targets = Array.from({ length: 5000 }, () =>
     chain.forward(chain.joints.map(({ lower, upper }) => lower + random() * (upper - lower))).clone(),
   );
   const began = performance.now();
   let solved = 0;
-  for (const target of targets) if (await inverse.solve(target, cell.model.poses.home)) solved++;
+  for (const target of targets) if (inverse.solve(target, cell.model.poses.home)) solved++;
   const micros = ((performance.now() - began) * 1000) / targets.length;
   show(
     `Inverse kinematics, ${name}`,
@@ -60,7 +62,7 @@ for (const { name, settings, lacking } of [{ name: 'built-in', settings: {} }, .
   const turn = () => preview({ kind: 'joints', joints: HOME.map((angle) => angle + 30 * random() - 15) });
   show('Preview of a straight move', await median(200, line), '5 ms');
   show('Preview of a joint move', await median(200, turn), '5 ms');
-  show('Colour and depth frame', await median(30, () => cell.devices.camera.capture()), '20 ms');
+  show('Colour and depth frame', await median(30, () => cell.camera.capture(cell.stage, cell.measure())), '20 ms');
   show('capture_frame_ref, with its PNG', await median(30, () => camera.call('capture_frame_ref')), 'none');
 
   await delay(1000);
@@ -95,7 +97,7 @@ async function timeCell(settings, files) {
   const figures = {
     Load: load,
     Preview: await median(21, (i) => cell.plan([{ kind: 'pose', position: [0.5, -0.2 + i / 100, 0.25] }])),
-    Frame: await median(11, () => cell.devices.camera.capture()),
+    Frame: await median(11, () => cell.camera.capture(cell.stage, cell.measure())),
     'Simulating a move of 3 s': await median(3, (i) =>
       act('move_to_joint_pose', { joints: HOME.with(0, i % 2 ? 0 : 70) }),
     ),
@@ -121,7 +123,7 @@ await scaling('pixels', 307_200, async (pixels) => {
   const { camera } = cell.model;
   const scale = Math.sqrt(pixels / camera.width / camera.height);
   for (const key of ['width', 'height', 'fx', 'fy', 'cx', 'cy']) camera[key] = Math.round(camera[key] * scale);
-  const frame = await cell.devices.camera.capture();
+  const frame = new Rasteriser(cell.model).render(cell.measure());
   const message = { ...camera, step: 3 * camera.width, encoding: 'bgr8', data: frame.rgb };
   const figures = {
     'Reading a ROS image': await median(5, () => colorOf(message)),

@@ -41,7 +41,8 @@ test("without the arm's own limits, the proof shows each leak", async () => {
   for (const name of ['dist', 'package.json']) cpSync(name, join(copy, name), { recursive: true });
   for (const name of ['assets', 'node_modules']) symlinkSync(resolve(name), join(copy, name));
   const remove = (folder, ...edits) => {
-    const files = readdirSync(join(copy, 'dist', folder)).map((name) => join(copy, 'dist', folder, name));
+    const chunks = readdirSync(join(copy, 'dist', folder)).map((name) => join(copy, 'dist', folder, name));
+    const files = [...chunks, join(copy, 'dist', `${folder}.cjs`)];
     for (const [control, without] of edits) {
       const file = files.find((path) => readFileSync(path, 'utf8').includes(control));
       expect(file, control).toBeDefined();
@@ -49,11 +50,11 @@ test("without the arm's own limits, the proof shows each leak", async () => {
     }
   };
   remove(
-    'cell-worker',
+    'planning-worker',
     [' && speed <= most) return speed', ') return speed'],
     ['cell.zones.flatMap(({ name }, i) => still(', '[].flatMap(({ name }, i) => still('],
-    ['function whatMoved(', 'function whatMoved() {}\nfunction unused('],
   );
+  remove('cell-worker', ['function whatMoved(', 'function whatMoved() {}\nfunction unused(']);
   remove('interlock', ['digest !== approval.digest', 'false']);
   const proof = await json(
     new Promise((done) =>

@@ -144,7 +144,7 @@ test('an operator backs out of a zone slowly, never further in, and not while st
   const sideways = (millimetres) => plan({ kind: 'shift', axis: 'y', millimetres });
   await operator.send('cell', { command: 'nudgeArm', joint: 0, by: 0.2 });
   await expect.poll(() => operator.telemetry.tcp[1]).toBeGreaterThan(0.22);
-  await expect(sideways(10)).rejects.toThrow(/collision.*bench/);
+  await expect(sideways(10)).rejects.toThrow(/would enter.*bench/);
   await expect(sideways(-51)).rejects.toThrow('millimetres');
 
   const out = await sideways(-50);

@@ -9,7 +9,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { positionOf, tcpFrame } from '../../servers/contract/frames.ts';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
-import { loadModel } from '../../servers/model/load.ts';
+import { loadModel } from '../../servers/planning/load.ts';
 import { HOME } from '../fixtures/robots/plant.ts';
 import { degreesOf, EMULATORS, turned } from '../servers/drivers-rig.ts';
 import { CLI, Lab, textOf } from '../support/lab.ts';

@@ -52,11 +52,7 @@ test('the home pose is free to turn 90° either way, and check_move gives a targ
 
 test('the plan tells where the closest approach is', async () => {
   const { cell } = await rig();
-  const { clearance, duration, region } = await cell.planner.plan(
-    cell.measure(),
-    [{ kind: 'pose', position: [0.35, 0, 0.05] }],
-    'normal',
-  );
+  const { clearance, duration, region } = await cell.dryRun([{ kind: 'pose', position: [0.35, 0, 0.05] }]);
   expect(clearance).toMatchObject({ to: 'table', distance: expect.closeTo(0.032, 3) });
   expect(clearance.time).toBeGreaterThan(duration - 0.3);
   expect(clearance.points.map((point) => point[2])).toEqual(near([0.032, 0]));

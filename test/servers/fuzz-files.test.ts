@@ -12,9 +12,8 @@ import { Refusal } from '../../servers/contract/refusal.ts';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
 import { Replays } from '../../servers/control/replays.ts';
 import { Engine } from '../../servers/model/engine.ts';
-import { loadModel } from '../../servers/model/load.ts';
 import { loadMesh } from '../../servers/model/meshes.ts';
-import { CollisionChecker } from '../../servers/planning/collision.ts';
+import { loadModel } from '../../servers/planning/load.ts';
 import { Planner } from '../../servers/planning/planner.ts';
 import { colladaOf } from '../fixtures/robots/collada.ts';
 import { expectClear, expectFinite, holds, mutatedBytes, mutatedJson, mutatedText } from './fuzz.ts';
@@ -36,16 +35,18 @@ async function tryCell(given, name?, content?) {
   expectFinite(model);
   const engine = await (async () => new Engine(mujoco, model))().catch(expectClear);
   if (!engine) return false;
-  const checker = new CollisionChecker(engine);
-  const planner = new Planner(model, settings.limits, checker);
-  const start = { ...checker.world.read(), holding: null };
+  const planner = new Planner({ version: 1, model, limits: settings.limits }, engine);
+  const { world } = planner.collisions;
+  const start = { ...world.read(), holding: null };
   for (const goal of [
     { kind: 'joints', joints: HOME.with(0, 20) },
     { kind: 'pose', position: [0.4, 0, 0.3] },
     { kind: 'grasp' },
   ])
-    await planner.plan(start, [goal], 'normal').then(expectFinite, (error) => expect(error).toBeInstanceOf(Refusal));
-  checker.world.data.delete();
+    await (async () => planner.plan(start, [goal]))().then(expectFinite, (error) =>
+      expect(error).toBeInstanceOf(Refusal),
+    );
+  world.data.delete();
   engine.model.delete();
   return true;
 }

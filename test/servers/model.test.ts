@@ -7,9 +7,9 @@ import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { tcpFrame } from '../../servers/contract/frames.ts';
 import { jointProblem } from '../../servers/contract/joints.ts';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
-import { loadModel } from '../../servers/model/load.ts';
 import { Chain } from '../../servers/planning/chain.ts';
 import { Inverse, jointDistance } from '../../servers/planning/inverse.ts';
+import { loadModel } from '../../servers/planning/load.ts';
 import { colladaOf } from '../fixtures/robots/collada.ts';
 import { knot, stlOf } from '../fixtures/robots/parts.ts';
 import { HOME, openRig, otherArms, seeded } from './rig.ts';
@@ -254,7 +254,7 @@ test('nothing moves by a scene that has since been edited, not even what was app
     stateSeq: cell.freshness.record(cell.measure()),
   });
   save(`${scene}zones: [{ min: [0.3, 0.2, 0], max: [0.6, 0.5, 1] }]\n`);
-  expect(() => cell.execute(digest)).toThrow(/s\.yaml has changed/);
+  expect(() => cell.execute(digest)).toThrow(/s\.yaml has an edit/);
   expect(await act('move_to_joint_pose', { joints })).toMatch(/^collision: .*s\.yaml has changed.*restart/);
   save(scene);
   expect((await act('move_to_joint_pose', { joints })).status).toBe('succeeded');

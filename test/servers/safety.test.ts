@@ -57,7 +57,7 @@ test('every plan keeps its limits, goes straight if asked to, and clears everyth
     fc.asyncProperty(
       goal.filter(({ kind }) => kind === 'joints' || kind === 'pose'),
       async (wanted) => {
-        const plan = await cell.planner.plan(start, [wanted], 'normal').catch(refusal);
+        const plan = await cell.stage.plan(start, [wanted]).catch(refusal);
         if (!plan?.steps) return;
         planned++;
         const { trajectory } = plan.steps[0];
@@ -142,9 +142,9 @@ test('whatever is asked, approved, disturbed or stopped, only what was previewed
       expect(driven.filter(({ illegal }) => illegal)).toEqual([]);
       for (const [index, { plan }] of tasks.entries()) {
         for (const [i, { given, from }] of driven.filter(({ task }) => task === index + 1).entries()) {
-          const { kind, trajectory, width, force } = plan.steps[i];
+          const { kind, trajectory, force } = plan.steps[i];
           ran++;
-          expect(given).toEqual(kind === 'move' ? [trajectory] : [width, force]);
+          expect(given).toEqual(kind === 'move' ? [trajectory] : [plan.steps[i]]);
           if (kind === 'grip') expect(force).toBeLessThanOrEqual(100);
           else expectWithinLimits(cell.model.robot, trajectory);
           const planned = (plan.steps[i - 1]?.end ?? plan.start).joints;

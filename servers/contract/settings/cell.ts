@@ -3,6 +3,7 @@ import { cameraSettings } from './camera.ts';
 import { mcpSettings, rosSettings, urSettings } from './drivers.ts';
 import { flag, kilograms, MIN_SPEED, number, positive, region, section, solid, triple, zone } from './fields.ts';
 
+export const SCENES = ['table', 'sorting', 'obstacles', 'empty'];
 const REDUCED_SPEED = 0.25;
 const HIGH_SPEED = 0.5;
 const toolSpeed = number.pipe(z.number().min(MIN_SPEED).max(5, 'is in m/s: 250 mm/s is 0.25'));
@@ -74,3 +75,7 @@ export const cellSettings = section(
 
 export type CellSettings = z.output<typeof cellSettings>;
 export type Limits = CellSettings['limits'];
+
+/** Whether the model is made from any file of the user's. */
+export const namesFiles = ({ urdf, scene, tool }: CellSettings): boolean =>
+  Boolean(urdf || (scene && !SCENES.includes(scene)) || tool.shapes.some(({ mesh }) => mesh));

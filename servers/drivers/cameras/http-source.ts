@@ -1,5 +1,5 @@
 import { MIMEType } from 'node:util';
-import { withVariables } from '../variables.ts';
+import { expand } from '../../../common/variables.ts';
 import { decode } from './codec.ts';
 import type { Shot } from './shot.ts';
 
@@ -7,7 +7,7 @@ const MAX_MEGABYTES = 32;
 
 /** A snapshot, or the first picture of an MJPEG stream. A stream is opened anew each time, so that none is old. */
 export async function httpShot(url: string, headers: Record<string, string>, signal: AbortSignal): Promise<Shot> {
-  const response = await fetch(url, { headers: withVariables(headers), signal, redirect: 'error' });
+  const response = await fetch(url, { headers: expand(headers, process.env), signal, redirect: 'error' });
   if (!response.ok || !response.body) throw new Error(`HTTP status ${response.status}`);
   const type = new MIMEType(response.headers.get('content-type') ?? 'image/jpeg');
   // Cameras disagree on whether the header's boundary has the two dashes.

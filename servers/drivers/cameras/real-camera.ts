@@ -1,9 +1,9 @@
+import { blankFrame, type Frame } from '../../contract/camera-frame.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { poseFromUser } from '../../contract/rotation.ts';
 import type { CameraSettings, Intrinsics } from '../../contract/settings/camera.ts';
 import type { CellSettings } from '../../contract/settings/cell.ts';
 import { causeOf } from '../cause.ts';
-import type { Frame } from '../driver.ts';
 import type { Shot } from './shot.ts';
 
 const PATIENCE_SECONDS = 5;
@@ -46,12 +46,9 @@ export function frameOf(shot: Shot, pose: CameraSettings['pose']): Frame {
   const { width, height, rgb, depth } = shot;
   const { fx = 1, fy = 1, cx = 0, cy = 0 } = shot.intrinsics ?? {};
   const placed = poseFromUser(pose?.position ?? [0, 0, 0], pose?.rpy ?? [0, 0, 0]);
-  return {
-    // A frame's pixels are counted from the corner of the first, and intrinsics from its middle.
-    camera: { pose: placed, width, height, fx, fy, cx: cx + 0.5, cy: cy + 0.5 },
-    rgb,
-    depth: depth ?? new Float32Array(width * height),
-    flat: !depth,
-    uncalibrated: lackOf(shot, pose),
-  };
+  // A frame's pixels are counted from the corner of the first, and intrinsics from its middle.
+  const frame = blankFrame({ pose: placed, width, height, fx, fy, cx: cx + 0.5, cy: cy + 0.5 });
+  frame.rgb.set(rgb);
+  if (depth) frame.depth.set(depth);
+  return { ...frame, flat: !depth, uncalibrated: lackOf(shot, pose) };
 }

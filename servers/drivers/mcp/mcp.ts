@@ -7,6 +7,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { type CallToolResult, ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { childEnvironment } from '../../../common/environment.ts';
+import { expand } from '../../../common/variables.ts';
 import manifest from '../../../package.json' with { type: 'json' };
 import type { Trajectory } from '../../contract/console.ts';
 import { positionOf, tcpFrame } from '../../contract/frames.ts';
@@ -19,7 +20,6 @@ import { durationOf, jointsAt } from '../../contract/trajectory.ts';
 import { type Controller, LAST_STOP_SECONDS, type RealArm, type Session, StopRefused } from '../controller.ts';
 import { addressesOf } from '../lock.ts';
 import { gap } from '../path.ts';
-import { withVariables } from '../variables.ts';
 import { repeat, until } from '../waiting.ts';
 import { SpeedWatch } from './speed-watch.ts';
 
@@ -80,11 +80,11 @@ class McpController implements Controller {
     });
     await client.connect(
       url
-        ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: withVariables(headers) } })
+        ? new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: expand(headers, process.env) } })
         : new StdioClientTransport({
             command,
             args,
-            env: childEnvironment(process.env, withVariables(env)),
+            env: childEnvironment(process.env, expand(env, process.env)),
             cwd: configDir,
           }),
     );

@@ -1,9 +1,11 @@
 import { MathUtils } from 'three';
 import type { Trajectory } from '../../contract/console.ts';
+import type { GripStep } from '../../contract/goals.ts';
 import type { Vec3 } from '../../contract/model.ts';
 import { durationOf, jointsAt } from '../../contract/trajectory.ts';
 import type { Engine, World } from '../../model/engine.ts';
 import { ARM_SERVO, TIMESTEP } from '../../model/mjcf.ts';
+import { carriedOver } from '../../model/scene.ts';
 import type { Driver, Measurement, Simulation } from '../driver.ts';
 import { easedIn, requireStart } from '../path.ts';
 
@@ -30,6 +32,7 @@ export class SimDriver implements Driver, Simulation {
   private readonly fingers: number[];
   private target: number[];
   private finger: { at: number; goal: number };
+  private force = 0;
   private motion?: { trajectory: Trajectory; elapsed: number };
   private readonly onrest: (() => void)[] = [];
   private armStillFor = STEPS_TO_SETTLE;
@@ -39,14 +42,22 @@ export class SimDriver implements Driver, Simulation {
   constructor(
     private readonly engine: Engine,
     private readonly timeScale: number,
+    /** The simulation of an earlier scene, which this one carries on from. */
+    before?: SimDriver,
   ) {
     const { geoms, cell } = engine;
     this.world = engine.createWorld();
     this.scratch = engine.createWorld();
     this.fingers = geoms.links.filter((_, link) => cell.robot.links[link]?.joint?.drive === 'finger').flat();
+    const carried = before && carriedOver(before.engine.cell, before.measure(), cell);
+    if (carried) this.world.arrange(carried);
     const { joints, width } = this.world.read();
     this.target = joints;
     this.finger = { at: width / 2, goal: width / 2 };
+    if (before && carried?.holding !== null) {
+      this.finger = { ...before.finger };
+      this.squeezeWith(before.force);
+    }
     // Objects drop onto what is under them before anyone sees them.
     for (let step = 0; step < STEPS_OF_PATIENCE && this.allStillFor < STEPS_TO_SETTLE; step++) this.step();
     this.wake();
@@ -71,8 +82,8 @@ export class SimDriver implements Driver, Simulation {
     return this.untilRest();
   }
 
-  grip(width: number, force: number): Promise<void> {
-    this.engine.model.actuator_forcerange.set([-force, force, -force, force], 2 * this.target.length);
+  grip({ width, force }: GripStep): Promise<void> {
+    this.squeezeWith(force);
     // A grip that is only changing its force must not slacken first.
     const keeps = width === 0 && this.finger.goal === 0;
     this.finger = { at: keeps ? this.finger.at : this.world.read().width / 2, goal: width / 2 };
@@ -106,6 +117,12 @@ export class SimDriver implements Driver, Simulation {
 
   close(): void {
     this.clock = 'closed';
+    for (const resolve of this.onrest.splice(0)) resolve();
+  }
+
+  private squeezeWith(force: number): void {
+    this.force = force;
+    this.engine.model.actuator_forcerange.set([-force, force, -force, force], 2 * this.target.length);
   }
 
   private disturbed(): void {

@@ -1,8 +1,8 @@
 /** The tools that move something: what each takes, and the goal that it stands for. */
 import { z } from 'zod';
+import type { Goal } from '../../contract/goals.ts';
 import type { Vec3 } from '../../contract/model.ts';
 import type { CellSettings } from '../../contract/settings/cell.ts';
-import type { Goal } from '../../planning/planner.ts';
 
 const triple = z
   .array(z.number())

@@ -2,13 +2,13 @@
 import { Box3, type Matrix4 } from 'three';
 import type { PlanStep } from '../../contract/console.ts';
 import { matrixOf, meshOf, positionOf } from '../../contract/frames.ts';
+import type { Goal, Move } from '../../contract/goals.ts';
 import { jointsForUser, RADIANS_PER_DEGREE } from '../../contract/joints.ts';
 import type { SceneBody } from '../../contract/model.ts';
 import { rounded } from '../../contract/numbers.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import { rpyOf } from '../../contract/rotation.ts';
 import type { Cell } from '../../control/cell.ts';
-import type { Goal, Move } from '../../planning/planner.ts';
 
 const NOTIFY_MS = 100;
 
@@ -26,7 +26,7 @@ export function giveState(cell: Cell) {
     seq: cell.freshness.record(measured),
     timestamp: new Date(measured.measuredAt ?? Date.now()).toISOString(),
     joints: jointsOf(cell, measured.joints),
-    pose: poseOf(cell.planner.chain.forward(measured.joints)),
+    pose: poseOf(cell.stage.chain.forward(measured.joints)),
     gripper: {
       width: rounded(measured.width),
       holding: measured.gripping && measured.gripAssumed ? null : (measured.gripping ?? measured.holding !== null),
@@ -37,7 +37,7 @@ export function giveState(cell: Cell) {
     stopped: cell.station.latch.stop !== null,
     fault: measured.fault,
     speed_mode: cell.speedMode,
-    simulated: cell.devices.simulation !== undefined,
+    simulated: cell.simulation !== undefined,
   };
 }
 
@@ -63,28 +63,33 @@ export function defaultsOf(cell: Cell, goal: Goal, step: PlanStep): object {
   if (step.kind === 'grip')
     return goal.kind === 'grasp' && cell.driver.forceControl !== 'ignored' ? { force: step.force } : {};
   const speed = cell.limits.max_speed;
-  return goal.kind === 'pose' ? { speed, rpy: poseOf(cell.planner.chain.forward(step.end.joints)).rpy } : { speed };
+  return goal.kind === 'pose' ? { speed, rpy: poseOf(cell.stage.chain.forward(step.end.joints)).rpy } : { speed };
 }
 
 export async function checkMove(cell: Cell, move: Move) {
+  const { stage } = cell;
   const start = cell.measure();
-  const both = ({ joints, frame }: { joints?: number[]; frame?: Matrix4 }) => ({
-    joints: joints && jointsOf(cell, joints),
-    pose: frame && poseOf(frame),
-  });
   try {
-    const { steps, duration, clearance, warnings } = await cell.planner.plan(start, [move], cell.speedMode);
+    const { steps, duration, clearance, warnings } = await cell.dryRun([move]);
     const { joints } = steps[0]?.end ?? start;
     return {
       feasible: true,
-      ...both({ joints, frame: cell.planner.chain.forward(joints) }),
+      joints: jointsOf(cell, joints),
+      pose: poseOf(stage.chain.forward(joints)),
       duration: rounded(duration),
       clearance: clearance && { distance: rounded(clearance.distance), to: clearance.to },
       warnings,
     };
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
-    return { feasible: false, reason: error.message, ...both(await cell.planner.target(start.joints, move)) };
+    // A planner that broke off has said nothing about the move.
+    if (!(error instanceof Refusal) || error.code === 'busy') throw error;
+    const { joints, pose } = await stage.target(start.joints, move);
+    return {
+      feasible: false,
+      reason: error.message,
+      joints: joints && jointsOf(cell, joints),
+      pose: pose && poseOf(matrixOf(pose)),
+    };
   }
 }
 
@@ -98,7 +103,7 @@ function boundsOf({ name, pose, collisions }: SceneBody) {
   return { name, min: bounds.min.toArray().map(rounded), max: bounds.max.toArray().map(rounded) };
 }
 
-/** What does not change while the cell runs. */
+/** What changes only with an accepted edit. */
 export function describeCell(cell: Cell) {
   const { robot, poses, fixtures, zones, workspace } = cell.model;
   const { joints: _narrowed, keep_out: _zones, workspace: _workspace, ...limits } = cell.limits;

@@ -9,16 +9,14 @@ const frame_id = z.string().describe('From capture_frame_ref.');
 /** One client's view of the shared camera. `sight` is kept on the frame that this client last saw. */
 export function cameraServer(station: Station, sight: { frameId?: string } = {}) {
   const capture = async () => {
-    const { frames, devices, freshness } = await station.cell();
-    const stamp = freshness.stamp();
-    const reference = await frames.add(await devices.camera.capture(), stamp);
+    const cell = await station.cell();
+    const stamp = cell.freshness.stamp();
+    const reference = await cell.frames.add(await cell.camera.capture(cell.stage, cell.measure()), stamp);
     sight.frameId = reference.frame_id;
     return reference;
   };
-  const open = async (id: string) => ({
-    frame: (await station.cell()).frames.get(id),
-    ...(await import('../../vision/images.ts')),
-  });
+  const { vision } = station;
+  const open = async (id: string) => (await station.cell()).frames.get(id);
   const cloud = async (id: string) => (await station.cell()).frames.cloud(id);
 
   const tools = {
@@ -43,9 +41,9 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       }),
       reads: true,
       async run({ frame_id, max_size, region }) {
-        const { frame, viewOf } = await open(frame_id);
+        const frame = await open(frame_id);
         sight.frameId = frame_id;
-        return { frame_id, ...(await viewOf(frame, max_size, region)) };
+        return { frame_id, ...(await vision.ask((them) => them.view(frame, max_size, region))) };
       },
     }),
     locate: tool({
@@ -61,9 +59,9 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       }),
       reads: true,
       async run({ frame_id, pixel, height }) {
-        const { frame, locate } = await open(frame_id);
-        const { position, depth } = locate(frame, pixel, height);
-        return { frame_id, position: position.toArray().map(rounded), depth: rounded(depth) };
+        const frame = await open(frame_id);
+        const { position, depth } = await vision.ask((them) => them.locate(frame, pixel, height));
+        return { frame_id, position: position.map(rounded), depth: rounded(depth) };
       },
     }),
     detect_objects: tool({
@@ -72,8 +70,9 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       input: z.strictObject({ frame_id }),
       reads: true,
       async run({ frame_id }) {
-        const [{ frames, model }, { detect }] = await Promise.all([station.cell(), import('../../vision/detect.ts')]);
-        return { frame_id, objects: await detect(frames.get(frame_id), model.fixtures[0]?.pose.position[2] ?? 0) };
+        const { frames, model } = await station.cell();
+        const [frame, floor] = [frames.get(frame_id), model.fixtures[0]?.pose.position[2] ?? 0];
+        return { frame_id, objects: await vision.ask((them) => them.detect(frame, floor)) };
       },
     }),
   };
@@ -91,5 +90,5 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       read: cloud,
     },
   };
-  return deviceServer({ name: 'interlock-camera', tools, resources }, station.options.alone);
+  return deviceServer({ name: 'interlock-camera', tools: () => tools, resources }, station.options.alone);
 }

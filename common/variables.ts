@@ -1,0 +1,17 @@
+/** `${VAR}` in a config, which lets a secret stay out of the file. */
+const REFERENCE = /\$\{(\w+)\}/g;
+
+/** The variables that a value refers to. */
+export const referencesIn = (text: string): string[] => Array.from(text.matchAll(REFERENCE), ([, name = '']) => name);
+
+export const filledIn = (text: string, lookUp: (name: string) => string): string =>
+  text.replace(REFERENCE, (_reference, name) => lookUp(name));
+
+export function expand(values: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
+  const lookUp = (name: string) => {
+    const value = env[name];
+    if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
+    return value;
+  };
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, filledIn(value, lookUp)]));
+}
