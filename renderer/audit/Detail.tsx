@@ -4,10 +4,11 @@ import type { TimelineRow } from '../../proxy/contract/records.ts';
 import { argumentsAreCut, factsOf } from '../../proxy/contract/row-facts.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
+import { useHost } from '../host/stores.ts';
 import { download } from '../ui/download.ts';
 import { Scroll } from '../ui/Scroll.tsx';
 import { sentence } from '../ui/words.ts';
-import { recordsText, toneOf, toolOf } from './describe.ts';
+import { faultOf, recordsText, toneOf, toolOf } from './describe.ts';
 import { saveIncident } from './Incident.tsx';
 import { Steps } from './Steps.tsx';
 import { selectRow } from './store.ts';
@@ -16,6 +17,7 @@ import { useReplay } from './useReplay.ts';
 export function Detail({ row }: { row: TimelineRow }) {
   const facts = factsOf(row);
   const { first, event, decision, outcome } = facts;
+  const broken = useHost(({ state }) => faultOf(row, state?.verification));
   useReplay(row);
   const saveArguments = async () => {
     const json = await send('wholeArguments', { id: row.id });
@@ -42,14 +44,14 @@ export function Detail({ row }: { row: TimelineRow }) {
           <X />
         </button>
       </header>
-      {row.broken && (
+      {broken && (
         <p className="check fault">
           <Unlink />
-          {row.broken} Do not rely on what follows.
+          {visible(broken)} Do not rely on what follows.
         </p>
       )}
       <Steps row={row} />
-      {!row.broken && (
+      {!broken && (
         <p className="check muted">
           <ShieldCheck />
           Read from the log, and matches its hashes

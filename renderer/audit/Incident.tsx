@@ -8,8 +8,8 @@ import { visible } from '../../proxy/contract/visible.ts';
 import { ask } from '../host/connection.ts';
 import { useHost } from '../host/stores.ts';
 import { download } from '../ui/download.ts';
-import { fullTime, sentence } from '../ui/words.ts';
-import { recordsText, toneOf, toolOf } from './describe.ts';
+import { counted, fullTime, sentence } from '../ui/words.ts';
+import { faultOf, recordsText, toneOf, toolOf } from './describe.ts';
 import { IncidentMove, type Move, moveOf } from './IncidentMove.tsx';
 import STYLE from './incident.css?inline';
 import { Facts, Steps } from './Steps.tsx';
@@ -51,13 +51,15 @@ export async function saveIncident(row: TimelineRow): Promise<void> {
 function chainOf(verification: Incident['verification']): string {
   if (!verification) return 'Not checked yet';
   if (verification.status === 'intact') return `Intact up to record ${verification.records}`;
-  const where = verification.status === 'broken' ? `Broken at record ${verification.record}` : 'Unverifiable';
-  return `${where}: ${verification.problem}`;
+  if (verification.status === 'unverifiable') return `Unverifiable: ${verification.problem}`;
+  const listed = verification.breaks.map(({ record, problem }) => `Broken at record ${record}: ${problem}.`).join(' ');
+  return verification.unlisted ? `${listed} And in ${counted(verification.unlisted, 'more place')}.` : listed;
 }
 
 function Page({ row, move, whole, gaps, verification }: Incident) {
   const facts = factsOf(row);
   const { first, event, decision, approver, signed, outcome, reason } = facts;
+  const broken = faultOf(row, verification);
   return (
     <main>
       <p className="muted">Interlock · record {first.seq}</p>
@@ -65,7 +67,7 @@ function Page({ row, move, whole, gaps, verification }: Incident) {
         {visible(event ?? '')} <code>{visible(toolOf(first))}</code>{' '}
         <span className={toneOf(facts)}>{sentence(outcome ?? '')}</span>
       </h1>
-      {row.broken && <p className="fault">{row.broken} Do not rely on what follows.</p>}
+      {broken && <p className="fault">{visible(broken)} Do not rely on what follows.</p>}
       <Facts
         facts={{
           When: fullTime(first.ts),
@@ -82,7 +84,7 @@ function Page({ row, move, whole, gaps, verification }: Incident) {
       <Facts
         facts={{
           Saved: fullTime(new Date().toISOString()),
-          Records: row.broken ?? 'Read from the log, and match their hashes',
+          Records: broken ?? 'Read from the log, and match their hashes',
           Recording: move && "Matches the log's digest",
           Chain: chainOf(verification),
           Missing: gaps.join(' '),

@@ -9,13 +9,10 @@ import { selectRow } from './store.ts';
 
 export const ROW_HEIGHT = 26;
 
-export const Row = memo(function Row(props: { row: TimelineRow; index: number; selected: boolean; brokenAt?: number }) {
-  const { row, index, selected, brokenAt } = props;
+export const Row = memo(function Row(props: { row: TimelineRow; index: number; selected: boolean; broken?: string }) {
+  const { row, index, selected, broken } = props;
   const facts = factsOf(row);
   const { first, response, event, decision, approver = '', outcome, reason, flags, problem } = facts;
-  const broken =
-    row.broken ??
-    (row.records.some(({ seq }) => seq === brokenAt) ? `The chain fails at record ${brokenAt}.` : undefined);
   const seal = first.phase === 'seal';
   const [client, tool] = [visible(first.client ?? ''), visible(toolOf(first))];
   // An event has no decision, and its approver may be the whole cause of a protective stop.
@@ -39,7 +36,7 @@ export const Row = memo(function Row(props: { row: TimelineRow; index: number; s
       </td>
       <td className="call" title={gist}>
         {broken && (
-          <strong className="fault" title={broken}>
+          <strong className="fault" title={visible(broken)}>
             <Unlink />
             Broken{' '}
           </strong>

@@ -8,6 +8,7 @@ import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { shortTime } from '../ui/words.ts';
+import { faultOf } from './describe.ts';
 import { ROW_HEIGHT, Row } from './Row.tsx';
 import { ask, loadOlder, MAX_ROWS, selectRow, useSelectedRow, useTimeline } from './store.ts';
 
@@ -26,9 +27,7 @@ const COLUMNS = {
 export function Rows() {
   const { rows, query, next } = useTimeline();
   const selected = useSelectedRow(({ row }) => row?.id);
-  const brokenAt = useHost(({ state }) =>
-    state?.verification?.status === 'broken' ? state.verification.record : undefined,
-  );
+  const verification = useHost(({ state }) => state?.verification);
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
     count: rows?.length ?? 0,
@@ -97,9 +96,9 @@ export function Rows() {
         <tbody style={{ height: list.getTotalSize() }}>
           {items.map(({ index }) => {
             const row = rows?.[index];
-            return (
-              row && <Row key={row.id} row={row} index={index} selected={row.id === selected} brokenAt={brokenAt} />
-            );
+            if (!row) return null;
+            const broken = faultOf(row, verification);
+            return <Row key={row.id} row={row} index={index} selected={row.id === selected} broken={broken} />;
           })}
         </tbody>
       </table>
@@ -115,7 +114,7 @@ function widthsFor(rows: TimelineRow[] = []) {
     approver: personOf(records.find(({ approver }) => approver)?.approver ?? ''),
   }));
   const widthOf = (column: 'client' | 'approver') =>
-    `clamp(44px, ${Math.max(0, ...names.map((name) => name[column].length)) * 7 + 4}px, 17cqw)`;
+    `clamp(44px, ${Math.max(0, ...names.map((name) => name[column].length)) * 7.5 + 4}px, 17cqw)`;
   return {
     '--seq-width': `${Math.max(2, String(rows[0]?.records[0]?.seq ?? 0).length) * 8.5}px`,
     '--time-width': shortTime(rows.at(-1)?.records[0]?.ts ?? '').includes(' ') ? '108px' : '60px',

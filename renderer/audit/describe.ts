@@ -1,4 +1,4 @@
-import type { AuditRecord, TimelineRow } from '../../proxy/contract/records.ts';
+import type { AuditRecord, TimelineRow, Verification } from '../../proxy/contract/records.ts';
 import { FAULTS, type RowFacts } from '../../proxy/contract/row-facts.ts';
 
 const NUMBER_LIST = /\[\n[-+\d.e,\s]+\]/g;
@@ -11,6 +11,13 @@ export function toneOf({ outcome }: RowFacts): string {
   if (outcome === 'waiting') return 'waiting';
   if (outcome === 'completed' || outcome === 'succeeded') return 'muted';
   return outcome && FAULTS.includes(outcome) ? 'fault' : '';
+}
+
+/** Why a row cannot be trusted. Its own hashes may hold while its signature, or the stored head, does not. */
+export function faultOf({ broken, records }: TimelineRow, verification?: Verification | null): string | undefined {
+  if (broken || verification?.status !== 'broken') return broken;
+  const own = verification.breaks.find(({ record }) => records.some(({ seq }) => seq === record));
+  return own && `The chain is broken at record ${own.record}: ${own.problem}.`;
 }
 
 export const recordsText = ({ records }: TimelineRow): string =>
