@@ -1,9 +1,11 @@
-import { useEffect, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { type Archived, MAX_SEED_LENGTH } from '../../proxy/contract/log-care.ts';
 import type { Broken, Signatures } from '../../proxy/contract/records.ts';
+import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { send } from '../host/connection.ts';
-import { useHost } from '../host/stores.ts';
+import { ask } from '../host/connection.ts';
+import { useHost, useTelemetry } from '../host/stores.ts';
+import { useSignIn } from '../operators/sign-in.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { download } from '../ui/download.ts';
 import { Note } from '../ui/Note.tsx';
@@ -13,14 +15,37 @@ import { showRecord } from './store.ts';
 /** The chain's breaks and signatures, and what an operator can do for the log. */
 export function LogCare() {
   const verification = useHost(({ state }) => state?.verification);
+  const signingIn = useSignIn(({ asking }) => asking);
+  const panel = useRef<HTMLDivElement>(null);
+  // A popover lies above everything, and would cover the sign-in form.
+  useEffect(() => {
+    if (signingIn) panel.current?.togglePopover(false);
+  }, [signingIn]);
   return (
-    <div id="log-care" popover="auto">
+    <div ref={panel} id="log-care" popover="auto">
       {verification?.status === 'broken' && <Breaks broken={verification} />}
       {verification && verification.status !== 'unverifiable' && <Signed signatures={verification.signatures} />}
       <Seals />
       <Archive />
     </div>
   );
+}
+
+/** The panel covers the banners, so a failure is shown beside its button. */
+function useAttempt() {
+  const [problem, setProblem] = useState<string>();
+  const signedIn = useSignIn(({ name }) => name);
+  useEffect(() => setProblem(undefined), [signedIn]);
+  const attempt = <Result,>(asked: Promise<Result>) => {
+    setProblem(undefined);
+    return asked.catch((error) => void setProblem(messageOf(error)));
+  };
+  const failure = problem && (
+    <div role="alert">
+      <Note tone="fault">{visible(problem)}</Note>
+    </div>
+  );
+  return { attempt, failure };
 }
 
 function RecordLink({ seq, row = seq }: { seq: number; row?: number }) {
@@ -38,7 +63,8 @@ function Breaks({ broken: { breaks, unlisted } }: { broken: Broken }) {
       <ul>
         {breaks.map(({ record, problem, found }) => (
           <li key={`${record} ${problem}`}>
-            <RecordLink seq={record} row={found} /> {visible(problem)}
+            <RecordLink seq={record} row={found} />
+            {visible(problem)}
           </li>
         ))}
       </ul>
@@ -71,16 +97,17 @@ function Signed({ signatures: { signed, operators, resets } }: { signatures: Sig
 function Seals() {
   const sealing = useHost(({ state }) => state?.sealing);
   const [saved, setSaved] = useState<string>();
+  const { attempt, failure } = useAttempt();
   useEffect(() => setSaved(undefined), [sealing]);
   const save = async () => {
-    const seed = await send('newSeed', {});
+    const seed = await attempt(ask('newSeed', {}));
     if (seed) download(seed.name, [seed.text]);
     setSaved(seed?.name);
   };
   const start = async (input: HTMLInputElement) => {
     const seed = await input.files?.[0]?.slice(0, MAX_SEED_LENGTH).text();
     input.value = '';
-    if (seed !== undefined) await send('startSealing', { seed });
+    if (seed !== undefined) await attempt(ask('startSealing', { seed }));
   };
   return (
     <section aria-label="Seals">
@@ -105,6 +132,7 @@ function Seals() {
           )}
         </>
       )}
+      {failure}
     </section>
   );
 }
@@ -112,9 +140,11 @@ function Seals() {
 function Archive() {
   const [stage, setStage] = useState<'idle' | 'asking' | 'working'>('idle');
   const [archived, setArchived] = useState<Archived>();
+  const moving = useTelemetry(({ latest }) => latest?.busy);
+  const { attempt, failure } = useAttempt();
   const archive = async () => {
     setStage('working');
-    setArchived(await send('archiveLog', {}));
+    setArchived(await attempt(ask('archiveLog', {})));
     setStage('idle');
   };
   return (
@@ -126,7 +156,7 @@ function Archive() {
           <button type="button" onClick={() => setStage('idle')}>
             Cancel
           </button>
-          <ArmedButton subject="archive" onPress={archive}>
+          <ArmedButton subject="archive" blocked={moving} onPress={archive}>
             Archive now
           </ArmedButton>
         </div>
@@ -135,6 +165,10 @@ function Archive() {
           Archive the log…
         </button>
       )}
+      {stage === 'asking' && moving && (
+        <Note>Wait until the arm is at rest, so that this log holds how its move ended.</Note>
+      )}
+      {failure}
       {archived && (
         <Note>
           The old log, which is {archived.status}, lies at {visible(archived.path)}.

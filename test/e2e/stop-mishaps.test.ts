@@ -106,6 +106,11 @@ describe('on a disk with no room', () => {
 
   const untilFull = (write) => expect(() => Array.from({ length: 100_000 }, (_, n) => write(n))).toThrow('ENOSPC');
 
+  test('the console warns before the disk is full', async ({ skip }) => {
+    const { lab } = onSmallDisk(skip);
+    await see((await openConsole(lab)).locator('.banners')).toContainText("The log's disk is filling");
+  });
+
   test('a stop is kept when no file can be made', async ({ skip }) => {
     const { lab, disk, free } = onSmallDisk(skip);
     const client = await lab.client();
