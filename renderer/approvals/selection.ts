@@ -31,10 +31,6 @@ useHost.subscribe(({ state }) => {
   else openOldestCard();
 });
 
-/** The request that is shown in 3D. Only it can be approved. */
-export const useShownApproval = (): ShownApproval | undefined =>
-  useOpenCard(({ approval, waits }) => (waits ? approval : undefined));
-
 const useReasons = create<Record<string, string | undefined>>(() => ({}));
 
 /** The reason typed for denying a request. It is kept while another is reviewed, and as long as this one waits. */

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { Offered, Replay } from '../../servers/contract/console.ts';
 import type { Region } from '../../servers/contract/model.ts';
-import { planOf, useShownApproval } from '../approvals/selection.ts';
+import { planOf, useOpenCard } from '../approvals/selection.ts';
 
 /** What the tabs ask the stage to show. */
 export const useStaged = create<{ replay?: Replay; replayProblem?: string; recovery?: Offered; region?: Region }>(
@@ -10,15 +10,20 @@ export const useStaged = create<{ replay?: Replay; replayProblem?: string; recov
 
 export type Scene = Offered & ({ kind: 'request' | 'recovery' } | { kind: 'replay'; replay: Replay });
 
-/** The move on the stage. One that waits comes first, so that nothing else is on show while it can be approved. */
+/**
+ * The move on the stage. One that waits comes first, so that nothing else is on show while it can be approved.
+ * One that has expired comes last: the operator may still be studying it.
+ */
 export function useScene(): Scene | undefined {
-  const approval = useShownApproval();
+  const { approval, waits } = useOpenCard();
   const { replay, recovery } = useStaged();
   const plan = planOf(approval);
-  if (plan && approval?.preview) return { kind: 'request', digest: approval.preview.digest, plan };
+  const request: Scene | undefined = plan &&
+    approval?.preview && { kind: 'request', digest: approval.preview.digest, plan };
+  if (request && waits) return request;
   if (recovery) return { kind: 'recovery', ...recovery };
-  if (approval?.builtin && approval.actuates) return undefined;
-  return replay && { kind: 'replay', digest: replay.digest, plan: replay.plan, replay };
+  if (waits && approval?.builtin && approval.actuates) return undefined;
+  return replay ? { kind: 'replay', digest: replay.digest, plan: replay.plan, replay } : request;
 }
 
 export const lengthOf = (scene: Scene): number =>

@@ -2,6 +2,7 @@ import type { KeyboardEvent } from 'react';
 import { useShallow } from 'zustand/shallow';
 import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import { Agent } from '../agent/Agent.tsx';
+import { useOpenCard } from '../approvals/selection.ts';
 import { Assurance } from '../assurance/Assurance.tsx';
 import { Audit } from '../audit/Audit.tsx';
 import { useTimeline } from '../audit/store.ts';
@@ -32,8 +33,9 @@ export function Tabs() {
   const due = useHost(useShallow(({ state }) => (state ? dueIn(state) : {})));
   const staged = useScene() !== undefined;
   const reviewing = useTimeline(({ reviewing }) => reviewing) && selected === 'Audit';
-  const idle = useHost(({ state }) => state?.approvals.length === 0 && state.hasCell);
-  // A waiting request takes back the room that it is decided in.
+  const hasCell = useHost(({ state }) => state?.hasCell);
+  // An open card takes back the room that it is decided in, and keeps it when it expires.
+  const idle = useOpenCard(({ approval }) => approval === undefined) && hasCell;
   const size = reviewing && idle ? 'full' : (reviewing || ROOMY.includes(selected)) && !staged ? 'roomy' : '';
   const View = VIEWS[selected];
   const onKeyDown = ({ key, currentTarget }: KeyboardEvent) => {
