@@ -6,13 +6,9 @@ import { useRevision } from '../audit/store.ts';
 import { send } from '../host/connection.ts';
 import { sentence, shortTime } from '../ui/words.ts';
 
-/** The search also finds tools with similar names, so every page is read. */
 async function historyOf(server: string, tool: string, before?: number): Promise<TimelineRow[]> {
-  const text = `pin ${server} ${tool}`.slice(0, 200);
-  const page = await send('timeline', { view: 'system', text, limit: 1000, before });
-  const own = (page?.rows ?? []).filter(
-    ({ records: [first] }) => first?.phase === 'pin' && first.server === server && first.tool === tool,
-  );
+  const page = await send('timeline', { view: 'system', server, tool, limit: 1000, before });
+  const own = (page?.rows ?? []).filter(({ records: [first] }) => first?.phase === 'pin');
   return page?.next === undefined ? own : [...own, ...(await historyOf(server, tool, page.next))];
 }
 
@@ -28,7 +24,12 @@ export function History({ pin: { server, tool } }: { pin: PinView }) {
       current = false;
     };
   }, [server, tool, revision]);
-  if (!rows?.length) return <span className="muted">{rows ? 'No record of it in the log' : 'Reading the log'}</span>;
+  if (!rows?.length)
+    return (
+      <span className="muted">
+        {rows ? 'No record of it in this log. An archived one may have some' : 'Reading the log'}
+      </span>
+    );
   return (
     <ol className="history" aria-label="Pin history">
       {rows.map(({ id, broken, records: [record] }) => (

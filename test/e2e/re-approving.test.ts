@@ -101,3 +101,13 @@ test('of 35 changed tools, only harmless ones that were in view are approved tog
   expect(approved).toContainEqual(expect.objectContaining({ server: 'notes', tool: 'read_3' }));
   expect(blocked().filter(({ server, tool }) => server !== 'notes' || tool === 'read_7')).toHaveLength(28);
 });
+
+test('a tool named get keeps its history beside many get_*', async () => {
+  const lab = new Lab();
+  const tools = ['get', ...Array.from({ length: 120 }, (_, n) => `get_${n}`)].map((name) => toolNamed(name));
+  lab.configure({ mode: 'allow', servers: { lab: lab.scripted('lab', tools) } });
+  const page = await openConsole(lab);
+  await (await lab.client()).listTools();
+  await (await openTab(page, 'Tools')).getByText('get', { exact: true }).click();
+  await see(page.getByLabel('Pin history').getByRole('listitem')).toHaveText([/Pinned/]);
+});
