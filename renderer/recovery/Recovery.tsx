@@ -20,6 +20,8 @@ const STEPS = [
 ] as const;
 
 const STILL_MOVING = 'The arm was still moving, so that press did nothing. Press again once it is at rest.';
+/** How long that stays once the arm is at rest. */
+const STILL_MOVING_MS = 5000;
 
 const propose = (recovery?: Offered) => useStaged.setState({ recovery });
 
@@ -39,6 +41,11 @@ export function Recovery() {
       propose(undefined);
     };
   }, []);
+  useEffect(() => {
+    if (problem !== STILL_MOVING || moving) return;
+    const timer = setTimeout(() => setProblem(undefined), STILL_MOVING_MS);
+    return () => clearTimeout(timer);
+  }, [problem, moving]);
   if (!robot) {
     return (
       <Empty icon={Move3d} title="No arm to move">
