@@ -19,11 +19,17 @@ export function Queue() {
   const column = useKeptFocus(shown?.id);
   const others = approvals.filter((approval) => approval !== shown);
   const next = approvals[(approvals.indexOf(shown as never) + 1) % approvals.length];
+  // Waiting requests can push the grants, and Revoke, out of view.
+  const showGrants = () => column.current?.querySelector('.active-grants')?.scrollIntoView({ block: 'nearest' });
   return (
     <section ref={column} className="queue" aria-label="Approvals" tabIndex={-1}>
       <h2 className="caption">
         Approvals {approvals.length > 0 && <span className="count">{approvals.length}</span>}
-        {grants > 0 && <span className="grant-count waiting">{counted(grants, 'grant')} in force</span>}
+        {grants > 0 && (
+          <button type="button" className="grant-count" title="Show them" onClick={showGrants}>
+            {counted(grants, 'grant')} in force
+          </button>
+        )}
       </h2>
       <Scroll className="others" aria-label="Other requests and grants">
         {others.map((approval) => (

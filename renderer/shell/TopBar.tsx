@@ -34,7 +34,7 @@ export function TopBar() {
         {counted(clients.length, 'client')}
       </span>
       <BuiltinAgent />
-      <div>
+      <div className="preferences">
         <ThemeSwitch />
         <Shortcuts />
       </div>

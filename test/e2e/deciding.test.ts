@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { accessible, button, openConsole, press, see } from '../support/console.ts';
+import { accessible, button, openConsole, openTab, press, see } from '../support/console.ts';
 import { CELL, Lab, textOf, toolNamed } from '../support/lab.ts';
 
 const REGION = { min: [0.3, -0.3, 0.1], max: [0.6, 0.3, 0.6] };
@@ -129,6 +129,9 @@ test('a crowded queue leaves the card its room, tells namesakes apart, and says 
   expect((await page.locator('.card-body').boundingBox()).height).toBeGreaterThan(200);
   await accessible(page);
 
+  await button(page, '2 grants in force').click();
+  await see(button(page, 'Revoke').first()).toBeInViewport();
+
   // Each second press would have met the next item.
   await button(page, 'Revoke').first().dblclick();
   await see(button(page.locator('.card'), 'Deny')).toBeEnabled();
@@ -157,4 +160,42 @@ test('the keyboard keeps its place from Approve to Confirm, and passes to the ne
   await page.keyboard.press('Enter');
   expect((await switching).isError).toBeUndefined();
   await see(page.getByRole('article', { name: 'pay' }).getByLabel('Request')).toBeFocused();
+});
+
+test('an operator ends high speed, and jogs a pressing arm free, one press at a time', async () => {
+  const lab = gated();
+  const [page, operator, client] = [await openConsole(lab), await lab.operator(), await lab.client()];
+  const confirmed = async (call) => {
+    await operator.send('approve', { ...(await operator.nextCard()), confirmed: true });
+    await call;
+    await expect.poll(() => operator.state.approvals).toEqual([]);
+  };
+  await confirmed(client.call('arm__set_speed_mode', { mode: 'high' }));
+  await press(button(page, 'End high speed'));
+  await confirmed(askToMove(client, { position: [0.45, 0, 0.03], rpy: [180, 0, -90] }));
+  await expect.poll(() => lab.records().at(-1).event).toBe('motion_succeeded');
+  await operator.send('cell', { command: 'nudgeArm', joint: 1, by: 0.09 });
+  await see(page.getByLabel('Arm state')).toHaveText('Pressing');
+  const recovery = await openTab(page, 'Recovery');
+  await button(recovery, 'Jog Z plus').evaluate((jog) => [jog.click(), jog.click()]);
+  await see(recovery).toContainText('that press did nothing');
+  await see(page.getByLabel('Arm state')).toHaveText('At rest');
+  expect(lab.records().filter(({ event }) => event === 'recovery')).toHaveLength(1);
+});
+
+test('after a Deny the demo says where it had got to, and the fullest top bar fits', async () => {
+  const lab = gated();
+  const [page, operator] = [await openConsole(lab), await lab.operator()];
+  const said = page.getByLabel('Built-in agent');
+  await button(page, 'Run demo').click();
+  for (let move = 0; move < 3; move++) await operator.approveNext();
+  await operator.send('deny', await operator.nextCard());
+  await see(said).toContainText('That request was denied. It had got to: lifting the cup.');
+  await button(page, 'Operators').click();
+  const fields = { Name: 'Wilhelmina Featherstonehaugh', Passphrase: 'correct horse', 'Once more': 'correct horse' };
+  for (const [label, text] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(text);
+  await button(page, 'Add operator').click();
+  await button(page, 'Stop').click();
+  for (const name of [fields.Name, 'Reset', 'Stop']) await see(button(page, name)).toBeInViewport({ ratio: 1 });
+  expect((await said.boundingBox()).width).toBeGreaterThan(100);
 });
