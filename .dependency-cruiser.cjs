@@ -8,8 +8,27 @@ const layer = (folder, allowed = []) => ({
   to: { path: `^(${FOLDERS.join('|')})/`, pathNot: `^(${[folder, 'common', ...allowed].join('|')})/` },
 });
 
+/** The parts of a folder, lowest first. Each imports only those before it. */
+const PARTS = {
+  servers: 'contract model planning drivers vision control mcp',
+  proxy: `contract guard store patterns config revisions links client approval audit policy pins operators relay
+    connect gateway host assurance`,
+};
+
+const oneWay = ([folder, list]) => {
+  const parts = list.split(/\s+/);
+  return parts.map((part, index) => ({
+    name: `${folder}-${part}-imports-downward`,
+    severity: 'error',
+    from: { path: `^${folder}/${part}/` },
+    to: { path: `^${folder}/`, pathNot: `^${folder}/(${parts.slice(0, index + 1).join('|')})/` },
+  }));
+};
+
 module.exports = {
   forbidden: [
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    ...Object.entries(PARTS).flatMap(oneWay),
     layer('electron', ['proxy', 'servers', 'agent']),
     layer('cli', ['proxy', 'servers', 'agent']),
     layer('renderer', ['proxy/contract', 'servers/contract']),

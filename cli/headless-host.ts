@@ -1,6 +1,7 @@
 /** The detached host that `interlock run` and the other commands start when none is running. */
+
+import type { StartReport } from '../proxy/client/join.ts';
 import { messageOf } from '../proxy/contract/rpc.ts';
-import type { StartReport } from '../proxy/host/join.ts';
 import { startHost } from '../proxy/host/start.ts';
 import { Locked } from '../proxy/store/lock.ts';
 import { builtins } from './builtins.ts';

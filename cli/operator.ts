@@ -1,11 +1,11 @@
 import { createInterface } from 'node:readline/promises';
 import { Writable } from 'node:stream';
+import { joinHost } from '../proxy/client/join.ts';
 import { locateConfig } from '../proxy/config/locate.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient, type OperatorListener } from '../proxy/contract/operator-client.ts';
 import type { SignedIn } from '../proxy/contract/operators.ts';
 import { visible } from '../proxy/contract/visible.ts';
-import { joinHost } from '../proxy/host/join.ts';
 import { streamLink } from '../proxy/links/stream-link.ts';
 
 export interface GlobalOptions {

@@ -1,9 +1,9 @@
 import { Thread } from '../common/worker.ts';
+import { tryConnect } from '../proxy/client/join.ts';
 import { statePaths } from '../proxy/config/locate.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient } from '../proxy/contract/operator-client.ts';
 import type { Link } from '../proxy/contract/rpc.ts';
-import { tryConnect } from '../proxy/host/join.ts';
 import { streamLink } from '../proxy/links/stream-link.ts';
 import type { HostWorker } from './host-worker.ts';
 

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { app, dialog, protocol } from 'electron';
+import { sendStop, userVia } from '../proxy/client/stop.ts';
 import { locateConfig, statePaths } from '../proxy/config/locate.ts';
 import { messageOf } from '../proxy/contract/rpc.ts';
-import { sendStop, userVia } from '../proxy/host/stop.ts';
 import { SCHEME } from './hardening.ts';
 import { Hosting } from './hosting.ts';
 import { Presence } from './presence.ts';

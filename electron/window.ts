@@ -1,9 +1,9 @@
 import { pathToFileURL } from 'node:url';
 import { BrowserWindow, type IpcMainEvent, net, protocol, session } from 'electron';
 import type { StopOutcome } from '../common/stop.ts';
+import { CONSOLE_HEADERS, consoleFolder } from '../proxy/client/console-site.ts';
 import { shippedFile } from '../proxy/config/shipped.ts';
 import type { Link } from '../proxy/contract/rpc.ts';
-import { CONSOLE_HEADERS, consoleFolder } from '../proxy/host/console-site.ts';
 import { CONSOLE_URL, fileInBundle, isConsoleUrl, isPermitted, SCHEME, WEB_PREFERENCES } from './hardening.ts';
 import { iconPath } from './presence.ts';
 

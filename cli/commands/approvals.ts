@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline/promises';
 import { stopAlarm } from '../../common/stop.ts';
 import { CONSOLE_ONLY, describe } from '../../proxy/approval/wording.ts';
+import { sendStop, userVia } from '../../proxy/client/stop.ts';
 import { locateConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
 import type { ConsoleState, ShownApproval } from '../../proxy/contract/operator.ts';
 import type { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { sendStop, userVia } from '../../proxy/host/stop.ts';
 import type { Plan } from '../../servers/contract/console.ts';
 import { connectOperator, type GlobalOptions, requireTerminal, signIn } from '../operator.ts';
 import { fail, say } from '../output.ts';

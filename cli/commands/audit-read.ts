@@ -1,4 +1,5 @@
-/** These read the log itself and never the index. They verify it afterwards, so that no filter hides a break. */
+/** These read the log itself and never the index. They verify all of it, so that no filter hides a break. */
+
 import { createWriteStream, existsSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { wholeArguments } from '../../proxy/audit/arguments.ts';
@@ -8,6 +9,8 @@ import { FIELDS, passes } from '../../proxy/audit/filter.ts';
 import { storedHeads } from '../../proxy/audit/owners.ts';
 import { readRows } from '../../proxy/audit/row-builder.ts';
 import {
+  type Breaks,
+  breaksIn,
   checked,
   decoded,
   type LogRow,
@@ -19,10 +22,10 @@ import {
 import { linesOf, readChunks, START, segmentsFrom } from '../../proxy/audit/segments.ts';
 import { Verifier } from '../../proxy/audit/verify.ts';
 import type { RowFilter } from '../../proxy/contract/audit.ts';
-import type { AuditRecord, Phase, TimelineRow } from '../../proxy/contract/records.ts';
-import { factsOf } from '../../proxy/contract/row-facts.ts';
+import type { AuditRecord, Phase, TimelineRow, Verification } from '../../proxy/contract/records.ts';
+import { clientOf, factsOf } from '../../proxy/contract/row-facts.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { fits, problemWith } from '../../proxy/policy/globs.ts';
+import { fits, problemWith } from '../../proxy/patterns/globs.ts';
 import { ExitCode, say, warn } from '../output.ts';
 import { existingLog, type LogOptions } from './audit.ts';
 
@@ -38,10 +41,26 @@ interface Filters extends Partial<Omit<RowFilter, 'text' | 'decision'>> {
   phase?: Phase;
 }
 
+/** A log, and what verifying it found. */
+interface Verified {
+  log: string;
+  verification: Verification;
+  breaks: Breaks;
+}
+
+function verified(log: string): Verified {
+  const verification = new Verifier(log, { witnesses: storedHeads(log) }).runNow();
+  return { log, verification, breaks: breaksIn(verification) };
+}
+
 const isFiltered = (filters: Filters) =>
   ([...FIELDS, 'view', 'since', 'until', 'search', 'call', 'phase'] as const).some((name) => name in filters);
 
-function* matching(log: string, filters: Filters, from = START): Generator<LogRow & { shown: TimelineRow }> {
+function* matching(
+  { log, breaks }: Verified,
+  filters: Filters,
+  from = START,
+): Generator<LogRow & { shown: TimelineRow }> {
   const { tool: glob, call, phase, search: text = '', view = 'all', client, server } = filters;
   const problem = glob && problemWith(glob);
   if (problem) throw new Error(`--tool ${glob}: ${problem}`);
@@ -61,7 +80,7 @@ function* matching(log: string, filters: Filters, from = START): Generator<LogRo
     (!glob || (!!first.tool && (fits(glob, first.tool) || fits(glob, `${first.server}__${first.tool}`))));
   for (const row of readRows(log, from)) {
     if (!mayPass((row.lines[0] as RowLine).record) || !row.lines.some(inPhase(phase))) continue;
-    const shown = checked(row);
+    const shown = checked(row, breaks);
     if (rest(shown) && (hasWords(shown) || row.lines.some(holdsText)))
       yield { lines: row.lines, parts: row.parts, shown };
   }
@@ -70,38 +89,40 @@ function* matching(log: string, filters: Filters, from = START): Generator<LogRo
 const inPhase = (phase?: Phase) => (line: RowLine) => !phase || line.record.phase === phase;
 
 export async function show(options: LogOptions & Filters & { limit: number; arguments?: boolean }): Promise<void> {
-  const log = existingLog(options);
-  if (options.arguments) return showArguments(log, options.call);
-  const rows = newest(log, options, Math.floor(options.limit));
+  const source = verified(existingLog(options));
+  const { log, breaks } = source;
+  if (options.arguments) return showArguments(source, options.call);
+  const rows = newest(source, options, Math.floor(options.limit));
   await pour(function* () {
     for (const places of rows) {
       const row = readRow(log, places);
-      if (!options.json) yield `${visible(summaryOf(checked(row)))}\n`;
-      else for (const line of jsonLinesOf(log, row, inPhase(options.phase))) yield `${visible(decoded(line))}\n`;
+      if (!options.json) yield `${visible(summaryOf(checked(row, breaks)))}\n`;
+      else
+        for (const line of jsonLinesOf(log, row, breaks, inPhase(options.phase))) yield `${visible(decoded(line))}\n`;
     }
   });
   if (rows.length === 0 && !options.json) say('No record matches.');
-  warnIfBroken(log);
+  warnIfBroken(source);
 }
 
-async function showArguments(log: string, call: string | undefined): Promise<void> {
+async function showArguments(source: Verified, call: string | undefined): Promise<void> {
   if (!call) throw new Error('--arguments needs --call, with the call_id that --json shows.');
-  const [row] = matching(log, { call });
+  const [row] = matching(source, { call });
   if (!row) throw new Error(`The log holds no call ${call}.`);
-  const json = wholeArguments(log, row);
+  const json = wholeArguments(source.log, row);
   // A pipe gets the very bytes that the digest covers.
   await pour(() => [process.stdout.isTTY ? `${visible(json)}\n` : json]);
-  warnIfBroken(log);
+  warnIfBroken(source);
 }
 
 /** Tries the last two segments before the whole log. Only places are kept, since a line can be long. */
-function newest(log: string, filters: Filters, limit: number): RowPlaces[] {
+function newest(source: Verified, filters: Filters, limit: number): RowPlaces[] {
   const byAge = (a: RowPlaces, b: RowPlaces) => (a.places[0]?.[0] ?? 0) - (b.places[0]?.[0] ?? 0);
-  const segments = segmentsFrom(log);
+  const segments = segmentsFrom(source.log);
   let found: RowPlaces[] = [];
   for (const segment of segments.length > 2 ? [segments.at(-2) as number, START.segment] : [START.segment]) {
     found = [];
-    for (const row of matching(log, filters, { segment, offset: 0 })) {
+    for (const row of matching(source, filters, { segment, offset: 0 })) {
       if (found.push(placesOf(row)) > 2 * limit) found = found.sort(byAge).slice(-limit);
     }
     if (found.length >= limit) break;
@@ -111,8 +132,8 @@ function newest(log: string, filters: Filters, limit: number): RowPlaces[] {
 
 function summaryOf(row: TimelineRow): string {
   const { first, decision, approver, outcome, reason } = factsOf(row);
-  const { seq, ts, phase, event = phase, call_id, client, server, tool } = first;
-  const subject = [call_id === undefined && event, client, tool && `${server}__${tool}`];
+  const { seq, ts, phase, event = phase, call_id, server, tool } = first;
+  const subject = [call_id === undefined && event, clientOf(first), tool && `${server}__${tool}`];
   const texts = [first.detail ?? first.arguments, reason].map((text) => cut(text ?? '', MAX_SHOWN));
   const tampered = row.broken && `TAMPERED: ${row.broken}`;
   const parts = [String(seq).padStart(7), ts, tampered, ...subject, decision, approver, outcome, ...texts];
@@ -120,18 +141,21 @@ function summaryOf(row: TimelineRow): string {
 }
 
 export async function exportLog(options: LogOptions & Filters & { format?: string; out?: string }): Promise<void> {
-  const log = existingLog(options);
   const { out } = options;
   if (out && existsSync(out)) throw new Error(`${out} exists. Name a new file.`);
+  const source = verified(existingLog(options));
   const csv = options.format ? options.format === 'csv' : /\.csv$/i.test(out ?? '');
-  await pour(() => (csv ? asCsv(log, options) : isFiltered(options) ? asJsonl(log, options) : asItIs(log)), out);
-  warnIfBroken(log);
+  await pour(
+    () => (csv ? asCsv(source, options) : isFiltered(options) ? asJsonl(source, options) : asItIs(source.log)),
+    out,
+  );
+  warnIfBroken(source);
 }
 
-function* asCsv(log: string, filters: Filters): Generator<string> {
+function* asCsv(source: Verified, filters: Filters): Generator<string> {
   yield CSV_HEADER;
   let [rows, length] = [[] as TimelineRow[], 0];
-  for (const { lines, shown } of matching(log, filters)) {
+  for (const { lines, shown } of matching(source, filters)) {
     rows.push(shown);
     for (const { text } of lines) length += text.length;
     if (length < PIECE_LENGTH) continue;
@@ -141,10 +165,10 @@ function* asCsv(log: string, filters: Filters): Generator<string> {
   yield csvOf(rows);
 }
 
-function* asJsonl(log: string, filters: Filters): Generator<Buffer> {
+function* asJsonl(source: Verified, filters: Filters): Generator<Buffer> {
   let piece = '';
-  for (const row of matching(log, filters)) {
-    for (const line of jsonLinesOf(log, row, inPhase(filters.phase))) {
+  for (const row of matching(source, filters)) {
+    for (const line of jsonLinesOf(source.log, row, source.breaks, inPhase(filters.phase))) {
       piece += `${line}\n`;
       if (piece.length < PIECE_LENGTH) continue;
       yield Buffer.from(piece, 'latin1');
@@ -170,8 +194,7 @@ async function pour(pieces: () => Iterable<string | Buffer>, out?: string): Prom
   });
 }
 
-function warnIfBroken(log: string): void {
-  const verification = new Verifier(log, { witnesses: storedHeads(log) }).runNow();
+function warnIfBroken({ verification }: Verified): void {
   if (verification.status !== 'broken') return;
   warn(`the chain is broken at record ${verification.record}: ${verification.problem}.`);
   process.exitCode = ExitCode.found;

@@ -2,11 +2,11 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { dirname } from 'node:path';
 import open from 'open';
+import { serveConsole } from '../../proxy/client/browser-console.ts';
+import { joinHost } from '../../proxy/client/join.ts';
 import { locateConfig } from '../../proxy/config/locate.ts';
 import { shippedFile } from '../../proxy/config/shipped.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
-import { serveConsole } from '../../proxy/host/browser-console.ts';
-import { joinHost } from '../../proxy/host/join.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { say, warn } from '../output.ts';
 

@@ -11,7 +11,7 @@ import type { StatePaths } from '../../proxy/config/locate.ts';
 import { shippedFile } from '../../proxy/config/shipped.ts';
 import { RpcError } from '../../proxy/contract/rpc.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
-import { IMPLEMENTATION } from '../../proxy/relay/protocol.ts';
+import { IMPLEMENTATION } from '../../proxy/revisions/protocol.ts';
 import type { ProofHostOrder } from '../proof-host.ts';
 
 const scriptOf = (name: string) => shippedFile(`#dist/${name}.cjs`);

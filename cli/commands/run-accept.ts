@@ -1,10 +1,10 @@
 import type { Socket } from 'node:net';
+import { greetHost } from '../../proxy/client/bridge.ts';
 import { acceptedConfig, wholeDigest } from '../../proxy/config/accepted.ts';
 import { loadConfig } from '../../proxy/config/load.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
-import { greetHost } from '../../proxy/host/bridge.ts';
+import type { HostFlags } from '../../proxy/contract/handshake.ts';
 import { withFiles } from '../../proxy/host/config-edit.ts';
-import type { HostFlags } from '../../proxy/host/flags.ts';
 import { cellProvider } from '../../servers/provider.ts';
 
 /** Puts exactly the config with this digest in force. Returns the connection to the host that did. */

@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { acceptedConfig, HOW_TO_ACCEPT } from '../../proxy/config/accepted.ts';
 import { loadConfig } from '../../proxy/config/load.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
+import { isLoopback } from '../../proxy/config/settings/gateway.ts';
+import type { HostFlags } from '../../proxy/contract/handshake.ts';
 import { serveGateway } from '../../proxy/gateway/gateway.ts';
-import { isLoopback } from '../../proxy/gateway/settings.ts';
-import type { HostFlags } from '../../proxy/host/flags.ts';
 import { cellProvider } from '../../servers/provider.ts';
 import { say, warn } from '../output.ts';
 

@@ -1,6 +1,6 @@
+import { Bridge } from '../../proxy/client/bridge.ts';
 import { locateConfig } from '../../proxy/config/locate.ts';
-import { Bridge } from '../../proxy/host/bridge.ts';
-import type { HostFlags } from '../../proxy/host/flags.ts';
+import type { HostFlags } from '../../proxy/contract/handshake.ts';
 import { lineWriter, MAX_BACKLOG_BYTES, readLines } from '../../proxy/links/lines.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { warn } from '../output.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { type StopOutcome, stopAlarm } from '../../common/stop.ts';
+import { sendStop, userVia } from '../../proxy/client/stop.ts';
 import { everyConfig, findConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
 import { readOrigin } from '../../proxy/config/origin.ts';
-import { sendStop, userVia } from '../../proxy/host/stop.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { say } from '../output.ts';
 

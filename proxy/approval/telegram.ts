@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Api, InputFile } from 'grammy';
 import type { CallbackQuery } from 'grammy/types';
+import type { ApprovalSettings } from '../config/settings/approval.ts';
 import type { PendingApproval } from '../contract/operator.ts';
 import { messageOf } from '../contract/rpc.ts';
 import type { ApprovalQueue } from './queue.ts';
-import type { ApprovalSettings } from './settings.ts';
 import { CONSOLE_ONLY, describe } from './wording.ts';
 
 const LONG_POLL_SECONDS = 25;

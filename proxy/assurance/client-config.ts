@@ -2,9 +2,9 @@
 import { homedir } from 'node:os';
 import { basename, dirname } from 'node:path';
 import { z } from 'zod';
+import { type ConnectionSettings, connectionShape } from '../config/settings/connection.ts';
 import { readClientFile } from '../connect/client-file.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
-import { type ConnectionSettings, connectionShape } from '../relay/settings.ts';
 
 /** Where each client keeps its table of servers. */
 const TABLES = [['mcpServers'], ['mcp_servers'], ['servers'], ['mcp', 'servers']];

@@ -4,14 +4,15 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Config } from '../config/load.ts';
 import { pathsIn } from '../config/locate.ts';
+import type { ConnectionSettings } from '../config/settings/connection.ts';
 import type { ToolDefinition } from '../contract/calls.ts';
 import type { CellProvider } from '../contract/cell.ts';
 import { ErrorCode, type JsonObject, type Link, messageOf, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
 import { portLink } from '../links/port-link.ts';
 import type { Checks } from '../policy/checks.ts';
 import { openLink } from '../relay/open-link.ts';
-import { greetServer, IMPLEMENTATION, LISTINGS, type ListMethod, listAll } from '../relay/protocol.ts';
-import type { ConnectionSettings } from '../relay/settings.ts';
+import { greetServer } from '../revisions/any-server.ts';
+import { IMPLEMENTATION, LISTINGS, type ListMethod, listAll } from '../revisions/protocol.ts';
 import type { ServerEntry } from './client-config.ts';
 
 const OUTPUT_LINES = 5;

@@ -1,6 +1,6 @@
 /** A report as people read it, in a terminal or a browser. All of its strings are plain text. */
 import { visible } from '../contract/visible.ts';
-import { IMPLEMENTATION } from '../relay/protocol.ts';
+import { IMPLEMENTATION } from '../revisions/protocol.ts';
 
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
 

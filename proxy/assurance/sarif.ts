@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { relative, sep } from 'node:path';
-import { IMPLEMENTATION } from '../relay/protocol.ts';
+import { IMPLEMENTATION } from '../revisions/protocol.ts';
 import { SCAN_RULES, type Scan } from './scan.ts';
 import { labelOf } from './tools.ts';
 

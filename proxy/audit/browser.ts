@@ -9,7 +9,7 @@ import { CSV_HEADER, csvOf, jsonLinesOf } from './export.ts';
 import { passes } from './filter.ts';
 import { readRows } from './row-builder.ts';
 import { type IndexedRow, RowIndex } from './row-index.ts';
-import { checked, decoded, idOfRow, type LogRow, type Place, readRow } from './rows.ts';
+import { type Breaks, checked, decoded, idOfRow, type LogRow, type Place, readRow } from './rows.ts';
 import { bytesAfter, openSegmentNumber, segmentPath, sizeOf } from './segments.ts';
 
 /** With more than this to index, the newest rows are read straight from the log. */
@@ -107,7 +107,7 @@ export class LogBrowser {
     return this.using((index) => index.density(spans));
   }
 
-  export(query: CommandParams<'exportRows'>): CommandResult<'exportRows'> {
+  export(query: CommandParams<'exportRows'>, breaks: Breaks = new Map()): CommandResult<'exportRows'> {
     if (this.behind) throw new Error('The log is still being indexed. Export when that is done.');
     if (!query.continued && this.outweighs(query, this.exportMegabytes * 1e6)) {
       throw new Error(
@@ -116,8 +116,9 @@ export class LogBrowser {
     }
     const { rows, next } = this.find(query);
     rows.reverse();
-    if (query.format === 'csv') return { header: CSV_HEADER, text: csvOf(rows.map(({ shown }) => shown)), next };
-    const lines = rows.flatMap((row) => [...jsonLinesOf(this.paths.log, row)]);
+    if (query.format === 'csv')
+      return { header: CSV_HEADER, text: csvOf(rows.map((row) => checked(row, breaks))), next };
+    const lines = rows.flatMap((row) => [...jsonLinesOf(this.paths.log, row, breaks)]);
     return { header: '', text: lines.map((line) => `${decoded(line)}\n`).join(''), next };
   }
 

@@ -42,6 +42,7 @@ export function encode(entry: Entry, ts: string, previous: Head): { line: string
     arguments_digest: entry.arguments_digest,
     call_id: entry.call_id,
     client: entry.client,
+    client_number: entry.client_number,
     decision: entry.decision,
     detail: entry.detail,
     duration_ms: entry.duration_ms,
@@ -123,7 +124,7 @@ export function parseRecord(line: string): AuditRecord | undefined {
   }
 }
 
-const INTEGERS = new Set(['v', 'seq', 'rule_line', 'duration_ms', 'epoch']);
+const INTEGERS = new Set(['v', 'seq', 'rule_line', 'duration_ms', 'epoch', 'client_number']);
 
 export const evidenceEntry = ({ name, sha256 }: { name: string; sha256: string }): Entry => ({
   phase: 'evidence',

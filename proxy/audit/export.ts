@@ -3,11 +3,11 @@ import { stringify } from 'csv-stringify/sync';
 import type { TimelineRow } from '../contract/records.ts';
 import { argumentsAreCut, factsOf } from '../contract/row-facts.ts';
 import { visible } from '../contract/visible.ts';
-import { faultIn, type LogRow, ownLines, type RowLine, readLine } from './rows.ts';
+import { type Breaks, faultIn, type LogRow, ownLines, type RowLine, readLine } from './rows.ts';
 
 const COLUMNS = `seq ts client server tool event decision approver signed outcome reason tampered detail duration_ms
   rule_id rule_line flags arguments arguments_cut result call_id arguments_digest result_digest policy_digest pin
-  plan_digest sha256 records hash`.split(/\s+/);
+  plan_digest sha256 records hash client_number`.split(/\s+/);
 
 /** The byte order mark is what tells Excel that this is UTF-8. */
 export const CSV_HEADER = `\ufeff${COLUMNS.join(',')}\r\n`;
@@ -42,11 +42,16 @@ export const csvOf = (rows: TimelineRow[]): string =>
   });
 
 /** A row's lines as the log has them, with the parts of long arguments. A line that fails its check is announced. */
-export function* jsonLinesOf(log: string, row: LogRow, wanted = (_line: RowLine) => true): Generator<string> {
+export function* jsonLinesOf(
+  log: string,
+  row: LogRow,
+  breaks: Breaks,
+  wanted = (_line: RowLine) => true,
+): Generator<string> {
   const own = new Map(ownLines(row).map((line) => [line.place, line]));
   for (const place of [...own.keys(), ...row.parts].sort(([a], [b]) => a - b)) {
     const line = own.get(place) ?? readLine(log, place);
-    const tampered = faultIn(line);
+    const tampered = faultIn(line, breaks);
     if (tampered) yield JSON.stringify({ tampered });
     if (tampered || wanted(line)) yield line.text;
   }

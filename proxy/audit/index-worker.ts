@@ -1,4 +1,5 @@
 /** The thread that indexes, searches and verifies the log, in short turns so that a query never waits long. */
+
 import { setPriority } from 'node:os';
 import { setImmediate as breathe, setTimeout as delay } from 'node:timers/promises';
 import { type MessagePort, workerData } from 'node:worker_threads';
@@ -7,6 +8,7 @@ import type { CommandParams } from '../contract/operator.ts';
 import type { TimelineStatus, Verification } from '../contract/records.ts';
 import type { Witness } from './anchors.ts';
 import { LogBrowser } from './browser.ts';
+import { breaksIn } from './rows.ts';
 import { bytesAfter } from './segments.ts';
 import { Verifier } from './verify.ts';
 
@@ -22,6 +24,7 @@ const { paths, progress } = workerData as { paths: { log: string; index: string 
 const browser = new LogBrowser(paths);
 const status: Omit<TimelineStatus, 'revision'> = {};
 let verifier: Verifier | undefined;
+let verified: Verification | undefined;
 let reportedAt = 0;
 
 // Only Linux gives each thread a priority of its own; elsewhere this would slow the whole host.
@@ -58,7 +61,7 @@ const api = {
   locate: (seq: number) => browser.locate(seq),
   names: () => browser.names(),
   wholeArguments: (id: number) => browser.wholeArguments(id),
-  export: (query: CommandParams<'exportRows'>) => browser.export(query),
+  export: (query: CommandParams<'exportRows'>) => browser.export(query, breaksIn(verified)),
 
   async index(): Promise<void> {
     try {
@@ -77,12 +80,16 @@ const api = {
     verifier = new Verifier(paths.log, { witnesses });
     const verification = await verifier.run((verifying) => reportIsDue() && report({ verifying }));
     browser.distrustIndex(verification.status === 'broken');
+    verified = verification;
     report({ verifying: undefined });
     return verification;
   },
 
   /** Checks what was written since the last check. */
-  verifyNew: () => verifier?.run(),
+  async verifyNew() {
+    verified = await verifier?.run();
+    return verified;
+  },
 
   exit(): void {
     browser.close();

@@ -2,9 +2,9 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { tryConnect } from '../client/join.ts';
 import { everyConfig, type StatePaths } from '../config/locate.ts';
 import { OperatorClient } from '../contract/operator-client.ts';
-import { tryConnect } from '../host/join.ts';
 import { streamLink } from '../links/stream-link.ts';
 import { Locked, lock } from '../store/lock.ts';
 import type { Database } from '../store/sqlite.ts';

@@ -1,5 +1,5 @@
 /** What a timeline row is, in terms of the log's own bytes. The index is only a way to find rows quickly. */
-import type { AuditRecord, TimelineRow } from '../contract/records.ts';
+import type { AuditRecord, TimelineRow, Verification } from '../contract/records.ts';
 import { cut, GENESIS, HASH_LENGTH, hashHolds, parseRecord } from './chain.ts';
 import { type Line, type Position, readAt } from './segments.ts';
 
@@ -83,17 +83,29 @@ export const placesOf = ({ lines, parts }: LogRow): RowPlaces => ({ places: line
 
 export const idOfRow = ({ lines }: LogRow): number => lines[0]?.place[0] ?? 0;
 
+/** What verifying found wrong, by record. A signature or a seal may fail on a line whose hashes hold. */
+export type Breaks = Map<number | undefined, string>;
+
+export const breaksIn = (verification?: Verification): Breaks =>
+  new Map(
+    (verification?.status === 'broken' ? verification.breaks : []).map(({ record, problem }) => [
+      record,
+      `The chain is broken at record ${record}: ${problem}.`,
+    ]),
+  );
+
 /** Checks a line's hash, and its link to the line before. */
-export function faultIn({ text, record, previous = record.prev_hash }: RowLine): string | undefined {
+export function faultIn({ text, record, previous = record.prev_hash }: RowLine, breaks?: Breaks): string | undefined {
   if (!record.hash) return 'This line is not a record.';
   if (!hashHolds(text, record.prev_hash)) return `Record ${record.seq} does not match its hash.`;
-  return record.prev_hash === previous ? undefined : `Record ${record.seq} does not follow the line before it.`;
+  if (record.prev_hash !== previous) return `Record ${record.seq} does not follow the line before it.`;
+  return breaks?.get(record.seq);
 }
 
 /** A row as it is shown, with each of its lines checked. */
-export function checked(row: LogRow): TimelineRow {
+export function checked(row: LogRow, breaks?: Breaks): TimelineRow {
   let broken: string | undefined;
-  for (const line of row.lines) broken ??= faultIn(line);
+  for (const line of row.lines) broken ??= faultIn(line, breaks);
   return { id: idOfRow(row), records: row.lines.map(({ record }) => record), broken };
 }
 

@@ -1,7 +1,7 @@
 import type { StatePaths } from '../config/locate.ts';
+import type { HostFlags } from '../contract/handshake.ts';
 import type { Archived } from '../contract/log-care.ts';
 import type { Approver, Broken, TimelineStatus, Verification } from '../contract/records.ts';
-import type { HostFlags } from '../host/flags.ts';
 import type { Database } from '../store/sqlite.ts';
 import { readFact, recoverState, writeFact } from '../store/state.ts';
 import { DiskWatch } from './disk.ts';

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { type ZodType, z } from 'zod';
-import { approvalSettings } from '../approval/settings.ts';
-import { authSettings, telemetrySettings } from '../gateway/settings.ts';
-import { policyShape, serverPolicyShape } from '../policy/settings.ts';
-import { connectionShape } from '../relay/settings.ts';
+import { approvalSettings } from './settings/approval.ts';
+import { connectionShape } from './settings/connection.ts';
+import { authSettings, telemetrySettings } from './settings/gateway.ts';
+import { policyShape, serverPolicyShape } from './settings/policy.ts';
 
 /** `cmd: python -m server` is a program and its arguments, unless a file has that whole name. */
 function split<Given>(line: Given): Given | string[] {

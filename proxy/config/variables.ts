@@ -3,10 +3,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { referencesIn } from '../../common/variables.ts';
-import { tokenVariables } from '../approval/settings.ts';
 import { isObject } from '../contract/rpc.ts';
 import { userFolders } from './locate.ts';
 import type { Settings } from './schema.ts';
+import { tokenVariables } from './settings/approval.ts';
 import { readUserJson } from './text.ts';
 
 const MAX_MEGABYTES = 1;

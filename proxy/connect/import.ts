@@ -2,10 +2,10 @@ import { type Document, isMap, isScalar, parseDocument, type YAMLMap } from 'yam
 import { z } from 'zod';
 import { referencesIn } from '../../common/variables.ts';
 import { parseConfig } from '../config/load.ts';
+import { connectionShape } from '../config/settings/connection.ts';
 import { withLineFeeds } from '../config/yaml.ts';
 import type { Connected } from '../contract/connect.ts';
 import type { JsonObject } from '../contract/rpc.ts';
-import { connectionShape } from '../relay/settings.ts';
 
 const words = z
   .record(z.string().regex(/^[\w.-]+$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))

@@ -17,7 +17,8 @@ export type BuiltinRole =
   | 'stop';
 
 export interface CellEvents extends StopEvents {
-  telemetry(telemetry: object): void;
+  /** `busy` says whether a plan is running. The rest is for consoles. */
+  telemetry(telemetry: { busy: boolean }): void;
   /** Previews that can no longer run, and why, in a sentence for an operator. */
   withdrawn(digests: string[], why: string): void;
 }

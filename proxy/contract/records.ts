@@ -20,6 +20,8 @@ export interface Entry {
   detail?: string;
   call_id?: string;
   client?: string;
+  /** From 2 up, for a client that connected while another of its name was connected. */
+  client_number?: number;
   server?: string;
   tool?: string;
   decision?: Action | 'approved' | 'denied';

@@ -188,3 +188,6 @@ function parsed(json = '') {
     return undefined;
   }
 }
+
+export const clientOf = ({ client, client_number }: AuditRecord): string | undefined =>
+  client_number ? `${client} #${client_number}` : client;

@@ -6,7 +6,7 @@ import { mapStrings, TooDeep } from '../guard/strings.ts';
 import { parseMessage } from '../links/json.ts';
 import { MAX_MESSAGE_BYTES } from '../links/lines.ts';
 import { decodedHeader } from '../links/mirrored-headers.ts';
-import { REVISIONS } from '../relay/protocol.ts';
+import { REVISIONS } from '../revisions/protocol.ts';
 import { isStateless, Meta, metaOf, StatelessError } from '../revisions/stateless.ts';
 import { type Connection, type HttpClient, SessionConnection, StatelessConnection } from './connections.ts';
 import { HttpError, sendJson } from './reply.ts';

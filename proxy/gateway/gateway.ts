@@ -1,6 +1,6 @@
+import { Bridge, greetHost } from '../client/bridge.ts';
+import type { HostFlags } from '../contract/handshake.ts';
 import { type Message, messageOf, type RequestId } from '../contract/rpc.ts';
-import { Bridge, greetHost } from '../host/bridge.ts';
-import type { HostFlags } from '../host/flags.ts';
 import { parseMessage, stringify } from '../links/json.ts';
 import type { HttpClient } from './connections.ts';
 import { type HttpOptions, serveMcpOverHttp } from './http-server.ts';

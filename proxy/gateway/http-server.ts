@@ -2,11 +2,11 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { type AddressInfo, isIPv6 } from 'node:net';
+import { type AuthSettings, isLoopback } from '../config/settings/gateway.ts';
 import { ErrorCode } from '../contract/rpc.ts';
 import { remembering } from '../guard/strings.ts';
 import { type Accept, Endpoint } from './endpoint.ts';
 import { HttpError, sendJson } from './reply.ts';
-import { type AuthSettings, isLoopback } from './settings.ts';
 
 export interface HttpOptions {
   host: string;

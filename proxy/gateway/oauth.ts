@@ -1,6 +1,6 @@
 import { createRemoteJWKSet, errors, jwtVerify } from 'jose';
+import type { AuthSettings } from '../config/settings/gateway.ts';
 import { HttpError } from './reply.ts';
-import type { AuthSettings } from './settings.ts';
 
 const ASYMMETRIC = [
   'RS256',

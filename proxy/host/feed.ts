@@ -16,7 +16,7 @@ export class Feed {
   /** Requests that were in an event. A snapshot taken since has each of them that still waits. */
   private readonly sent = new WeakSet<object>();
   private seq = 0;
-  private newestTelemetry?: object;
+  newestTelemetry?: { busy: boolean };
 
   constructor(private readonly sources: StateSources) {}
 
@@ -38,7 +38,7 @@ export class Feed {
     this.dirty.add(part);
   }
 
-  telemetry(telemetry: object): void {
+  telemetry(telemetry: { busy: boolean }): void {
     this.newestTelemetry = telemetry;
     for (const subscriber of this.subscribers) subscriber('telemetry', telemetry);
   }

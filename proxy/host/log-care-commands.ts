@@ -27,6 +27,7 @@ export function logCareHandlers(host: Host, operator: OperatorConnection): Handl
       // Verifying may take a while, in which the operators can change.
       return audit.archive(() => {
         const by = operator.authorise();
+        if (host.feed.newestTelemetry?.busy) throw new Error('The arm is moving. Archive once its move is in the log.');
         // A grant's approvals must stand in the same chain as its terms.
         host.grants.endAll('the log was archived');
         return { by, operators: host.operators.publicKeys };

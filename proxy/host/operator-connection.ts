@@ -1,9 +1,9 @@
+import { userVia } from '../client/stop.ts';
 import type { Command, CommandParams, CommandResult } from '../contract/operator.ts';
 import { SIGN_IN_NEEDED, type SignedIn } from '../contract/operators.ts';
 import type { Approver } from '../contract/records.ts';
 import { RpcError } from '../contract/rpc.ts';
 import { approverFor, type Operators, type SignIn } from '../operators/operators.ts';
-import { userVia } from './stop.ts';
 
 export type Handlers<Names extends Command = Command> = {
   [Name in Names]: (params: CommandParams<Name>) => CommandResult<Name> | Promise<CommandResult<Name>>;

@@ -1,3 +1,4 @@
+import { userVia } from '../client/stop.ts';
 import { type Command, commandSchemas } from '../contract/operator.ts';
 import type { operatorCommands } from '../contract/operators.ts';
 import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
@@ -6,7 +7,6 @@ import { auditHandlers } from './audit-commands.ts';
 import type { Host } from './host.ts';
 import { logCareHandlers } from './log-care-commands.ts';
 import { type Handlers, OperatorConnection } from './operator-connection.ts';
-import { userVia } from './stop.ts';
 import { toolHandlers } from './tool-commands.ts';
 import { viewOf } from './waiting-view.ts';
 

@@ -1,15 +1,22 @@
 import { expand } from '../../common/variables.ts';
-import { type ApprovalSettings, tokenVariables } from '../approval/settings.ts';
+import { type ApprovalSettings, tokenVariables } from '../config/settings/approval.ts';
+import type { TelemetrySettings } from '../config/settings/gateway.ts';
 import { withSaved } from '../config/variables.ts';
 import type { PendingApproval } from '../contract/operator.ts';
 import type { Entry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
-import type { TelemetrySettings } from '../gateway/settings.ts';
-import type { Host } from './host.ts';
+import type { Relay } from '../relay/relay.ts';
+import type { Feed } from './feed.ts';
 
 interface Outlet {
   observe?(entry: Entry): void;
   close(): unknown;
+}
+
+interface Owner extends Pick<Relay, 'log' | 'checks' | 'approvals' | 'cell'> {
+  readonly feed: Feed;
+  readonly operators: { exist: boolean };
+  movesRealArm(approval: PendingApproval): boolean;
 }
 
 /** All that a host sends off the machine. Each part is loaded only if the config in force asks for it. */
@@ -19,7 +26,7 @@ export class Outlets {
   private telegramProblem?: string;
   private telemetryProblem?: string;
 
-  constructor(private readonly host: Host) {
+  constructor(private readonly host: Owner) {
     host.log.onappend = (entry) => {
       for (const outlet of this.open) outlet.observe?.(entry);
     };
@@ -53,7 +60,7 @@ export class Outlets {
   }
 
   private async openTelemetry(settings: TelemetrySettings): Promise<void> {
-    const { exportTelemetry } = await import('../gateway/telemetry.ts');
+    const { exportTelemetry } = await import('./telemetry.ts');
     const headers = expand(settings.headers, withSaved(process.env, [settings.headers]));
     this.open.push(exportTelemetry({ ...settings, headers }));
   }

@@ -1,10 +1,17 @@
 import { wholeDigest } from '../config/accepted.ts';
+import {
+  type BridgeHello,
+  type HostFlags,
+  type Mark,
+  type StopRoute,
+  TO_BRIDGE,
+  type Welcome,
+} from '../contract/handshake.ts';
 import { type Link, type Message, messageOf } from '../contract/rpc.ts';
 import { VERSION } from '../contract/version.ts';
-import { ClientHistory, type Mark } from '../policy/history.ts';
+import { ClientHistory } from '../policy/history.ts';
 import type { Session } from '../relay/session.ts';
 import { admitAnyRevision } from '../revisions/any-client.ts';
-import { type BridgeHello, type HostFlags, type StopRoute, TO_BRIDGE, type Welcome } from './flags.ts';
 import type { Host } from './host.ts';
 
 /** Lets bridges in on the agents' socket. */

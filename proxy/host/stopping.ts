@@ -2,8 +2,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { Latch } from '../../common/latch.ts';
 import { type Stop, type StopEvents, type StopRequest, stopAlarm } from '../../common/stop.ts';
 import { StopControl } from '../../common/stop-control.ts';
-import type { Voiding } from '../approval/queue.ts';
-import type { Host } from './host.ts';
+import type { Grants } from '../approval/grants.ts';
+import type { ApprovalQueue, Voiding } from '../approval/queue.ts';
+import type { AuditLog } from '../audit/log.ts';
+import type { StatePaths } from '../config/locate.ts';
+import type { Cell } from '../contract/cell.ts';
+import type { Robots } from '../relay/robots.ts';
+import type { Feed } from './feed.ts';
 
 const LOG_RETRY_MS = 500;
 
@@ -13,6 +18,16 @@ const VOIDED: Voiding = {
   why: 'The arm was stopped.',
 };
 
+interface Owner {
+  readonly paths: StatePaths;
+  readonly log: AuditLog;
+  readonly feed: Feed;
+  readonly grants: Grants;
+  readonly approvals: ApprovalQueue;
+  readonly robots: Robots;
+  requireCell(): Cell;
+}
+
 /** The host's part in a stop: grants, waiting calls, other servers' robots, the log, and the control if no cell has it. */
 export class Stopping implements StopEvents {
   /** As the control last told it. */
@@ -20,7 +35,7 @@ export class Stopping implements StopEvents {
   private problems: string[] = [];
   private own?: StopControl;
 
-  constructor(private readonly host: Host) {
+  constructor(private readonly host: Owner) {
     this.current = new Latch(host.paths.dir).stop;
   }
 

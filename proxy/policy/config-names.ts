@@ -1,8 +1,8 @@
 /** What a config names in vain, as far as its servers' tools are known. For notices, `check` and `prove`. */
 import type { ConfigProblem } from '../config/load.ts';
 import { suggestion } from '../config/tidy.ts';
+import { alternativesOf, fits, isPlainName } from '../patterns/globs.ts';
 import type { Checks } from './checks.ts';
-import { alternativesOf, fits, isPlainName } from './globs.ts';
 import { describeUnmatched, type Listing, prefixesOf, unmatchedIn } from './unmatched.ts';
 
 export interface NameProblem extends ConfigProblem {

@@ -1,12 +1,12 @@
 /** The policy's decisions. Each is a pure function of the config, the call and what is known of the client. */
 import type { Config } from '../config/load.ts';
+import type { Rule } from '../config/settings/policy.ts';
 import type { Decision } from '../contract/calls.ts';
 import type { JsonObject } from '../contract/rpc.ts';
 import { roundings } from '../guard/strings.ts';
-import { compileConstraint } from './constraints.ts';
+import { compileConstraint } from '../patterns/constraints.ts';
 import { readsText } from './matching.ts';
 import { citing, effectOf, type Profile, type Ruling, stricter } from './profile.ts';
-import type { Rule } from './settings.ts';
 
 export const decisionBy = (config: Config, { id, index, action, reason, description }: Rule): Decision => ({
   action: effectOf(action),

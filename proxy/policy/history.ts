@@ -1,9 +1,7 @@
 import type { Config } from '../config/load.ts';
 import type { Decision } from '../contract/calls.ts';
+import type { Mark } from '../contract/handshake.ts';
 import { citing, type Profile } from './profile.ts';
-
-/** One thing that a history holds. A client's bridge keeps them, and hands them to the next host. */
-export type Mark = { taintedBy: string } | { key: string; at: number; until: number };
 
 /** What the checks remember about one client, across its connections, config edits and hosts. */
 export class ClientHistory {

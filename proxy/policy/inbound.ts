@@ -1,10 +1,11 @@
 /** Makes safe what travels towards a client. It runs on the host's thread or in a worker. */
+
+import type { Rule } from '../config/settings/policy.ts';
 import type { JsonObject } from '../contract/rpc.ts';
 import { INJECTION } from '../guard/injection.ts';
 import { redact } from '../guard/redact.ts';
 import { searchingOnce } from '../guard/scan.ts';
 import { flagsOf, matchingRules, withoutMatches } from './matching.ts';
-import type { Rule } from './settings.ts';
 
 export interface Screening {
   /** Absent if nothing had to change. */

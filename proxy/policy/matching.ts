@@ -1,24 +1,13 @@
-/** Matches users' text patterns. Regexes run on RE2, whose time is linear in the text whatever the pattern. */
+/** Matches users' text patterns. */
 
+import type { Rule } from '../config/settings/policy.ts';
 import { cutOut, marker } from '../guard/cut.ts';
 import { eachMatch, type Span } from '../guard/patterns.ts';
 import { sparingMedia } from '../guard/redact.ts';
 import { MARGIN, readings, seeThrough } from '../guard/scan.ts';
 import { mapStrings, type Visitor } from '../guard/strings.ts';
-import { loadRe2 } from './engines.ts';
+import { compileRegex } from '../patterns/regex.ts';
 import { openingsOf } from './openings.ts';
-import type { Rule } from './settings.ts';
-
-type Regex = InstanceType<ReturnType<typeof loadRe2>>;
-
-const compiled = new Map<string, Regex>();
-
-export function compileRegex(source: string): Regex {
-  // Python's end of text is `\Z`.
-  const regex = compiled.get(source) ?? loadRe2().compile(source.replace(/\\./g, (pair) => pair.replace('Z', 'z')));
-  compiled.set(source, regex);
-  return regex;
-}
 
 interface TextPattern {
   /** Native regex sources, one of which any match holds. Absent if that is not known. */

@@ -1,7 +1,7 @@
 /** Whether a name or glob in a config was probably meant for a name that it does not match. */
 import { distance } from 'fastest-levenshtein';
 import { remembering, wordsOf } from '../guard/strings.ts';
-import { isPlainName } from './globs.ts';
+import { isPlainName } from '../patterns/globs.ts';
 
 /** Only this much of a name is compared. */
 const MAX_NAME = 128;

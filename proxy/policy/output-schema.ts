@@ -1,5 +1,5 @@
 import { runInNewContext } from 'node:vm';
-import { loadAjv } from './engines.ts';
+import { loadAjv } from '../patterns/engines.ts';
 
 const PATIENCE_MS = 2000;
 

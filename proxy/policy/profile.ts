@@ -1,12 +1,12 @@
 /** All that the config says about one target, before any arguments are known. */
 import { dirname, resolve } from 'node:path';
 import type { Config } from '../config/load.ts';
+import type { PolicyAction, Rule, ToolEntry } from '../config/settings/policy.ts';
 import type { Action, Capability, Decision, ToolDefinition } from '../contract/calls.ts';
 import type { BuiltinRole } from '../contract/cell.ts';
 import type { ToolTraits } from '../guard/parameters.ts';
+import { fits } from '../patterns/globs.ts';
 import { classify, displaces, handlesFiles } from './capabilities.ts';
-import { fits } from './globs.ts';
-import type { PolicyAction, Rule, ToolEntry } from './settings.ts';
 import { guessFor, isWordOf, type Listing, type Unmatched, unmatchedIn } from './unmatched.ts';
 
 /** What a request is aimed at. The relay keeps one object a tool, so it can key a cache. */

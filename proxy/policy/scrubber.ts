@@ -1,8 +1,8 @@
 /** Removes the config's own secrets, and cleans what is said outside any call, where there is nothing to refuse. */
 
 import { filledIn, referencesIn } from '../../common/variables.ts';
-import { tokenVariables } from '../approval/settings.ts';
 import type { Settings } from '../config/schema.ts';
+import { tokenVariables } from '../config/settings/approval.ts';
 import { isObject } from '../contract/rpc.ts';
 import { marker } from '../guard/cut.ts';
 import type { Finding } from '../guard/patterns.ts';

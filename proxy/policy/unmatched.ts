@@ -6,7 +6,7 @@ import type { Config } from '../config/load.ts';
 import type { ToolDefinition } from '../contract/calls.ts';
 import { isObject } from '../contract/rpc.ts';
 import { wordsOf } from '../guard/strings.ts';
-import { alternativesOf, fits, isPlainName } from './globs.ts';
+import { alternativesOf, fits, isPlainName } from '../patterns/globs.ts';
 import { isNearGlob, isNearName } from './near-miss.ts';
 
 /** All of one server's tools. It is never changed, so it can key a cache. */

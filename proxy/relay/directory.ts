@@ -1,8 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { type JsonObject, messageOf } from '../contract/rpc.ts';
+import { LISTINGS, type ListMethod } from '../revisions/protocol.ts';
 import { flawIn } from './listed-items.ts';
 import { exposedName, mayBeAdjusted } from './names.ts';
-import { LISTINGS, type ListMethod } from './protocol.ts';
 import type { Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
 

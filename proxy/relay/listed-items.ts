@@ -1,7 +1,7 @@
 /** A client rejects a whole listing for one malformed item, so each is checked before it joins other servers' items. */
 import { z } from 'zod';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
-import type { ListMethod } from './protocol.ts';
+import type { ListMethod } from '../revisions/protocol.ts';
 
 const text = z.string().optional();
 const flag = z.boolean().optional();

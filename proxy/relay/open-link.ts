@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { childEnvironment } from '../../common/environment.ts';
 import { expand } from '../../common/variables.ts';
+import type { ConnectionSettings } from '../config/settings/connection.ts';
 import type { Link } from '../contract/rpc.ts';
 import { processLink } from '../links/process-link.ts';
-import type { ConnectionSettings } from './settings.ts';
 
 /** Opens a connection to an outside server. `env` fills in its entry's variables, and only its safe part is inherited. */
 export async function openLink(

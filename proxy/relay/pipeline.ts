@@ -24,7 +24,7 @@ export async function pass(relay: Relay, call: Call): Promise<JsonObject> {
   const { client, target } = call;
   const trail = new Trail(
     log,
-    client.name,
+    client,
     target.server,
     target.kind === 'tool' && call.pin ? target.name : checks.scrub(target.name),
   );
@@ -58,7 +58,7 @@ export async function passStop({ log, checks }: Pick<Relay, 'log' | 'checks'>, c
     (result): Ending => ({ outcome: result.isError === true ? 'failed' : 'completed', result }),
     (error) => unknown(call, error),
   );
-  const trail = new Trail(log, call.client.name, call.target.server, call.target.name);
+  const trail = new Trail(log, call.client, call.target.server, call.target.name);
   const decision = { action: 'allow', ruleId: 'builtin', reason: 'a stop is always allowed' } as const;
   trail.requested(decision, checks.conceal(call.arguments), [], {});
   const ending = await answering;

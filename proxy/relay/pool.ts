@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
+import { type ConnectionSettings, connectionShape } from '../config/settings/connection.ts';
 import type { Cell } from '../contract/cell.ts';
 import type { Approver, Entry } from '../contract/records.ts';
 import type { CopyView, Health, ServerView } from '../contract/tools.ts';
@@ -10,10 +11,9 @@ import type { Pins } from '../pins/pins.ts';
 import type { Checks } from '../policy/checks.ts';
 import { nameProblems } from '../policy/config-names.ts';
 import type { Listing } from '../policy/unmatched.ts';
+import { type ClientGreeting, IMPLEMENTATION } from '../revisions/protocol.ts';
 import { Incidents } from './incidents.ts';
 import { openLink } from './open-link.ts';
-import { type ClientGreeting, IMPLEMENTATION } from './protocol.ts';
-import { type ConnectionSettings, connectionShape } from './settings.ts';
 import { type Downstream, stderrTail, Upstream } from './upstream.ts';
 
 /** A server may add tools just after it starts, so a tool must be missing for this long to count as removed. */

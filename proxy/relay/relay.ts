@@ -7,7 +7,6 @@ import type { ClientRef } from '../contract/operator.ts';
 import type { Pins } from '../pins/pins.ts';
 import type { Checks, ClientHistory } from '../policy/checks.ts';
 import type { ServerPool } from './pool.ts';
-import type { Robots } from './robots.ts';
 
 /** What all sessions share. `checks` and `cell` are replaced when an edited config is accepted. */
 export interface Relay {
@@ -18,7 +17,10 @@ export interface Relay {
   readonly approvals: ApprovalQueue;
   readonly grants: Grants;
   readonly servers: ServerPool;
-  readonly robots: Robots;
+  readonly robots: {
+    mayMove(server: string, tool: string): boolean;
+    calling(server: string, tool: string, actuates: boolean): void;
+  };
   readonly approvalTimeout: number;
   readonly edit?: ConfigEdit;
   readonly stop: Stop | null;

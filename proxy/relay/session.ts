@@ -8,11 +8,11 @@ import {
   RpcError,
   unknownMethod,
 } from '../contract/rpc.ts';
+import { type ClientGreeting, clientInfoOf, IMPLEMENTATION, REVISIONS } from '../revisions/protocol.ts';
 import { Directory } from './directory.ts';
 import { Exchange } from './exchange.ts';
 import { troubleWith } from './obstacles.ts';
 import { pass } from './pipeline.ts';
-import { type ClientGreeting, clientInfoOf, IMPLEMENTATION, REVISIONS } from './protocol.ts';
 import type { Client, Relay } from './relay.ts';
 import { Router } from './router.ts';
 import type { Downstream, Upstream } from './upstream.ts';

@@ -35,7 +35,7 @@ export class Trail {
 
   constructor(
     private readonly log: AuditLog,
-    private readonly client: string,
+    private readonly client: { name: string; number?: number },
     private readonly server: string,
     name: Target['name'],
   ) {
@@ -96,7 +96,9 @@ export class Trail {
 
   private append(entry: Entry): void {
     entry.call_id = this.id;
-    entry.client = this.client;
+    const { name, number = 1 } = this.client;
+    entry.client = name;
+    if (number > 1) entry.client_number = number;
     entry.server = this.server;
     entry.tool = this.tool;
     this.log.append(entry);

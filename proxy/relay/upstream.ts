@@ -1,21 +1,21 @@
+import type { ConnectionSettings } from '../config/settings/connection.ts';
 import type { ToolDefinition } from '../contract/calls.ts';
 import { type Caller, type JsonObject, type Link, messageOf, Peer, Timeout, unknownMethod } from '../contract/rpc.ts';
 import type { Health } from '../contract/tools.ts';
 import { type Version, versionOf } from '../pins/fingerprint.ts';
 import type { Target } from '../policy/checks.ts';
 import type { Listing } from '../policy/unmatched.ts';
-import { withoutEnvelope } from '../revisions/stateless.ts';
-import { exposedName } from './names.ts';
+import { greetServer } from '../revisions/any-server.ts';
 import {
   type Channel,
   type ClientGreeting,
-  greetServer,
   LISTINGS,
   type ListMethod,
   listAll,
   type ServerGreeting,
-} from './protocol.ts';
-import type { ConnectionSettings } from './settings.ts';
+} from '../revisions/protocol.ts';
+import { withoutEnvelope } from '../revisions/stateless.ts';
+import { exposedName } from './names.ts';
 
 /** A server may change a tool and not say so. An older listing is fetched again before a call. */
 const LISTING_LIFETIME_MS = 1000;

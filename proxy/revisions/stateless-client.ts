@@ -10,7 +10,7 @@ import {
   type RequestId,
   RpcError,
 } from '../contract/rpc.ts';
-import { IMPLEMENTATION, REVISIONS } from '../relay/protocol.ts';
+import { IMPLEMENTATION, REVISIONS } from './protocol.ts';
 import { LIST_CHANGES, Meta, metaOf, STATELESS_REVISION, StatelessError, withoutEnvelope } from './stateless.ts';
 
 /** A client that was asked for input has this long to come back with it. */

@@ -1,5 +1,5 @@
 import { Caller, isObject, type JsonObject, NoAnswer, type Peer, type RequestOptions } from '../contract/rpc.ts';
-import type { ClientGreeting, ServerGreeting } from '../relay/protocol.ts';
+import type { ClientGreeting, ServerGreeting } from './protocol.ts';
 import { LIST_CHANGES, Meta, STATELESS_REVISION, withoutEnvelope } from './stateless.ts';
 
 const MAX_ROUNDS = 16;

@@ -1,8 +1,9 @@
 /** One row as a page that needs nothing else: no script, no link, and its pictures within it. */
+
 import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
 import type { TimelineRow, Verification } from '../../proxy/contract/records.ts';
-import { argumentsAreCut, factsOf } from '../../proxy/contract/row-facts.ts';
+import { argumentsAreCut, clientOf, factsOf } from '../../proxy/contract/row-facts.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { ask } from '../host/connection.ts';
@@ -71,7 +72,7 @@ function Page({ row, move, whole, gaps, verification }: Incident) {
       <Facts
         facts={{
           When: fullTime(first.ts),
-          Client: first.client,
+          Client: clientOf(first),
           Decision: decision && sentence(decision),
           By: approver && signed ? `${approver}, signed` : approver,
           Reason: reason,

@@ -1,7 +1,7 @@
 import { Flag, Lock, Unlink } from 'lucide-react';
 import { memo } from 'react';
 import type { TimelineRow } from '../../proxy/contract/records.ts';
-import { factsOf, personOf } from '../../proxy/contract/row-facts.ts';
+import { clientOf, factsOf, personOf } from '../../proxy/contract/row-facts.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { duration, sentence, shortTime } from '../ui/words.ts';
 import { gistOf, toneOf, toolOf } from './describe.ts';
@@ -14,7 +14,7 @@ export const Row = memo(function Row(props: { row: TimelineRow; index: number; s
   const facts = factsOf(row);
   const { first, response, event, decision, approver = '', outcome, reason, flags, problem } = facts;
   const seal = first.phase === 'seal';
-  const [client, tool] = [visible(first.client ?? ''), visible(toolOf(first))];
+  const [client, tool] = [visible(clientOf(first) ?? ''), visible(toolOf(first))];
   // An event has no decision, and its approver may be the whole cause of a protective stop.
   const cause = event && approver.includes(': ') ? approver : undefined;
   const gist = visible(

@@ -1,3 +1,4 @@
+import { clientOf } from '../../proxy/contract/row-facts.ts';
 import './rows.css';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { SearchX } from 'lucide-react';
@@ -110,7 +111,7 @@ export function Rows() {
 /** The newest row has the longest number, and the oldest may need a date. Names get the room that they need. */
 function widthsFor(rows: TimelineRow[] = []) {
   const names = rows.map(({ records }) => ({
-    client: records[0]?.client ?? '',
+    client: (records[0] && clientOf(records[0])) ?? '',
     approver: personOf(records.find(({ approver }) => approver)?.approver ?? ''),
   }));
   const widthOf = (column: 'client' | 'approver') =>

@@ -1,6 +1,7 @@
 import type { AuditRecord, TimelineRow } from '../../proxy/contract/records.ts';
 import {
   argumentsAreCut,
+  clientOf,
   eventName,
   factsOf,
   plainly,
@@ -87,7 +88,7 @@ function Step({ record, facts, whole }: { record: AuditRecord; facts: RowFacts; 
       </h3>
       <Facts
         facts={{
-          Client: record === facts.first ? record.client : undefined,
+          Client: record === facts.first ? clientOf(record) : undefined,
           Policy: rule_id && `${RULINGS.get(record.decision ?? '')} by ${rule_id}${line}`,
           By: approver && record.signature ? `${approver}, signed` : approver,
           Reason: reasonOf(record, facts),

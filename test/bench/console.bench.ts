@@ -4,7 +4,7 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { sendStop } from '../../proxy/host/stop.ts';
+import { sendStop } from '../../proxy/client/stop.ts';
 import { at, bigLog } from './support/big-log.ts';
 import { consoleRig, NO_WEBGL, SOFTWARE, until } from './support/console-rig.ts';
 import { many, median, percentile } from './support/rig.ts';

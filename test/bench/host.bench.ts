@@ -2,9 +2,9 @@
 
 import { spawn } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
+import { joinHost } from '../../proxy/client/join.ts';
+import { sendStop } from '../../proxy/client/stop.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { joinHost } from '../../proxy/host/join.ts';
-import { sendStop } from '../../proxy/host/stop.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { announced } from '../support/announced.ts';
 import { floodFrom } from './support/flood.ts';

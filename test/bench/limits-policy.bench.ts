@@ -2,8 +2,8 @@
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { joinHost } from '../../proxy/client/join.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { joinHost } from '../../proxy/host/join.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { MB, tryLimits } from './support/limits.ts';
 import { CLI, many, Rig, rawClient } from './support/rig.ts';

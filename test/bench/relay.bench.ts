@@ -1,8 +1,8 @@
 // A direct connection, the SDK's least relay, Interlock with every control on, and the floor for its two hops, taking turns within each round.
 import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { joinHost } from '../../proxy/client/join.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { joinHost } from '../../proxy/host/join.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { cpuSeconds, median, Rig, rawClient, smallPayload, timed } from './support/rig.ts';
 

@@ -5,8 +5,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
+import { joinHost } from '../../proxy/client/join.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { joinHost } from '../../proxy/host/join.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { CLI, Rig, rawClient, residentMegabytes } from './support/rig.ts';
 

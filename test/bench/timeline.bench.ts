@@ -5,9 +5,9 @@ import { writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { RowIndex } from '../../proxy/audit/row-index.ts';
 import { sizeOf } from '../../proxy/audit/segments.ts';
+import { joinHost } from '../../proxy/client/join.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { joinHost } from '../../proxy/host/join.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { at, bigLog } from './support/big-log.ts';
 

@@ -125,6 +125,8 @@ test('a crowded queue leaves the card its room, tells namesakes apart, and says 
     'The tool leaves its box along Y.',
     undefined,
   ]);
+  expect(lab.records().filter(({ client_number }) => client_number === 2)).not.toEqual([]);
+  expect((await lab.cli('audit', 'show')).stdout).toContain('test client #2');
   await see(page.locator('.card')).toContainText(/test client #2.*Outside the grant.*allows 50/);
   expect((await page.locator('.card-body').boundingBox()).height).toBeGreaterThan(200);
   await accessible(page);

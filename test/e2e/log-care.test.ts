@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { linesIn, rechain, recordsIn, writeLines } from '../proxy/audit-kit.ts';
 import { button, openConsole, openTab, press, see } from '../support/console.ts';
-import { Lab, toolNamed } from '../support/lab.ts';
+import { CELL, Lab, toolNamed } from '../support/lab.ts';
 
 const ADA = { name: 'Ada', passphrase: 'correct horse' };
 
@@ -105,7 +105,16 @@ test('verify checks signatures across an archive, and lists each break', async (
   ]) {
     rechain(copy, records.with(changed.seq - 1, changed));
     expect((await verify()).breaks).toEqual([{ record, problem: expect.stringMatching(problem) }]);
+    expect((await lab.cli('audit', 'export', '--format', 'csv', '--log', copy)).stdout).toMatch(problem);
   }
   writeLines(copy, lines.with(two.seq - 1, lines[two.seq - 1].replace('Ada', 'Eve')).toSpliced(1, 1));
   expect(await verify()).toMatchObject({ record: 2, breaks: [{ record: 2, found: 3 }, { record: two.seq }] });
+});
+
+test('the log is not archived in the middle of a move', async () => {
+  const lab = new Lab({ ...CELL, servers: { arm: { builtin: 'arm', tools: { '*': 'allow' } } } });
+  const [client, operator] = [await lab.client(), await lab.operator()];
+  await client.call('arm__get_current_pose');
+  await client.call('arm__move_to_joint_pose', { joints: [90, -90, 90, -90, -90, 0], speed: 0.005 });
+  await expect(operator.send('archiveLog')).rejects.toThrow('The arm is moving');
 });

@@ -6,10 +6,10 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
+import { joinHost } from '../../proxy/client/join.ts';
+import { sendStop } from '../../proxy/client/stop.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { joinHost } from '../../proxy/host/join.ts';
-import { sendStop } from '../../proxy/host/stop.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
 import { announced } from './announced.ts';
 

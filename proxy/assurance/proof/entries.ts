@@ -1,9 +1,10 @@
 /** Probes made from each tool entry of the config: its action, limits, postconditions and rate. */
+
+import type { Postcondition } from '../../config/settings/policy.ts';
 import type { JsonObject } from '../../contract/rpc.ts';
-import { fits } from '../../policy/globs.ts';
+import { fits } from '../../patterns/globs.ts';
 import { keysOf, unmet } from '../../policy/postconditions.ts';
 import { citing, type Entry } from '../../policy/profile.ts';
-import type { Postcondition } from '../../policy/settings.ts';
 import type { Plan, Tool } from './plan.ts';
 import type { Probe, Subject } from './probe.ts';
 import { said } from './recorder.ts';

@@ -1,10 +1,10 @@
 /** Probes made from what a config says about all of its servers: mode, rules, boundaries and flow. */
 import { dirname, join, parse } from 'node:path';
+import type { Rule } from '../../config/settings/policy.ts';
 import type { JsonObject } from '../../contract/rpc.ts';
 import { isWithin, realPath } from '../../guard/paths.ts';
-import { fits } from '../../policy/globs.ts';
+import { fits } from '../../patterns/globs.ts';
 import { redacts } from '../../policy/matching.ts';
-import type { Rule } from '../../policy/settings.ts';
 import { shows } from './attacks.ts';
 import { decisionProbe } from './entries.ts';
 import { isReserved, type Plan, type Tool } from './plan.ts';

@@ -8,7 +8,7 @@ import { type JsonObject, type Link, Peer } from '../../contract/rpc.ts';
 import { type Builtins, Host } from '../../host/host.ts';
 import { serveOperator } from '../../host/operator.ts';
 import { portLink } from '../../links/port-link.ts';
-import { IMPLEMENTATION } from '../../relay/protocol.ts';
+import { IMPLEMENTATION } from '../../revisions/protocol.ts';
 import { type Staging, staged } from './staging.ts';
 
 export interface ProofClient {

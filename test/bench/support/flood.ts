@@ -2,8 +2,8 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
+import { greetHost } from '../../../proxy/client/bridge.ts';
 import { Peer } from '../../../proxy/contract/rpc.ts';
-import { greetHost } from '../../../proxy/host/bridge.ts';
 import { streamLink } from '../../../proxy/links/stream-link.ts';
 import { INITIALIZE, smallPayload } from './rig.ts';
 

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileRegex, matchingRules } from '../../../proxy/policy/matching.ts';
+import { compileRegex } from '../../../proxy/patterns/regex.ts';
+import { matchingRules } from '../../../proxy/policy/matching.ts';
 import { fuzz, joined } from './support.ts';
 
 const PIECES = String.raw`ab ab ba a B | | * ? + {0} (?i) (ab|b) (?:a(b)|) [|(] []|] [[:alpha:]|] \| \( \b \s \s+ \s* \\s ^ \x61 \Qa|\E .`;

@@ -2,7 +2,7 @@
 import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { fits, problemWith } from '../../../proxy/policy/globs.ts';
+import { fits, problemWith } from '../../../proxy/patterns/globs.ts';
 import { fuzz, joined, policy, text } from './support.ts';
 
 describe('globs', () => {

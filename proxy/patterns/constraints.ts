@@ -2,7 +2,7 @@
 import type { Ajv2020 } from 'ajv/dist/2020.js';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { loadAjv } from './engines.ts';
-import { compileRegex } from './matching.ts';
+import { compileRegex } from './regex.ts';
 
 /** Says what is wrong with a value, which is `undefined` if the argument was left out. */
 export type Constraint = (value: unknown) => string | undefined;

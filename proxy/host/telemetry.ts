@@ -4,8 +4,8 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import { MeterProvider, PeriodicExportingMetricReader } from '@opentelemetry/sdk-metrics';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
+import type { TelemetrySettings } from '../config/settings/gateway.ts';
 import type { Entry } from '../contract/records.ts';
-import type { TelemetrySettings } from './settings.ts';
 
 const METRICS_INTERVAL_MS = 15_000;
 const EXPORT_TIMEOUT_MS = 2000;

@@ -7,7 +7,7 @@ import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
 import { statePaths } from '../config/locate.ts';
 import { shippedFile } from '../config/shipped.ts';
-import type { HostFlags } from './flags.ts';
+import type { HostFlags } from '../contract/handshake.ts';
 
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 50;

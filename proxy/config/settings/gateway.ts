@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isObject } from '../contract/rpc.ts';
+import { isObject } from '../../contract/rpc.ts';
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[?::1\]?)$/i;
 export const isLoopback = (host: string): boolean => LOOPBACK.test(host);

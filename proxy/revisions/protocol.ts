@@ -1,6 +1,5 @@
 import manifest from '../../package.json' with { type: 'json' };
-import { isObject, type JsonObject, type Peer, RpcError } from '../contract/rpc.ts';
-import { type Ask, StatelessServer } from '../revisions/stateless-server.ts';
+import { isObject, type JsonObject, type Peer } from '../contract/rpc.ts';
 
 export const IMPLEMENTATION = { name: 'interlock', version: manifest.version };
 
@@ -25,47 +24,8 @@ export function clientInfoOf(given: unknown) {
   return { ...rest, name: text(name, 'unnamed client'), version: text(version, '0') };
 }
 
-/** What a server says of itself, without the fields that have the wrong type. */
-function greetingOf(given: unknown): ServerGreeting {
-  if (!isObject(given)) throw new Error('its greeting is not an object');
-  const { capabilities, instructions } = given;
-  return {
-    capabilities: isObject(capabilities) ? capabilities : {},
-    instructions: typeof instructions === 'string' ? instructions : undefined,
-  };
-}
-
 /** A server that has been greeted, in whichever revision. */
 export type Channel = Pick<Peer, 'request' | 'notify'>;
-
-/**
- * Finds a revision that the server speaks, on the one connection, so that no server is started twice. Some older
- * stdio servers fall silent at a request before `initialize`, so there that comes first.
- */
-export async function greetServer(
-  peer: Peer,
-  client: ClientGreeting,
-  options: { overHttp: boolean; timeoutMs: number; ask: Ask },
-) {
-  const { overHttp, timeoutMs, ask } = options;
-  const initialize = async () => {
-    const greeting = await peer.request<unknown>(
-      'initialize',
-      { protocolVersion: REVISIONS[0], ...client },
-      { timeoutMs },
-    );
-    peer.notify('notifications/initialized');
-    return { channel: peer as Channel, greeting: greetingOf(greeting) };
-  };
-  const discover = async () => {
-    const server = new StatelessServer(peer, client, ask);
-    return { channel: server as Channel, greeting: greetingOf(await server.discover(timeoutMs)) };
-  };
-  if (overHttp) return discover().catch(initialize);
-  return initialize().catch((error) =>
-    error instanceof RpcError ? discover().catch(() => Promise.reject(error)) : Promise.reject(error),
-  );
-}
 
 /** Each listing method, with the key that holds its items, the field that names one, and the capability that offers it. */
 export const LISTINGS = {

@@ -1,4 +1,5 @@
-import type { Mark } from '../policy/history.ts';
+/** One thing that a client's history holds. Its bridge keeps them, and hands them to the next host. */
+export type Mark = { taintedBy: string } | { key: string; at: number; until: number };
 
 /** What `interlock run` may ask of a host beyond its config. Paths are absolute. */
 export interface HostFlags {
@@ -10,7 +11,7 @@ export interface HostFlags {
 
 /** The first line that a bridge sends. The host answers with a `Welcome`, and MCP follows. */
 export interface BridgeHello {
-  env: NodeJS.ProcessEnv;
+  env: Record<string, string | undefined>;
   flags: HostFlags;
   /** The subject of an HTTP client's token. */
   subject?: string;

@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { STOP_ID } from '../../common/stop.ts';
 import { type StatePaths, statePaths } from '../config/locate.ts';
+import type { Mark } from '../contract/handshake.ts';
+import { type BridgeHello, type StopRoute, TO_BRIDGE, type Welcome } from '../contract/handshake.ts';
 import { ErrorCode, isRequestId, type Message, messageOf, refusalResult } from '../contract/rpc.ts';
 import { refuseOlderHost } from '../contract/version.ts';
 import { type LineWriter, lineWriter, oversizedFailure, readLines } from '../links/lines.ts';
-import type { Mark } from '../policy/history.ts';
-import { type BridgeHello, type StopRoute, TO_BRIDGE, type Welcome } from './flags.ts';
 import { joinHost } from './join.ts';
 import { sendStop } from './stop.ts';
 
