@@ -79,7 +79,7 @@ test('a new zone and new limits take effect in place, with the cube still in the
   await expect.poll(speedIn).toMatch(/is 0.2\.$/);
   expect(await act(client, 'move_to_joint_pose', { joints: HOME, speed: 0.25 })).toMatch(/^limit_exceeded/);
   expect(await stateOf(client)).toMatchObject({ stopped: false, gripper: { holding: true } });
-  expect(lab.records().filter(({ event }) => event === 'policy_loaded')).toHaveLength(3);
+  expect(lab.records().filter(({ event }) => event === 'host_started')).toHaveLength(1);
 });
 
 test('an edit between runs is not in force, and undoing it is enough', async () => {
