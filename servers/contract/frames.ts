@@ -11,7 +11,7 @@ import {
   Vector2,
   Vector3,
 } from 'three';
-import type { Geometry, Pose, Quat, Region, Robot, Vec3 } from './model.ts';
+import type { Geometry, Joint, Pose, Quat, Region, Robot, Vec3 } from './model.ts';
 
 const UNIT = new Vector3(1, 1, 1);
 
@@ -29,13 +29,18 @@ export const poseOf = (matrix: Matrix4): Pose => ({
   quaternion: new Quaternion().setFromRotationMatrix(matrix).toArray(),
 });
 
+export function jointValue({ drive, mimic }: Joint, joints: ArrayLike<number>, width = 0): number {
+  const value = drive === 'finger' ? width / 2 : (joints[drive] ?? 0);
+  return mimic ? mimic.multiplier * value + mimic.offset : value;
+}
+
 /** Each link's frame in the base's. */
 export function linkFrames({ links }: Pick<Robot, 'links'>, joints: number[], width = 0): Matrix4[] {
   const frames: Matrix4[] = [];
   for (const { parent, origin, joint } of links) {
     const frame = matrixOf(origin);
     if (joint) {
-      const value = joint.drive === 'finger' ? width / 2 : (joints[joint.drive] ?? 0);
+      const value = jointValue(joint, joints, width);
       const axis = new Vector3(...joint.axis);
       frame.multiply(
         joint.kind === 'revolute'

@@ -41,6 +41,8 @@ export interface Joint {
   maxSpeed: number;
   /** Which value drives it: an arm joint's index, or `finger` for half the gripper's width. */
   drive: number | 'finger';
+  /** Set if it follows the joint that it is driven by, and is not that joint itself. */
+  mimic?: { multiplier: number; offset: number };
 }
 
 export interface Link extends Body {
@@ -52,13 +54,15 @@ export interface Link extends Body {
 
 export interface Robot {
   links: Link[];
-  /** The arm's joints, from the base out. */
+  /** The arm's joints, from the base out, without those that mimic them. */
   joints: Joint[];
   /** The index of the link at the tool centre point. */
   tcp: number;
   gripper: { stroke: number; minForce: number; maxForce: number } | null;
   /** Collision geometry that could not be found. While there is any, nothing moves. */
   missing: string[];
+  /** What was worked out from the URDF, and what of it is not used, for a person to check. */
+  facts?: Record<string, string>;
 }
 
 /** A box along the base's axes. */

@@ -27,6 +27,10 @@ export async function survey(settings: CellSettings, configDir: string): Promise
   if (!model) return found;
   const { robot, fixtures, objects } = model;
   found.facts.model = `${robot.joints.length} joints, among ${[...fixtures, ...objects].map(({ name }) => name).join(', ')}`;
+  if (settings.urdf)
+    Object.assign(found.facts, robot.facts, {
+      home: jointsForUser(robot.joints, model.poses.home).map(rounded).join(', '),
+    });
   if (robot.missing.length) found.problems.push(`Nothing can move without ${robot.missing.join(', ')}.`);
   if (settings.driver === 'sim') {
     const unused = (['ur', 'ros', 'mcp', 'camera'] as const).filter((key) => settings[key]);

@@ -1,7 +1,7 @@
 /** Finds the stretches of an arm that have no shape, and for which no zone or obstacle could hold. */
 import { Box3, type BufferAttribute, type Matrix4 } from 'three';
 import { linkFrames, matrixOf, meshOf, positionOf } from '../contract/frames.ts';
-import type { Geometry, Link } from '../contract/model.ts';
+import type { Geometry, Joint, Link } from '../contract/model.ts';
 
 /** Two joints further apart than this, in metres, have more between them than their own housings. */
 const MAX_BARE_SPAN = 0.15;
@@ -15,7 +15,7 @@ const boundsOf = (geometry: Geometry) =>
   new Box3().setFromBufferAttribute(meshOf(geometry, 16).getAttribute('position') as BufferAttribute);
 
 /** The moving links with no shape on or fixed to them, whose way to the next joint lies outside their neighbours' too. */
-export function bareLinks(links: Link[]): string[] {
+export function bareLinks(links: Link[], joints: Joint[]): string[] {
   const headOf = (link: Link): Link => (link.joint || link.parent < 0 ? link : headOf(links[link.parent] as Link));
   const heads = links.filter((link) => headOf(link) === link);
   const shapesOn = (head?: Link) =>
@@ -24,13 +24,15 @@ export function bareLinks(links: Link[]): string[] {
       .map((each) => ({ ...each, box: boundsOf(each.shape.geometry) }))
       .filter(({ box }) => box.min.distanceTo(box.max) > MIN_SHAPE);
 
-  const isBare = (head: Link, i: number) => {
-    const next = heads[i + 1];
+  const headBefore = ({ parent }: Link) => (parent < 0 ? undefined : headOf(links[parent] as Link));
+
+  const isBare = (head: Link) => {
+    const next = heads.find((other) => headBefore(other) === head);
     if (!head.joint || !next || shapesOn(head).length) return false;
-    const neighbours = [heads[i - 1], next].flatMap(shapesOn);
+    const neighbours = [headBefore(head), next].flatMap(shapesOn);
     return ANGLES.some((angle) => {
       // A slide's travel is no part of its link.
-      const turned = heads.slice(1).map(({ joint }) => (joint?.kind === 'revolute' ? angle : 0));
+      const turned = joints.map(({ kind }) => (kind === 'revolute' ? angle : 0));
       const frames = linkFrames({ links }, turned);
       const covers = neighbours.map(({ shape, index, box }) => ({
         box,

@@ -3,8 +3,9 @@ import { createRequire } from 'node:module';
 import type { DoubleBuffer, MainModule, MjData, MjModel } from '@mujoco/mujoco';
 import { Box3, Matrix3, Ray, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
-import type { Body, CellModel, Pose, Vec3 } from '../contract/model.ts';
-import { toMjcf, wallsOf } from './mjcf.ts';
+import { jointValue } from '../contract/frames.ts';
+import type { Body, CellModel, Joint, Pose, Vec3 } from '../contract/model.ts';
+import { drivenIn, toMjcf, wallsOf } from './mjcf.ts';
 
 /** Distances beyond this many metres are not worked out. */
 const FAR = 1;
@@ -30,14 +31,15 @@ function modelFrom(mujoco: MainModule, compiled: Uint8Array): MjModel {
   return model;
 }
 
-/** MuJoCo with the cell compiled. Its joints are the arm's, then the fingers, then the objects. */
+/** MuJoCo with the cell compiled. Its joints are the robot's, then the objects'. */
 export class Engine {
   readonly model: MjModel;
   /** The geom of each collision shape, by body. */
   readonly geoms: Record<'links' | 'fixtures' | 'objects' | 'zones' | 'walls', number[][]>;
   /** The geom that marks the tool's point. */
   readonly point: number;
-  readonly fingerCount: number;
+  /** The robot's joints in the order of their servos, each with the place of its value. */
+  readonly joints: { joint: Joint; at: number }[];
 
   static async load(cell: CellModel): Promise<Engine> {
     return new Engine(await startMujoco(), cell);
@@ -50,7 +52,10 @@ export class Engine {
     compiled?: Uint8Array,
   ) {
     this.model = compiled ? modelFrom(mujoco, compiled) : mujoco.MjModel.from_xml_string(toMjcf(cell));
-    this.fingerCount = cell.robot.gripper ? 2 : 0;
+    this.joints = drivenIn(cell.robot).map(({ id, joint }) => ({
+      joint,
+      at: mujoco.mj_name2id(this.model, mujoco.mjtObj.mjOBJ_JOINT.value, id),
+    }));
     const idOf = (name: string) => mujoco.mj_name2id(this.model, mujoco.mjtObj.mjOBJ_GEOM.value, name);
     const idsOf = (prefix: string, bodies: Body[]) =>
       bodies.map(({ collisions }, body) => collisions.map((_, shape) => idOf(`${prefix}${body}.${shape}`)));
@@ -103,7 +108,8 @@ export class World {
   }
 
   arrange({ joints, width, objects }: Omit<Snapshot, 'holding'>): void {
-    const values = joints.concat(Array(this.engine.fingerCount).fill(width / 2));
+    const values: number[] = this.engine.joints.map(() => 0);
+    for (const { joint, at } of this.engine.joints) values[at] = jointValue(joint, joints, width);
     for (const {
       position,
       quaternion: [x, y, z, w],
@@ -117,8 +123,10 @@ export class World {
 
   read(): Omit<Snapshot, 'holding'> {
     const values = Array.from(this.data.qpos as Float64Array);
-    const joints = values.splice(0, this.engine.cell.robot.joints.length);
-    const [left = 0, right = 0] = values.splice(0, this.engine.fingerCount);
+    const own = values.splice(0, this.engine.joints.length);
+    const driven = this.engine.joints.flatMap(({ joint, at }) => (joint.mimic ? [] : (own[at] as number)));
+    const joints = driven.splice(0, this.engine.cell.robot.joints.length);
+    const [left = 0, right = 0] = driven;
     const objects = this.engine.cell.objects.map((): Pose => {
       const [x = 0, y = 0, z = 0, qw = 1, qx = 0, qy = 0, qz = 0] = values.splice(0, FREE_BODY_VALUES);
       return { position: [x, y, z], quaternion: [qx, qy, qz, qw] };

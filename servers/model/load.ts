@@ -1,14 +1,19 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
+import { MathUtils, type Matrix4, type Vector3 } from 'three';
+import { linkFrames, positionOf } from '../contract/frames.ts';
 import { jointsFromUser } from '../contract/joints.ts';
 import type { CellModel, Robot, SceneBody } from '../contract/model.ts';
 import { type CellSettings, type Limits, SCENES } from '../contract/settings/cell.ts';
 import { isThere } from './files.ts';
 import { coarsened } from './looks.ts';
-import { withTool } from './robot.ts';
+import { GRIPPER_TCP, withTool } from './robot.ts';
 import { readSceneFile } from './scene-file.ts';
 import { type Placed, regionBody, shapesOf } from './solids.ts';
 import { loadUrdf } from './urdf.ts';
+
+/** From the shoulder to the last joint, in metres. */
+const BUILT_IN_LENGTH = 1.04;
 
 export const asset = (path: string) => createRequire(import.meta.url).resolve(`#assets/${path}`);
 
@@ -20,6 +25,17 @@ function sceneFile(scene: string, configDir: string): string {
   const path = SCENES.includes(scene) ? asset(`scenes/${scene}.yaml`) : resolve(configDir, scene);
   if (isThere(path)) return path;
   throw new Error(`cell.scene: ${path}: there is no such file. The built-in scenes are ${SCENES.join(', ')}.`);
+}
+
+/** How much nearer or further than for the built-in arm the default scene lies. An arm of about that size gets it as it is. */
+function scaleFor(robot: Robot): number {
+  const frames = linkFrames(robot, []);
+  const places = robot.joints.map((joint) =>
+    positionOf(frames[robot.links.findIndex((link) => link.joint === joint)] as Matrix4),
+  );
+  const length = places.slice(2).reduce((sum, place, i) => sum + place.distanceTo(places[i + 1] as Vector3), 0);
+  const ratio = length / BUILT_IN_LENGTH;
+  return ratio > 0.8 && ratio < 1.3 ? 1 : MathUtils.clamp(ratio, 0.2, 5);
 }
 
 /** Bodies of one kind and name are numbered in the file's order. */
@@ -35,16 +51,26 @@ export async function readModel(settings: CellSettings, configDir: string): Prom
   const { urdf, tool, limits, scene = settings.driver === 'sim' ? 'table' : 'empty' } = settings;
   const packages = Object.entries(settings.packages).map(([name, folder]) => [name, resolve(configDir, folder)]);
   const arm = await reading('urdf', urdf ? resolve(configDir, urdf) : asset('robots/arm.urdf'), (path) =>
-    loadUrdf(path, settings.base_link, settings.tip_link, Object.fromEntries(packages)),
+    loadUrdf(path, { base: settings.base_link, tip: settings.tip_link }, Object.fromEntries(packages)),
   );
   const shapes = (
     await Promise.all(tool.shapes.map((solid) => shapesOf(solid, configDir, '#6f7680'))).catch((error) =>
       Promise.reject(new Error(`cell.tool.shapes: ${error.message}`)),
     )
   ).flat();
-  const robot = withTool(arm, { gripper: tool.gripper, shapes, mass: settings.payload, tcp: settings.tcp });
+  const { gripper = !arm.hasOwnTool } = tool;
+  const { tcp = arm.hasOwnTool && !gripper ? [0, 0, 0] : GRIPPER_TCP } = settings;
+  const robot = withTool(arm, { gripper, shapes, mass: settings.payload, tcp });
+  const mounted = gripper
+    ? "Interlock's gripper"
+    : arm.hasOwnTool
+      ? 'a tool of its own, which cannot be driven'
+      : 'no gripper';
+  robot.facts = { ...robot.facts, carries: `${mounted}, with its point at [${tcp.join(', ')}] m from the tip` };
   narrowJoints(robot, limits.joints);
-  const { fixtures, objects, zones, camera } = await reading('scene', sceneFile(scene, configDir), readSceneFile);
+  const { fixtures, objects, zones, camera } = await reading('scene', sceneFile(scene, configDir), (path) =>
+    readSceneFile(path, settings.scene ? 1 : scaleFor(robot)),
+  );
   const keptOut = [...zones, ...limits.keep_out].map((zone) => regionBody(zone.name, zone));
   return {
     robot: { ...robot, links: robot.links.map(coarsened) },

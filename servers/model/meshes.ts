@@ -1,4 +1,6 @@
+import { Console } from 'node:console';
 import { extname } from 'node:path';
+import { Writable } from 'node:stream';
 import { type Color, Matrix4, Mesh, type Object3D } from 'three';
 import type { Geometry, Vec3 } from '../contract/model.ts';
 import { readBytes, textOf } from './files.ts';
@@ -22,7 +24,8 @@ const parsers: Record<string, (bytes: Buffer) => Promise<Object3D>> = {
   },
   async '.obj'(bytes) {
     const { OBJLoader } = await import('three/addons/loaders/OBJLoader.js');
-    return new OBJLoader().parse(textOf(bytes));
+    // The loader takes an object with one stray line or point for lines or points, and drops all its faces.
+    return new OBJLoader().parse(textOf(bytes).replace(/^[ \t]*[lp][ \t].*$/gm, ''));
   },
   async '.dae'(bytes) {
     const [{ ColladaLoader }, { DOMParser }] = await Promise.all([
@@ -33,11 +36,24 @@ const parsers: Record<string, (bytes: Buffer) => Promise<Object3D>> = {
     // Loading textures needs a browser. Without up_axis the loader leaves the axes alone, as ROS does.
     const bare = textOf(bytes).replace(/<(library_images|up_axis)\b[\s\S]*?<\/\1>/g, '');
     if (hasWildCounts(bare)) throw new Error('it is damaged');
-    const scene = new ColladaLoader().parse(bare, '')?.scene;
+    const skipped = /<(tristrips|trifans)\b/.exec(bare)?.[1];
+    if (skipped) throw new Error(`its <${skipped}> cannot be read; export it with plain triangles`);
+    const scene = quietly(() => new ColladaLoader().parse(bare, '')?.scene);
     if (!scene) throw new Error('it is not COLLADA');
     return scene;
   },
 };
+
+/** The loader chats on the console, and so on a command's standard output. */
+function quietly<Result>(work: () => Result): Result {
+  const { console } = globalThis;
+  globalThis.console = new Console(new Writable({ write: (_chunk, _encoding, done) => done() }));
+  try {
+    return work();
+  } finally {
+    globalThis.console = console;
+  }
+}
 
 /** COLLADA's loader loops and allocates by these numbers, whatever the file holds. */
 function hasWildCounts(xml: string): boolean {

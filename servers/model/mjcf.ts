@@ -1,5 +1,7 @@
 /** The cell as a MuJoCo model. Bodies are named by index, so no user's text reaches the XML. */
-import type { Body, CellModel, Joint, Link, Pose, Region, Shape, Vec3 } from '../contract/model.ts';
+
+import type { Body, CellModel, Joint, Link, Pose, Region, Robot, Shape, Vec3 } from '../contract/model.ts';
+import { levelLinks } from './robot.ts';
 import { type Placed, regionBody } from './solids.ts';
 
 export const TIMESTEP = 0.002;
@@ -56,7 +58,17 @@ export function wallsOf(workspace: Region | null): Placed[] {
   ].map((region) => regionBody('workspace', region));
 }
 
-export function toMjcf({ robot: { links, tcp }, fixtures, objects, zones, workspace }: CellModel): string {
+/** The robot's joints in the order of their servos: the arm's own, the fingers, and those that mimic. */
+export function drivenIn({ links }: Robot): { id: string; joint: Joint }[] {
+  const rankOf = ({ drive, mimic }: Joint) => (mimic ? 2 : drive === 'finger' ? 1 : 0);
+  return links
+    .flatMap(({ joint }, i) => (joint ? [{ id: `link${i}`, joint }] : []))
+    .sort((a, b) => rankOf(a.joint) - rankOf(b.joint));
+}
+
+export function toMjcf({ robot, fixtures, objects, zones, workspace }: CellModel): string {
+  const { links, tcp } = robot;
+  const level = levelLinks(robot);
   const meshes: string[] = [];
   const geoms = (id: string, { collisions, mass = 1 }: Body, contacts: string) =>
     collisions
@@ -71,8 +83,10 @@ export function toMjcf({ robot: { links, tcp }, fixtures, objects, zones, worksp
       .map((link, i) => {
         if (link.parent !== parent) return '';
         const joint = link.joint ? jointXml(`link${i}`, link.joint) : '';
+        // A part that only swivels may stand in the table, so it feels only objects.
+        const contacts = `contype="0" conaffinity="${level.includes(i) ? 2 : 1}"`;
         const point = i === tcp ? `<geom name="point" type="sphere" size="0.001" ${UNTOUCHABLE}/>` : '';
-        return `<body ${placed(link.origin)} gravcomp="1">${inertiaXml(link)}${joint}${point}${geoms(`link${i}`, link, 'contype="0"')}${linkXml(i)}</body>`;
+        return `<body ${placed(link.origin)} gravcomp="1">${inertiaXml(link)}${joint}${point}${geoms(`link${i}`, link, contacts)}${linkXml(i)}</body>`;
       })
       .join('');
   const bodies = (prefix: string, all: Placed[], contacts = '', joint = (_body: Body) => '') =>
@@ -93,7 +107,7 @@ export function toMjcf({ robot: { links, tcp }, fixtures, objects, zones, worksp
     bodies('wall', wallsOf(workspace), UNTOUCHABLE),
   ];
 
-  const driven = links.flatMap(({ joint }, i) => (joint ? [{ id: `link${i}`, finger: joint.drive === 'finger' }] : []));
+  const driven = drivenIn(robot).map(({ id, joint }) => ({ id, finger: joint.drive === 'finger' }));
   const [left, right] = driven.filter(({ finger }) => finger);
   const servos = driven.map(({ id, finger }) => {
     const { kp, kv } = finger ? FINGER_SERVO : ARM_SERVO;

@@ -1,10 +1,12 @@
-import { at } from '../contract/frames.ts';
+import { Vector3 } from 'three';
+import { at, linkFrames } from '../contract/frames.ts';
 import type { Link, Robot, Shape, Vec3 } from '../contract/model.ts';
 import { box, cylinder } from './shapes.ts';
 import type { Arm } from './urdf.ts';
 
 /** After the Robotiq 2F-85. */
 const GRIPPER = { stroke: 0.085, minForce: 20, maxForce: 235 };
+export const GRIPPER_TCP: Vec3 = [0, 0, 0.145];
 const DARK = '#24272c';
 const STEEL = '#a9aeb5';
 
@@ -17,12 +19,27 @@ export interface Tool {
 }
 
 /** Puts a tool on the end of an arm. */
-export function withTool({ links: arm, tip, missing }: Arm, { gripper, shapes, mass, tcp }: Tool): Robot {
+export function withTool(
+  { links: arm, tip, joints, missing, facts }: Arm,
+  { gripper, shapes, mass, tcp }: Tool,
+): Robot {
   const tool: Link = { name: 'tool', parent: tip, origin: at([0, 0, 0]), visuals: shapes, collisions: shapes, mass };
   const point: Link = { name: 'tcp', parent: tip, origin: at(tcp), visuals: [], collisions: [] };
   const links = [...arm, ...(gripper ? gripperLinks(tip, arm.length) : []), tool, point];
-  const joints = arm.flatMap(({ joint }) => joint ?? []);
-  return { links, joints, tcp: links.length - 1, gripper: gripper ? GRIPPER : null, missing };
+  return { links, joints, tcp: links.length - 1, gripper: gripper ? GRIPPER : null, missing, facts };
+}
+
+/** The links whose height no joint changes. */
+export function levelLinks(robot: Robot): number[] {
+  const frames = linkFrames(robot, []);
+  const level = new Set([-1]);
+  for (const [index, frame] of frames.entries()) {
+    const { parent, joint } = robot.links[index] as Link;
+    const swivels =
+      joint?.kind === 'revolute' && Math.abs(new Vector3(...joint.axis).transformDirection(frame).z) > 0.99999;
+    if (level.has(parent) && (!joint || swivels)) level.add(index);
+  }
+  return [...level].slice(1);
 }
 
 function gripperLinks(tip: number, palmIndex: number): Link[] {

@@ -71,10 +71,29 @@ const sceneFile = z.strictObject({
   zones: section(z.array(zone).max(100), []),
 });
 
-export async function readSceneFile(path: string) {
+/** The scene with its distances times `scale`. Its objects shrink with it, and never outgrow the gripper. */
+function scaled(
+  { table, camera, objects, ...rest }: z.output<typeof sceneFile>,
+  scale: number,
+): z.output<typeof sceneFile> {
+  const times = <Values extends number[]>(values: Values, factor = scale) =>
+    values.map((value) => value * factor) as Values;
+  return {
+    ...rest,
+    table: { ...table, center: times(table.center), size: times(table.size) },
+    camera: { ...camera, position: times(camera.position), look_at: times(camera.look_at) },
+    objects: objects.map((one) => ({
+      ...one,
+      position: times(one.position),
+      size: times(one.size, Math.min(scale, 1)),
+    })),
+  };
+}
+
+export async function readSceneFile(path: string, scale: number) {
   const parsed = sceneFile.safeParse(parse(readText(path, MAX_MEGABYTES).replace(/\r\n?/g, '\n')) ?? {});
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-  const { table, camera, objects, obstacles, zones } = parsed.data;
+  const { table, camera, objects, obstacles, zones } = scaled(parsed.data, scale);
   const top = [box([...table.size, TABLE_THICKNESS], [0, 0, -TABLE_THICKNESS / 2], '#4b5158')];
   const bodies = objects.map(bodyOf);
   const fixed = obstacles.map(async (obstacle): Promise<Placed> => {

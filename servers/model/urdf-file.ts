@@ -2,12 +2,13 @@
 import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { z } from 'zod';
 import type { Vec3 } from '../contract/model.ts';
-import { extent, MAX_KILOGRAMS, number, section, size, triple } from '../contract/settings/fields.ts';
+import { MAX_KILOGRAMS, metres, number, section, triple } from '../contract/settings/fields.ts';
 
 const spaced = z.string().transform((text): unknown => text.trim().split(/\s+/));
 const vector = (absent: Vec3) => spaced.pipe(z.tuple([number, number, number])).default(absent);
 /** The parser gives an element without attributes or children as ''. */
-const element = <Shape extends z.ZodRawShape>(shape: Shape) => z.preprocess((value) => value || {}, z.object(shape));
+const element = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.preprocess((value) => value || {}, z.looseObject(shape));
 const many = <Item extends z.ZodType>(item: Item) =>
   section(
     z.preprocess((value) => [value].flat(), z.array(item).max(1000)),
@@ -23,15 +24,20 @@ const material = element({
   name: z.string().optional(),
   color: element({ rgba: spaced.pipe(z.array(number).min(3)).optional() }).optional(),
 });
-const shape = z.object({
+/** Exporters leave shapes of no size as placeholders. */
+const extent = metres.pipe(z.number().nonnegative());
+const shape = element({
   origin,
   material: many(material),
-  geometry: z.object({
-    box: z.object({ size: spaced.pipe(size) }).optional(),
-    cylinder: z.object({ radius: extent, length: extent }).optional(),
-    sphere: z.object({ radius: extent }).optional(),
-    mesh: z.object({ filename: z.string(), scale: vector([1, 1, 1]) }).optional(),
-  }),
+  geometry: section(
+    element({
+      box: z.object({ size: spaced.pipe(z.tuple([extent, extent, extent])) }).optional(),
+      cylinder: z.object({ radius: extent, length: extent }).optional(),
+      sphere: z.object({ radius: extent }).optional(),
+      capsule: z.object({ radius: extent, length: extent }).optional(),
+      mesh: z.object({ filename: z.string(), scale: vector([1, 1, 1]) }).optional(),
+    }),
+  ),
 });
 const link = z.object({
   name: z.string(),
@@ -47,7 +53,7 @@ const joint = z.object({
   origin: farOrigin,
   axis: section(element({ xyz: vector([1, 0, 0]) })),
   limit: section(element({ lower: number.default(0), upper: number.default(0), velocity: number.default(0) })),
-  mimic: z.unknown().optional(),
+  mimic: z.object({ joint: z.string(), multiplier: number.default(1), offset: number.default(0) }).optional(),
 });
 const file = z.object({
   robot: z.object({
@@ -70,7 +76,17 @@ export function parseUrdfFile(text: string): UrdfFile {
     throw new Error('This is a xacro file. Expand it with `xacro FILE > arm.urdf`, and give that as cell.urdf.');
   const validity = XMLValidator.validate(text.trimStart());
   if (validity !== true) throw new Error(`Line ${validity.err.line}: ${validity.err.msg}`);
-  const parsed = file.safeParse(new XMLParser({ ignoreAttributes: false, attributeNamePrefix: '' }).parse(text));
-  if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
+  const xml = new XMLParser({ ignoreAttributes: false, attributeNamePrefix: '' }).parse(text);
+  if (xml.mujoco) throw new Error("This is MJCF, which cannot be loaded. Give the maker's URDF as cell.urdf.");
+  const parsed = file.safeParse(xml);
+  if (!parsed.success) throw new Error(parsed.error.issues.map((issue) => located(issue, xml)).join('\n'));
   return parsed.data.robot;
+}
+
+/** Names the link or the joint that a problem is in. */
+function located({ path, message }: z.core.$ZodIssue, xml: { robot?: Record<string, unknown> }): string {
+  const [, kind, index, ...inside] = path;
+  const name = typeof index === 'number' && Object([xml.robot?.[String(kind)]].flat()[index]).name;
+  const place = (name ? inside : path).filter((key) => typeof key === 'string').join('.');
+  return `${name ? `The ${String(kind)} ${name}, ` : ''}${place}: ${message}`;
 }

@@ -1,40 +1,44 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Color, MathUtils, Vector3 } from 'three';
+import { Color } from 'three';
 import { at } from '../contract/frames.ts';
 import type { Geometry, Joint, Link, Pose, Shape, Vec3 } from '../contract/model.ts';
 import { quaternionOf } from '../contract/rotation.ts';
 import { MAX_METRES } from '../contract/settings/fields.ts';
 import { bareLinks } from './bare-links.ts';
 import { isThere, readText } from './files.ts';
+import { findChain } from './find-chain.ts';
+import { flangeOf } from './flange.ts';
 import { loadMesh } from './meshes.ts';
 import { parseUrdfFile, type UrdfFile, type UrdfJoint, type UrdfLink, type UrdfShape } from './urdf-file.ts';
+import { movingJoints } from './urdf-joints.ts';
 
 const MAX_MEGABYTES = 4;
 const PLAIN = '#c9ccd1';
-const FULL_TURN = 2 * Math.PI;
-/** Exporters write 1e16 for a joint without limits. */
-const MAX_TRAVEL = { revolute: 100 * FULL_TURN, prismatic: MAX_METRES };
+/** A shape that is flat still stops the arm. */
+const MIN_SIDE = 0.0001;
 
 export interface Arm {
   links: Link[];
   tip: number;
+  joints: Joint[];
   missing: string[];
+  facts: Record<string, string>;
+  /** Whether the tip was worked out, and has a gripper or another tool with joints of its own. */
+  hasOwnTool: boolean;
 }
 
 const poseFrom = ({ xyz, rpy }: UrdfShape['origin']): Pose => at(xyz, quaternionOf(rpy).toArray());
 
-/** The chain from `base` to `tip`, and everything that hangs from it, held still. */
+/** The arm, and everything that hangs from its base. What neither drives it nor mimics it is held still. */
 export async function loadUrdf(
   path: string,
-  base: string,
-  tip: string,
+  given: { base?: string; tip?: string },
   packages: Record<string, string>,
 ): Promise<Arm> {
   const file = parseUrdfFile(readText(path, MAX_MEGABYTES));
-  const moving = chainOf(file, base, tip).filter(({ type }) => type !== 'fixed');
-  if (moving.length < 5 || moving.length > 7)
-    throw new Error(`There are ${moving.length} moving joints from ${base} to ${tip}, and an arm needs 5 to 7.`);
+  const { base, tip, driven, endsBare } = findChain(file, given);
+  const moving = movingJoints(file.joint, driven);
 
   const missing = new Set<string>();
   /** A file is often both seen and collided with. */
@@ -50,7 +54,7 @@ export async function loadUrdf(
     const groups = declared.map(async (shape) => {
       const { mesh } = shape.geometry;
       const placed = { ...poseFrom(shape.origin), color: colorOf(shape, file) };
-      if (!mesh) return [{ ...placed, geometry: primitiveFrom(shape) }];
+      if (!mesh) return primitivesFrom(shape).map((geometry) => ({ ...placed, geometry }));
       const found = findMesh(mesh.filename, dirname(path), packages);
       if (!found) return void absent?.add(mesh.filename);
       return (await meshAt(found, mesh.scale)).map((piece) => ({
@@ -63,79 +67,66 @@ export async function loadUrdf(
     return loaded.includes(undefined) ? null : (loaded.flat() as Shape[]);
   };
   const bodyOf = async ({ name, visual, collision, inertial }: UrdfLink) => {
-    const collisions = (await shapesOf(collision.length ? collision : visual, missing)) ?? [];
+    const solid = collision.filter((shape) => shape.geometry.mesh || primitivesFrom(shape).length);
+    const collisions = (await shapesOf(solid.length ? solid : visual, missing)) ?? [];
     const visuals = await shapesOf(visual).catch(() => null);
     return { name, collisions, visuals: visuals?.length ? visuals : collisions, mass: inertial?.mass?.value };
   };
 
   const links: Link[] = [];
+  const held: UrdfJoint[] = [];
   const add = async (name: string, parent: number, joint?: UrdfJoint) => {
     const link = file.link.find((link) => link.name === name);
     if (!link) throw new Error(`A joint names the link ${name}, which is not there.`);
     if (links.some((link) => link.name === name)) throw new Error(`The link ${name} has two parents.`);
     if (joint?.origin.xyz.some((value) => Math.abs(value) > MAX_METRES))
       throw new Error(`The origin of the joint ${joint.name} is in metres, not millimetres.`);
+    if (joint && joint.type !== 'fixed' && !moving.has(joint)) held.push(joint);
     const index = links.length;
     links.push({
-      ...(await bodyOf(link)),
+      ...(await bodyOf(link).catch((error) => Promise.reject(new Error(`The link ${name}: ${error.message}`)))),
       parent,
       origin: joint ? poseFrom(joint.origin) : at([0, 0, 0]),
-      joint: joint && moving.includes(joint) ? jointFrom(joint, moving.indexOf(joint)) : undefined,
+      joint: joint && moving.get(joint),
     });
     for (const next of file.joint) if (next.parent.link === name) await add(next.child.link, index, next);
   };
   await add(base, -1);
-  if (!missing.size && links.filter(({ collisions }) => collisions.length).length < moving.length / 2)
+  const joints = driven.map((joint) => moving.get(joint) as Joint);
+  if (!missing.size && links.filter(({ collisions }) => collisions.length).length < joints.length / 2)
     missing.add(`<collision> elements in ${basename(path)}`);
-  if (!missing.size) for (const name of bareLinks(links)) missing.add(`a <collision> for ${name} in ${basename(path)}`);
-  return { links, tip: links.findIndex(({ name }) => name === tip), missing: [...missing] };
-}
+  if (!missing.size)
+    for (const name of bareLinks(links, joints)) missing.add(`a <collision> for ${name} in ${basename(path)}`);
 
-function chainOf({ joint: joints, link: links }: UrdfFile, base: string, tip: string): UrdfJoint[] {
-  const chain: UrdfJoint[] = [];
-  for (let name = tip; name !== base; name = chain[0]?.parent.link ?? base) {
-    const joint = joints.find(({ child }) => child.link === name);
-    if (!joint || chain.includes(joint)) {
-      const names = links.map(({ name }) => name).join(', ');
-      throw new Error(
-        `No chain leads from ${base} to ${tip}. Set cell.base_link and cell.tip_link to two of: ${names}.`,
-      );
-    }
-    chain.unshift(joint);
-  }
-  return chain;
-}
-
-function jointFrom({ name, type, axis, limit, mimic }: UrdfJoint, drive: number): Joint {
-  if (mimic || !['revolute', 'continuous', 'prismatic'].includes(type))
-    throw new Error(`The joint ${name} must be revolute, continuous, prismatic or fixed, and mimic no other.`);
-  const kind = type === 'prismatic' ? 'prismatic' : 'revolute';
-  const bounded = (value: number) => MathUtils.clamp(value, -MAX_TRAVEL[kind], MAX_TRAVEL[kind]);
-  const [lower, upper] = type === 'continuous' ? [-FULL_TURN, FULL_TURN] : [bounded(limit.lower), bounded(limit.upper)];
-  const direction = new Vector3(...axis.xyz).normalize();
-  if (lower >= upper) throw new Error(`The joint ${name} needs a <limit> with lower below upper.`);
-  if (!(Math.abs(direction.length() - 1) < 1e-9)) throw new Error(`The joint ${name} needs an axis of length 1.`);
-  return {
-    name,
-    kind,
-    axis: direction.toArray(),
-    lower,
-    upper,
-    // CAD exporters write 0 for a speed that nobody filled in. The cell's own cap still holds.
-    maxSpeed: limit.velocity > 0 ? limit.velocity : Math.PI,
-    drive,
+  const indexOf = (name: string) => links.findIndex((link) => link.name === name);
+  const hangsFrom = (link: number, from: number): boolean =>
+    link === from || (link > from && hangsFrom((links[link] as Link).parent, from));
+  const last = indexOf(tip);
+  const stray = held.find(({ mimic, child }) => mimic && hangsFrom(last, indexOf(child.link)));
+  if (stray) throw new Error(`The joint ${stray.name} mimics ${stray.mimic?.joint}, which is not one of the arm's.`);
+  const hasOwnTool = endsBare && held.some(({ child }) => hangsFrom(indexOf(child.link), last));
+  if (endsBare)
+    links.push({ name: 'flange', parent: last, origin: flangeOf(links, last), visuals: [], collisions: [] });
+  const mimics = links.flatMap(({ joint }) => (joint?.mimic ? joint.name : []));
+  const facts = {
+    base,
+    tip: endsBare ? `the far end of ${tip}` : tip,
+    ...(mimics.length > 0 && { mimics: mimics.join(', ') }),
+    ...(held.length > 0 && { held: `at zero, and not driven: ${held.map(({ name }) => name).join(', ')}` }),
   };
+  return { links, tip: endsBare ? links.length - 1 : last, joints, missing: [...missing], facts, hasOwnTool };
 }
 
-/** A package is a folder named in the config, or one at or beside the URDF's own folder or its parents. */
+/** A package is a folder named in the config, or one that is, or lies in, a folder at any height above the URDF. */
 function findMesh(address: string, folder: string, packages: Record<string, string>): string | undefined {
   const [, name, inside] = /^package:\/\/([^/]+)\/(.+)$/.exec(address) ?? [];
   if (!name || !inside)
     return [resolve(folder, address.startsWith('file://') ? fileURLToPath(address) : address)].find(isThere);
-  const nearby = ['.', '..', '../..', '../../..'].map((up) => resolve(folder, up));
+  const above = [folder];
+  for (let at = folder; dirname(at) !== at; at = dirname(at)) above.push(dirname(at));
   const roots = Object.hasOwn(packages, name)
     ? [packages[name] as string]
-    : [...nearby.map((parent) => join(parent, name)), ...nearby.slice(0, 2)];
+    : [...above.map((parent) => join(parent, name)), ...above];
   return roots.map((root) => join(root, inside)).find(isThere);
 }
 
@@ -144,9 +135,18 @@ function colorOf({ material: [own] }: UrdfShape, file: UrdfFile): string {
   return rgba ? `#${new Color().setRGB(...(rgba.slice(0, 3) as Vec3), 'srgb').getHexString()}` : PLAIN;
 }
 
-function primitiveFrom({ geometry: { box, cylinder, sphere } }: UrdfShape): Geometry {
-  if (box) return { kind: 'box', ...box };
-  if (cylinder) return { kind: 'cylinder', ...cylinder };
-  if (sphere) return { kind: 'sphere', ...sphere };
-  throw new Error('A shape is not a box, a cylinder, a sphere or a mesh.');
+/** None for a placeholder: a shape with no size, or no geometry. A capsule counts as the cylinder around it. */
+function primitivesFrom({ geometry }: UrdfShape): Geometry[] {
+  const { box, cylinder, sphere, capsule, mesh: _, ...others } = geometry;
+  const thick = (side: number) => Math.max(side, MIN_SIDE);
+  const round = cylinder ?? (capsule && { radius: capsule.radius, length: capsule.length + 2 * capsule.radius });
+  if (box) return box.size.some(Boolean) ? [{ kind: 'box', size: box.size.map(thick) as Vec3 }] : [];
+  if (round)
+    return round.radius || round.length
+      ? [{ kind: 'cylinder', radius: thick(round.radius), length: thick(round.length) }]
+      : [];
+  if (sphere) return sphere.radius ? [{ kind: 'sphere', radius: sphere.radius }] : [];
+  const [unknown] = Object.keys(others).filter((key) => key !== 'name');
+  if (unknown) throw new Error(`A <${unknown}> is not a box, a cylinder, a capsule, a sphere or a mesh.`);
+  return [];
 }

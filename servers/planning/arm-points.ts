@@ -1,8 +1,10 @@
 /** How fast and how far each part of the arm goes. */
-import { Box3, type Matrix4, Vector3 } from 'three';
+
+import { type Matrix4, Vector3 } from 'three';
 import type { Snapshot, Trajectory } from '../contract/console.ts';
 import { linkFrames, matrixOf } from '../contract/frames.ts';
-import type { Body, Geometry, Robot, Shape } from '../contract/model.ts';
+import type { Body, Robot } from '../contract/model.ts';
+import { boundsOf } from '../model/bounds.ts';
 import { Chain, elementsOf } from './chain.ts';
 
 export const TOOL = 'tool';
@@ -16,25 +18,6 @@ export const partName = (link: string): string => link.replace(/_link$/, '').rep
 export function largest(figures: ByPart): { part: string; value: number } {
   const [part, value] = [...figures].reduce((most, next) => (next[1] > most[1] ? next : most), [TOOL, 0]);
   return { part: value > 1.02 * (figures.get(TOOL) ?? 0) + 1e-4 ? part : TOOL, value };
-}
-
-function sizeOf(geometry: Exclude<Geometry, { kind: 'mesh' }>): Vector3 {
-  if (geometry.kind === 'box') return new Vector3(...geometry.size);
-  if (geometry.kind === 'cylinder') return new Vector3(2 * geometry.radius, 2 * geometry.radius, geometry.length);
-  return new Vector3().setScalar(geometry.kind === 'sphere' ? 2 * geometry.radius : 0);
-}
-
-/** The box around some shapes, in their body's frame. */
-export function boundsOf(shapes: Shape[]): Box3 {
-  const [bounds, vertex] = [new Box3(), new Vector3()];
-  for (const shape of shapes) {
-    const [{ geometry }, frame] = [shape, matrixOf(shape)];
-    if (geometry.kind === 'mesh')
-      for (let i = 0; i < geometry.vertices.length; i += 3)
-        bounds.expandByPoint(vertex.fromArray(geometry.vertices, i).applyMatrix4(frame));
-    else bounds.union(new Box3().setFromCenterAndSize(new Vector3(), sizeOf(geometry)).applyMatrix4(frame));
-  }
-  return bounds;
 }
 
 const corners = new WeakMap<Body, Vector3[]>();
@@ -65,22 +48,20 @@ export class ArmPoints {
   constructor(robot: Robot, { joints, width, objects, holding }: Snapshot, bodies: Body[] = []) {
     this.chain = new Chain(robot);
     this.chain.forward(joints);
-    const add = (part: string, joint: number, placed: Matrix4, points: Vector3[]) => {
-      const frame = this.chain.frames[joint];
+    const { carriers } = this.chain;
+    const hand = carriers[robot.tcp];
+    const add = (part: string, frame: Matrix4 | undefined, placed: Matrix4, points: Vector3[]) => {
       if (!frame) return;
       const inward = frame.clone().invert().multiply(placed);
       for (const point of points) this.points.push({ part, frame, local: point.clone().applyMatrix4(inward) });
     };
     const frames = linkFrames(robot, joints, width);
-    const movedBy: number[] = [];
     for (const [index, link] of robot.links.entries()) {
-      const joint = typeof link.joint?.drive === 'number' ? link.joint.drive : (movedBy[link.parent] ?? -1);
-      movedBy.push(joint);
-      const part = joint === joints.length - 1 ? TOOL : partName(link.name);
-      add(part, joint, frames[index] as Matrix4, index === robot.tcp ? [new Vector3()] : cornersOf(link));
+      const part = carriers[index] === hand ? TOOL : partName(link.name);
+      add(part, carriers[index], frames[index] as Matrix4, index === robot.tcp ? [new Vector3()] : cornersOf(link));
     }
     const [body, pose] = [bodies[holding ?? -1], objects[holding ?? -1]];
-    if (body && pose) add(`held ${body.name}`, joints.length - 1, matrixOf(pose), cornersOf(body));
+    if (body && pose) add(`held ${body.name}`, hand, matrixOf(pose), cornersOf(body));
   }
 
   /** Three coordinates a point. */

@@ -1,6 +1,6 @@
 import { Matrix4, Quaternion, Vector3 } from 'three';
-import { matrixOf, positionOf } from '../contract/frames.ts';
-import type { Joint, Link, Robot } from '../contract/model.ts';
+import { jointValue, matrixOf, positionOf } from '../contract/frames.ts';
+import type { Joint, Robot } from '../contract/model.ts';
 
 const Z = new Vector3(0, 0, 1);
 
@@ -8,7 +8,16 @@ const Z = new Vector3(0, 0, 1);
 export type Elements = Record<0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 12 | 13 | 14 | 15, number>;
 export const elementsOf = (matrix: Matrix4) => matrix.elements as Elements;
 
-/** The arm from base to tool, for inner loops: it allocates nothing, and each call overwrites the last one's result. */
+/** A joint that the arm's values move. Its frame is turned so that z is its axis. */
+interface Axis {
+  joint: Joint;
+  parent?: Axis;
+  /** From its parent's frame. */
+  offset: Matrix4;
+  frame: Matrix4;
+}
+
+/** The arm's kinematics for inner loops: it allocates nothing, and each call overwrites the last one's result. */
 export class Chain {
   readonly joints: Joint[];
   /** No pose puts the tool further from the base than this. */
@@ -16,60 +25,71 @@ export class Chain {
   readonly tool = new Matrix4();
   /** Six numbers a joint: the tool's velocity, in reaches, and its angular velocity. */
   readonly jacobian: Float64Array;
-  /** From each joint's frame, turned so that z is its axis, to the next one's and at last to the tool's. */
-  private readonly offsets: Matrix4[] = [];
-  /** Each joint's frame for the last pose, and then the tool's. */
-  readonly frames: Matrix4[];
+  /** For each link, the frame of the last joint that moves it, in the last pose. */
+  readonly carriers: (Matrix4 | undefined)[];
+  private readonly axes: Axis[] = [];
+  /** Those that move the tool, from the base out. */
+  private readonly serial: Axis[] = [];
+  private readonly toolOffset: Matrix4;
 
   constructor({ links, joints, tcp }: Robot) {
-    const serial: Link[] = [];
-    for (let link = links[tcp]; link; link = links[link.parent]) serial.unshift(link);
-    let offset = new Matrix4();
-    for (const { origin, joint } of serial) {
-      offset.multiply(matrixOf(origin));
-      if (!joint) continue;
+    const places: { axis?: Axis; offset: Matrix4 }[] = [];
+    for (const { parent, origin, joint } of links) {
+      const { axis, offset: before = new Matrix4() } = places[parent] ?? {};
+      const offset = before.clone().multiply(matrixOf(origin));
+      if (!joint || joint.drive === 'finger') {
+        places.push({ axis, offset });
+        continue;
+      }
       const onAxis = new Matrix4().makeRotationFromQuaternion(
         new Quaternion().setFromUnitVectors(Z, new Vector3(...joint.axis)),
       );
-      this.offsets.push(offset.multiply(onAxis));
-      offset = onAxis.transpose();
+      const own = { joint, parent: axis, offset: offset.multiply(onAxis), frame: new Matrix4() };
+      this.axes.push(own);
+      places.push({ axis: own, offset: onAxis.transpose() });
     }
-    this.offsets.push(offset);
-    const slides = joints.map(({ kind, lower, upper }) => (kind === 'prismatic' ? Math.max(-lower, upper) : 0));
-    this.reach = [...this.offsets.map((step) => positionOf(step).length()), ...slides].reduce((a, b) => a + b);
+    for (let axis = places[tcp]?.axis; axis; axis = axis.parent) this.serial.unshift(axis);
+    this.toolOffset = places[tcp]?.offset ?? new Matrix4();
+    this.reach = this.serial.reduce(
+      (sum, { offset, joint: { kind, lower, upper } }) =>
+        sum + positionOf(offset).length() + (kind === 'prismatic' ? Math.max(-lower, upper) : 0),
+      positionOf(this.toolOffset).length(),
+    );
     this.joints = joints;
-    this.frames = [...joints.map(() => new Matrix4()), this.tool];
+    this.carriers = places.map(({ axis }) => axis?.frame);
     this.jacobian = new Float64Array(6 * joints.length);
   }
 
   forward(values: ArrayLike<number>): Matrix4 {
-    const { frames, offsets, joints } = this;
-    frames[0]?.copy(offsets[0] as Matrix4);
-    for (let i = 0; i < joints.length; i++) {
-      const frame = frames[i] as Matrix4;
-      (joints[i]?.kind === 'revolute' ? turn : slide)(elementsOf(frame), values[i] as number);
-      frames[i + 1]?.multiplyMatrices(frame, offsets[i + 1] as Matrix4);
+    for (const { joint, parent, offset, frame } of this.axes) {
+      if (parent) frame.multiplyMatrices(parent.frame, offset);
+      else frame.copy(offset);
+      (joint.kind === 'revolute' ? turn : slide)(elementsOf(frame), jointValue(joint, values));
     }
-    return this.tool;
+    return this.tool.multiplyMatrices((this.serial[this.serial.length - 1] as Axis).frame, this.toolOffset);
   }
 
   /** Fills `jacobian` for the last pose, with its angular rows scaled by `turnWeight`. */
   differentiate(turnWeight: number): void {
-    const { jacobian, joints, reach } = this;
+    const { jacobian, reach } = this;
     const tool = elementsOf(this.tool);
-    for (let i = 0; i < joints.length; i++) {
-      const e = elementsOf(this.frames[i] as Matrix4);
-      const turns = joints[i]?.kind === 'revolute';
+    jacobian.fill(0);
+    for (const { joint, frame } of this.serial) {
+      const e = elementsOf(frame);
+      const turns = joint.kind === 'revolute';
       const x = tool[12] - e[12];
       const y = tool[13] - e[13];
       const z = tool[14] - e[14];
-      const spin = turns ? turnWeight : 0;
-      jacobian[6 * i] = (turns ? e[9] * z - e[10] * y : e[8]) / reach;
-      jacobian[6 * i + 1] = (turns ? e[10] * x - e[8] * z : e[9]) / reach;
-      jacobian[6 * i + 2] = (turns ? e[8] * y - e[9] * x : e[10]) / reach;
-      jacobian[6 * i + 3] = e[8] * spin;
-      jacobian[6 * i + 4] = e[9] * spin;
-      jacobian[6 * i + 5] = e[10] * spin;
+      const gain = joint.mimic?.multiplier ?? 1;
+      const shift = gain / reach;
+      const spin = turns ? gain * turnWeight : 0;
+      const at = 6 * (joint.drive as number);
+      (jacobian[at] as number) += shift * (turns ? e[9] * z - e[10] * y : e[8]);
+      (jacobian[at + 1] as number) += shift * (turns ? e[10] * x - e[8] * z : e[9]);
+      (jacobian[at + 2] as number) += shift * (turns ? e[8] * y - e[9] * x : e[10]);
+      (jacobian[at + 3] as number) += spin * e[8];
+      (jacobian[at + 4] as number) += spin * e[9];
+      (jacobian[at + 5] as number) += spin * e[10];
     }
   }
 }

@@ -5,7 +5,7 @@ import type { Body, Robot } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
 import { along } from '../contract/trajectory.ts';
 import type { Engine, World } from '../model/engine.ts';
-import { type Pair, Pairs, type Part } from './pairs.ts';
+import { closingSpeed, type Pair, Pairs, type Part } from './pairs.ts';
 import { type Fall, fallOf, type Rest, restsOf, roomAbove } from './support.ts';
 
 /** How far a pair may close unseen beyond its margin, and beyond the clearance found so far. */
@@ -72,8 +72,7 @@ export class CollisionChecker {
           0,
         ),
     );
-    const rateOf = ({ moving, other }: Pair) =>
-      moving.reach.reduce((sum, reach, j) => (j < other.reach.length ? sum : sum + reach * (fastest[j] as number)), 0);
+    const rateOf = (pair: Pair) => closingSpeed(pair, fastest);
     const at = (time: number) => movedTo(this.robot, start, along(points, time * last));
     const pairs = this.pairs.during(start);
     const held = this.objects[start.holding ?? -1];

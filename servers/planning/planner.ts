@@ -32,6 +32,8 @@ interface Planned extends Findings {
 }
 
 const MIN_DEXTERITY = 0.025;
+/** In degrees. */
+const NEARLY_A_TURN = 300;
 
 const mm = (metres: number) => Math.round(metres * 1000);
 
@@ -168,6 +170,13 @@ export class Planner {
       warnings.push('The arm passes near a singularity, where a small move of the tool can swing the joints far.');
     if (lookLikeRadians((move.kind === 'joints' && move.joints) || (move.kind === 'pose' && move.rpy) || []))
       warnings.push('The angles look like radians, and are taken as degrees.');
+    for (const [i, { name, kind }] of chain.joints.entries()) {
+      const degrees = Math.abs((joints[i] as number) - (start.joints[i] as number)) / RADIANS_PER_DEGREE;
+      if (kind === 'revolute' && degrees >= NEARLY_A_TURN)
+        warnings.push(
+          `The joint ${name} turns ${Math.round(degrees)}°, which may wind up its cables. A whole turn less ends in the same pose.`,
+        );
+    }
     const how = {
       pose: 'in a straight line',
       joints: 'by turning the joints',

@@ -3,8 +3,8 @@ import { Quaternion, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import { matrixOf } from '../contract/frames.ts';
 import type { Body, Pose } from '../contract/model.ts';
+import { boundsOf } from '../model/bounds.ts';
 import type { World } from '../model/engine.ts';
-import { boundsOf } from './arm-points.ts';
 import type { Pair } from './pairs.ts';
 
 /** An object that is higher than this above something is not set down on it. */

@@ -1,5 +1,6 @@
 import { MathUtils } from 'three';
 import type { Trajectory } from '../../contract/console.ts';
+import { jointValue } from '../../contract/frames.ts';
 import type { GripStep } from '../../contract/goals.ts';
 import type { Vec3 } from '../../contract/model.ts';
 import { durationOf, jointsAt } from '../../contract/trajectory.ts';
@@ -101,7 +102,7 @@ export class SimDriver implements Driver, Simulation {
     const now = this.world.read();
     const { quaternion } = this.engine.cell.objects[object]?.pose ?? { quaternion: [0, 0, 0, 1] as const };
     this.world.arrange({ ...now, objects: now.objects.with(object, { position, quaternion: [...quaternion] }) });
-    const firstSpeed = this.target.length + this.fingers.length + 6 * object;
+    const firstSpeed = this.engine.joints.length + 6 * object;
     this.world.data.qvel.fill(0, firstSpeed, firstSpeed + 6);
     this.disturbed();
   }
@@ -184,13 +185,12 @@ export class SimDriver implements Driver, Simulation {
     // Leading the target by this much cancels the servo's damping at the planned speed.
     const lead = ARM_SERVO.kv / ARM_SERVO.kp / TIMESTEP;
     const commands = this.target.map((angle, joint) => angle + (angle - (previous[joint] as number)) * lead);
-    this.world.data.ctrl.set(commands.concat(this.fingers.map(() => finger.at)));
+    this.world.data.ctrl.set(this.engine.joints.map(({ joint }) => jointValue(joint, commands, 2 * finger.at)));
     this.world.step();
 
     const speeds: Float64Array = this.world.data.qvel;
     const still = (values: Float64Array) => values.every((speed) => Math.abs(speed) < AT_REST);
-    const armStill =
-      !motion && finger.at === finger.goal && still(speeds.subarray(0, commands.length + this.fingers.length));
+    const armStill = !motion && finger.at === finger.goal && still(speeds.subarray(0, this.engine.joints.length));
     this.armStillFor = armStill ? this.armStillFor + 1 : 0;
     this.allStillFor = armStill && still(speeds) ? this.allStillFor + 1 : 0;
   }
