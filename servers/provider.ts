@@ -23,6 +23,7 @@ const roles = {
     check_move: 'read',
     grasp: 'actuate',
     release: 'actuate',
+    set_gripper: 'actuate',
     stop: 'stop',
   },
   camera: { capture_frame_ref: 'read', get_frame: 'read', locate: 'read', detect_objects: 'read' },

@@ -59,7 +59,14 @@ export type PlanStep = {
       /** How far the part that goes furthest travels. Older replays lack it. */
       travel?: number;
     }
-  | { kind: 'grip'; width: number; force: number }
+  | {
+      kind: 'grip';
+      /** What the fingers are told. They stop short of it on an object. */
+      width: number;
+      force: number;
+      /** Whether they squeeze what they meet. Older replays lack it. */
+      closes?: boolean;
+    }
 );
 
 /** The closest that the arm, or what it holds, comes to anything around it, to within a few millimetres. */

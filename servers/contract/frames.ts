@@ -5,6 +5,7 @@ import {
   BufferGeometry,
   Float32BufferAttribute,
   LatheGeometry,
+  MathUtils,
   Matrix4,
   Quaternion,
   SphereGeometry,
@@ -29,8 +30,26 @@ export const poseOf = (matrix: Matrix4): Pose => ({
   quaternion: new Quaternion().setFromRotationMatrix(matrix).toArray(),
 });
 
-export function jointValue({ drive, mimic }: Joint, joints: ArrayLike<number>, width = 0): number {
-  const value = drive === 'finger' ? width / 2 : (joints[drive] ?? 0);
+/** A gripper's width when its actuator is at `opening`, from 0 for closed to 1 for open. */
+export function widthAt(widths: number[], opening: number): number {
+  const place = MathUtils.clamp(opening, 0, 1) * (widths.length - 1);
+  const step = Math.min(Math.floor(place), widths.length - 2);
+  return MathUtils.lerp(widths[step] as number, widths[step + 1] as number, place - step);
+}
+
+/** The inverse of `widthAt`. */
+export function openingAt(widths: number[], width: number): number {
+  const next = widths.findIndex((wider) => wider > width);
+  if (next <= 0) return next < 0 ? 1 : 0;
+  return (
+    (next - 1 + MathUtils.inverseLerp(widths[next - 1] as number, widths[next] as number, width)) / (widths.length - 1)
+  );
+}
+
+export function jointValue({ drive, mimic, travel }: Joint, joints: ArrayLike<number>, width = 0): number {
+  if (drive === 'finger')
+    return travel ? MathUtils.lerp(travel.closed, travel.open, openingAt(travel.widths, width)) : width / 2;
+  const value = joints[drive] ?? 0;
   return mimic ? mimic.multiplier * value + mimic.offset : value;
 }
 

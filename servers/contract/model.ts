@@ -39,8 +39,10 @@ export interface Joint {
   lower: number;
   upper: number;
   maxSpeed: number;
-  /** Which value drives it: an arm joint's index, or `finger` for half the gripper's width. */
+  /** Which value drives it: an arm joint's index, or `finger` for the gripper's width. */
   drive: number | 'finger';
+  /** A finger's: its value at each end, and the gripper's `widths`. Older replays lack it, and theirs move half the width. */
+  travel?: { closed: number; open: number; widths: number[] };
   /** Set if it follows the joint that it is driven by, and is not that joint itself. */
   mimic?: { multiplier: number; offset: number };
 }
@@ -52,13 +54,37 @@ export interface Link extends Body {
   joint?: Joint;
 }
 
+/** Its fingers close along the tool's x axis, and point along its z. */
+export interface Gripper {
+  /** Its width at even steps of its actuator, from closed to open. */
+  widths: number[];
+  /** The last of them. */
+  stroke: number;
+  /** The widest thing that it can hold. A hinged jaw opens further than that. */
+  maxGrip: number;
+  minForce: number;
+  maxForce: number;
+  /** Where the pads meet, in the tool's frame. */
+  pad: Vec3;
+  /** How far the fingertips reach past that. */
+  tips: number;
+  /** The links on the side of +x, and of -x. There are none if the model does not have its fingers. */
+  sides: [number[], number[]];
+  /** Whether the side of -x stands still. */
+  fixedJaw: boolean;
+  /** The joint that a controller commands, if the gripper is the URDF's own. */
+  actuator?: string;
+}
+
 export interface Robot {
   links: Link[];
   /** The arm's joints, from the base out, without those that mimic them. */
   joints: Joint[];
   /** The index of the link at the tool centre point. */
   tcp: number;
-  gripper: { stroke: number; minForce: number; maxForce: number } | null;
+  gripper: Gripper | null;
+  /** Links, by name, that the maker's SRDF says need no check against each other. */
+  uncheckedPairs?: [string, string][];
   /** Collision geometry that could not be found. While there is any, nothing moves. */
   missing: string[];
   /** What was worked out from the URDF, and what of it is not used, for a person to check. */

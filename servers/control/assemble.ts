@@ -6,14 +6,16 @@ import type { Driver } from '../drivers/driver.ts';
 import { HardwareDriver } from '../drivers/hardware-driver.ts';
 import { findArm } from '../drivers/lock.ts';
 import { realArmOf } from '../drivers/real-arm.ts';
+import { Engine, startMujoco } from '../drivers/sim/engine.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
-import { Engine, startMujoco } from '../model/engine.ts';
 import { Cell, type Surroundings } from './cell.ts';
 import { Stage } from './stage.ts';
 
 async function simulate(stage: Stage, starting: Promise<MainModule>) {
-  const [mujoco, compiled] = await Promise.all([starting, stage.compile()]);
-  const engine = new Engine(mujoco, stage.scene.model, compiled);
+  const [engine] = await Promise.all([
+    starting.then((mujoco) => new Engine(mujoco, stage.scene.model)),
+    stage.prepare(),
+  ]);
   return (before?: SimDriver) => new SimDriver(engine, stage.design.settings.sim.time_scale, before);
 }
 

@@ -146,7 +146,7 @@ export class Cell {
     return this.stage.plan(
       this.measure(),
       goals,
-      { mode: this.speedMode, forceControl: this.driver.forceControl },
+      { mode: this.speedMode, gripControl: this.driver.gripControl },
       signal,
     );
   }

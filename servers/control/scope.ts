@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { grantScope, maxTravelIn } from '../contract/console.ts';
+import { mm } from '../contract/numbers.ts';
 import type { Cell } from './cell.ts';
-
-const mm = (metres: number) => Math.round(metres * 1000);
 
 /** Rounded as on the card, where a figure that is only just over its limit equals it. */
 const past = (metres: number, limit: number, unit: string) =>

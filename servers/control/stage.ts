@@ -42,10 +42,6 @@ export class Stage {
     return this.planning.ask((them) => them.prepare(this.packed));
   }
 
-  compile(): Promise<Uint8Array> {
-    return this.planning.ask((them) => them.compile(this.packed));
-  }
-
   async plan(start: Snapshot, goals: Goal[], conditions: Conditions = {}, signal?: AbortSignal): Promise<Plan> {
     const cancelled = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
     const cancel = () => Atomics.store(cancelled, 0, 1);

@@ -18,7 +18,7 @@ class CellWorker<Api> extends OnDemand<Api> {
 
   override ask<Answer>(question: (remote: Remote<Api>) => Promise<Answer>): Promise<Answer> {
     return super.ask(question).catch((error) => {
-      // WebAssembly that has trapped cannot be trusted again.
+      // An image codec that has trapped cannot be trusted again.
       const hasTrapped = error.name === 'RuntimeError';
       if (hasTrapped) this.close();
       if (!hasTrapped && !(error instanceof ThreadEnded)) throw revived(error);

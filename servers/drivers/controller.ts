@@ -1,6 +1,6 @@
 /** What differs between real arms. `HardwareDriver` adds all that they have in common. */
 import type { Trajectory } from '../contract/console.ts';
-import type { ForceControl } from '../contract/goals.ts';
+import type { GripControl } from '../contract/goals.ts';
 
 export interface Grip {
   /** From 0 for closed to 1 for open. */
@@ -8,6 +8,12 @@ export interface Grip {
   holds: boolean;
   /** Whether `holds` only means closed, because nothing senses a hold. */
   assumed?: boolean;
+}
+
+export interface GripCommand extends Pick<Grip, 'opening'> {
+  /** Whether the fingers squeeze what they meet. */
+  closes: boolean;
+  force: number;
 }
 
 export interface Reading {
@@ -46,7 +52,7 @@ export interface Controller {
   /** Resolves when the controller has run all of it. */
   run(trajectory: Trajectory, signal: AbortSignal): Promise<void>;
   /** Absent without a gripper. */
-  grip?(close: boolean, force: number, signal: AbortSignal): Promise<void>;
+  grip?(command: GripCommand, signal: AbortSignal): Promise<void>;
   halt(): Promise<void>;
 }
 
@@ -57,7 +63,7 @@ export interface RealArm {
   advice: string;
   maxSilence: number;
   estimates?: boolean;
-  forceControl: ForceControl;
+  gripControl: GripControl;
   /** Whether connecting starts a program. One that ends is not started again, since starting may move the arm. */
   spawns?: boolean;
   /** Each name under which it is locked. */

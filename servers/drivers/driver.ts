@@ -1,6 +1,6 @@
 /** All that the cell knows about hardware. Radians, metres, seconds and newtons. */
 import type { Snapshot, Trajectory } from '../contract/console.ts';
-import type { ForceControl, GripStep } from '../contract/goals.ts';
+import type { GripControl, GripStep } from '../contract/goals.ts';
 import type { Vec3 } from '../contract/model.ts';
 
 export interface Measurement extends Snapshot {
@@ -26,7 +26,7 @@ export interface Measurement extends Snapshot {
 export interface Driver {
   /** Whether the controller picks the path, so that a plan is only an estimate of it. */
   readonly estimates?: boolean;
-  readonly forceControl: ForceControl;
+  readonly gripControl: GripControl;
   measure(): Measurement;
   /** Called whenever `measure` has something new. */
   onmeasure?: () => void;

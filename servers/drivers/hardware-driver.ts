@@ -1,5 +1,6 @@
 import type { Snapshot, Trajectory } from '../contract/console.ts';
-import type { ForceControl, GripStep } from '../contract/goals.ts';
+import { openingAt, widthAt } from '../contract/frames.ts';
+import type { GripControl, GripStep } from '../contract/goals.ts';
 import { isAt } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
@@ -33,7 +34,7 @@ interface OwedStop {
 export class HardwareDriver implements Driver {
   onmeasure?: () => void;
   readonly estimates: boolean;
-  readonly forceControl: ForceControl;
+  readonly gripControl: GripControl;
   private scene: Snapshot;
   private rest: { joints: number[]; since: number; readings: number };
   private command?: AbortController;
@@ -56,7 +57,7 @@ export class HardwareDriver implements Driver {
   ) {
     const { joints } = connection.reading;
     this.estimates = Boolean(connection.arm.estimates);
-    this.forceControl = connection.arm.forceControl;
+    this.gripControl = connection.arm.gripControl;
     this.scene = { joints, width: 0, objects: model.objects.map(({ pose }) => pose), holding: null };
     this.rest = { joints, since: Number.NEGATIVE_INFINITY, readings: REST.readings };
     connection.onreading = () => this.hear();
@@ -95,12 +96,12 @@ export class HardwareDriver implements Driver {
     });
   }
 
-  grip({ width, force, end }: GripStep): Promise<void> {
+  grip({ width, force, closes = false, end }: GripStep): Promise<void> {
     return this.perform(async (controller, signal) => {
       if (!controller.grip) throw new Refusal('limit_exceeded', 'No gripper is set up for this arm.', 'Tell the user.');
-      this.expected = width === 0 && this.scene.holding === null ? end : undefined;
-      this.gripForce = this.forceControl === 'applied' ? force : null;
-      await controller.grip(width === 0, force, signal);
+      this.expected = closes && this.scene.holding === null ? end : undefined;
+      this.gripForce = this.gripControl.force === 'applied' ? force : null;
+      await controller.grip({ opening: openingAt(this.widths, width), closes, force }, signal);
       const { heardAt } = this.connection;
       await until(() => this.connection.heardAt > heardAt, SETTLE_SECONDS, signal);
     });
@@ -124,6 +125,10 @@ export class HardwareDriver implements Driver {
     if (this.unanswered) await until(() => !this.unanswered, LAST_STOP_SECONDS);
     this.stopping = undefined;
     this.connection.close();
+  }
+
+  private get widths(): number[] {
+    return this.model.robot.gripper?.widths ?? [0, 0];
   }
 
   private get moving(): boolean {
@@ -173,7 +178,7 @@ export class HardwareDriver implements Driver {
 
     if (grip?.holds && this.expected) [this.scene, this.expected] = [this.expected, undefined];
     if (!this.command) this.expected = undefined;
-    const width = (grip?.opening ?? 1) * (robot.gripper?.stroke ?? 0);
+    const width = widthAt(this.widths, grip?.opening ?? 1);
     this.scene = { ...movedTo(robot, this.scene, joints), width, holding: grip?.holds ? this.scene.holding : null };
 
     const { stopping } = this;

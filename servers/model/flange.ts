@@ -9,15 +9,21 @@ const AXES = [new Vector3(1, 0, 0), new Vector3(0, 1, 0), new Vector3(0, 0, 1)];
 const ROLLS = 0.3;
 const APART = 0.005;
 
+/** A link and all that hangs from it. */
+export function subtreeOf(links: Link[], root: number): number[] {
+  const found = new Set([root]);
+  for (const [index, { parent }] of links.entries()) if (found.has(parent)) found.add(index);
+  return [...found];
+}
+
 /** The far end of the link `last` and all that hangs from it, with z outward, in that link's frame. */
 export function flangeOf(links: Link[], last: number): Pose {
   const frames = linkFrames({ links }, []);
   const inward = (frames[last] as Matrix4).clone().invert();
   const placeOf = (link: number) => inward.clone().multiply(frames[link] as Matrix4);
-  const hand = new Set([last]);
-  for (const [index, { parent }] of links.entries()) if (hand.has(parent)) hand.add(index);
   const bounds = new Box3().expandByPoint(new Vector3());
-  for (const link of hand) bounds.union(boundsOf(links[link]?.collisions ?? []).applyMatrix4(placeOf(link)));
+  for (const link of subtreeOf(links, last))
+    bounds.union(boundsOf(links[link]?.collisions ?? []).applyMatrix4(placeOf(link)));
 
   let before = links[last]?.parent ?? 0;
   while (before > 0 && positionOf(placeOf(before)).length() < APART) before = links[before]?.parent ?? 0;

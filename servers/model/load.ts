@@ -7,13 +7,17 @@ import type { CellModel, Robot, SceneBody } from '../contract/model.ts';
 import { type CellSettings, type Limits, SCENES } from '../contract/settings/cell.ts';
 import { isThere } from './files.ts';
 import { coarsened } from './looks.ts';
-import { GRIPPER_TCP, withTool } from './robot.ts';
-import { readSceneFile } from './scene-file.ts';
+import { withTool } from './robot.ts';
+import { readSceneFile, type Scale } from './scene-file.ts';
 import { type Placed, regionBody, shapesOf } from './solids.ts';
 import { loadUrdf } from './urdf.ts';
 
 /** From the shoulder to the last joint, in metres. */
 const BUILT_IN_LENGTH = 1.04;
+/** How wide a gripper must open for the default scene's objects. */
+const SCENE_GRIP = 0.08;
+/** How much larger its objects may be, against the distances between them. */
+const CROWDING = 1.5;
 
 export const asset = (path: string) => createRequire(import.meta.url).resolve(`#assets/${path}`);
 
@@ -27,16 +31,22 @@ function sceneFile(scene: string, configDir: string): string {
   throw new Error(`cell.scene: ${path}: there is no such file. The built-in scenes are ${SCENES.join(', ')}.`);
 }
 
-/** How much nearer or further than for the built-in arm the default scene lies. An arm of about that size gets it as it is. */
-function scaleFor(robot: Robot): number {
+/** How the default scene is fitted to an arm's reach and grip. An arm like the built-in one gets it as it is. */
+function scaleFor(robot: Robot): Scale {
   const frames = linkFrames(robot, []);
   const places = robot.joints.map((joint) =>
     positionOf(frames[robot.links.findIndex((link) => link.joint === joint)] as Matrix4),
   );
   const length = places.slice(2).reduce((sum, place, i) => sum + place.distanceTo(places[i + 1] as Vector3), 0);
   const ratio = length / BUILT_IN_LENGTH;
-  return ratio > 0.8 && ratio < 1.3 ? 1 : MathUtils.clamp(ratio, 0.2, 5);
+  const distances = ratio > 0.95 && ratio < 1.3 ? 1 : MathUtils.clamp(ratio, 0.2, 5);
+  const grip = (robot.gripper?.maxGrip ?? SCENE_GRIP) / SCENE_GRIP;
+  return { distances, sizes: Math.min(1, grip, CROWDING * distances) };
 }
+
+/** An MCP server says what tools it has only once it is reached. */
+const drivesGripper = ({ driver, ur, ros }: CellSettings) =>
+  driver === 'mcp' || Boolean(driver === 'ur' ? ur?.gripper : driver === 'ros' && ros?.gripper);
 
 /** Bodies of one kind and name are numbered in the file's order. */
 const fromFile = (kind: string, bodies: Placed[]): SceneBody[] =>
@@ -53,23 +63,20 @@ export async function readModel(settings: CellSettings, configDir: string): Prom
   const arm = await reading('urdf', urdf ? resolve(configDir, urdf) : asset('robots/arm.urdf'), (path) =>
     loadUrdf(path, { base: settings.base_link, tip: settings.tip_link }, Object.fromEntries(packages)),
   );
-  const shapes = (
-    await Promise.all(tool.shapes.map((solid) => shapesOf(solid, configDir, '#6f7680'))).catch((error) =>
-      Promise.reject(new Error(`cell.tool.shapes: ${error.message}`)),
-    )
-  ).flat();
-  const { gripper = !arm.hasOwnTool } = tool;
-  const { tcp = arm.hasOwnTool && !gripper ? [0, 0, 0] : GRIPPER_TCP } = settings;
-  const robot = withTool(arm, { gripper, shapes, mass: settings.payload, tcp });
-  const mounted = gripper
-    ? "Interlock's gripper"
-    : arm.hasOwnTool
-      ? 'a tool of its own, which cannot be driven'
-      : 'no gripper';
-  robot.facts = { ...robot.facts, carries: `${mounted}, with its point at [${tcp.join(', ')}] m from the tip` };
+  const solids = await Promise.all(tool.shapes.map((solid) => shapesOf(solid, configDir, '#6f7680'))).catch((error) =>
+    Promise.reject(new Error(`cell.tool.shapes: ${error.message}`)),
+  );
+  const robot = withTool(arm, {
+    gripper: tool.gripper,
+    tcp: settings.tcp,
+    mass: settings.payload,
+    visuals: solids.flatMap(({ visuals }) => visuals),
+    collisions: solids.flatMap(({ collisions }) => collisions),
+    driven: drivesGripper(settings),
+  });
   narrowJoints(robot, limits.joints);
   const { fixtures, objects, zones, camera } = await reading('scene', sceneFile(scene, configDir), (path) =>
-    readSceneFile(path, settings.scene ? 1 : scaleFor(robot)),
+    readSceneFile(path, settings.scene ? undefined : scaleFor(robot)),
   );
   const keptOut = [...zones, ...limits.keep_out].map((zone) => regionBody(zone.name, zone));
   return {

@@ -2,8 +2,9 @@ import { Console } from 'node:console';
 import { extname } from 'node:path';
 import { Writable } from 'node:stream';
 import { type Color, Matrix4, Mesh, type Object3D } from 'three';
-import type { Geometry, Vec3 } from '../contract/model.ts';
+import type { Vec3 } from '../contract/model.ts';
 import { readBytes, textOf } from './files.ts';
+import type { MeshGeometry } from './hull.ts';
 import { weld } from './weld.ts';
 
 const MAX_MEGABYTES = 64;
@@ -71,7 +72,7 @@ function hasWildCounts(xml: string): boolean {
 }
 
 /** A file's pieces, each of which collides as its own convex hull. Only COLLADA brings colours. */
-export async function loadMesh(path: string, scale: Vec3): Promise<{ geometry: Geometry; color?: string }[]> {
+export async function loadMesh(path: string, scale: Vec3): Promise<{ geometry: MeshGeometry; color?: string }[]> {
   try {
     const type = extname(path).toLowerCase();
     const parse = parsers[type];
@@ -95,7 +96,7 @@ export async function loadMesh(path: string, scale: Vec3): Promise<{ geometry: G
   }
 }
 
-function geometryOf({ geometry, matrixWorld }: Mesh, scale: Vec3): Geometry {
+function geometryOf({ geometry, matrixWorld }: Mesh, scale: Vec3): MeshGeometry {
   const placement = new Matrix4().makeScale(...scale).multiply(matrixWorld);
   const { vertices, indices } = weld(geometry, placement);
   return { kind: 'mesh', vertices, indices: placement.determinant() < 0 ? indices.reverse() : indices };

@@ -1,32 +1,123 @@
-import { Vector3 } from 'three';
-import { at, linkFrames } from '../contract/frames.ts';
-import type { Link, Robot, Shape, Vec3 } from '../contract/model.ts';
+/** Puts a tool on an arm: its own gripper if it has one, and otherwise ours. */
+import { Matrix4, Vector3 } from 'three';
+import { at, linkFrames, matrixOf, poseOf, positionOf } from '../contract/frames.ts';
+import type { Body, Gripper, Link, Robot, Vec3 } from '../contract/model.ts';
+import { rounded } from '../contract/numbers.ts';
+import { flangeOf, subtreeOf } from './flange.ts';
+import { outerShell } from './hull.ts';
+import { findOwnGripper, type OwnGripper } from './own-gripper.ts';
 import { box, cylinder } from './shapes.ts';
 import type { Arm } from './urdf.ts';
 
 /** After the Robotiq 2F-85. */
-const GRIPPER = { stroke: 0.085, minForce: 20, maxForce: 235 };
-export const GRIPPER_TCP: Vec3 = [0, 0, 0.145];
+const GRIPPER = {
+  widths: [0, 0.085],
+  stroke: 0.085,
+  maxGrip: 0.085,
+  minForce: 20,
+  maxForce: 235,
+  tips: 0.018,
+  fixedJaw: false,
+};
+const GRIPPER_TCP: Vec3 = [0, 0, 0.145];
 const DARK = '#24272c';
 const STEEL = '#a9aeb5';
+/** A maker's frame with such a name is the tool's point, if it lies this many metres from the pads at most. */
+const MAKERS_POINT = { name: /tcp|grasp|gripper_frame|ee_gripper|end_effector|tool_frame/i, within: 0.015 };
 
-export interface Tool {
-  gripper: boolean;
-  /** Whatever else is on the flange, in the tip link's frame. */
-  shapes: Shape[];
-  mass: number;
-  tcp: Vec3;
+export interface Tool extends Pick<Body, 'visuals' | 'collisions' | 'mass'> {
+  /** Left out, the arm has its own, or ours if it carries nothing. */
+  gripper?: boolean;
+  tcp?: Vec3;
+  /** Whether a real driver may have a gripper, whatever the model shows. */
+  driven: boolean;
 }
 
-/** Puts a tool on the end of an arm. */
-export function withTool(
-  { links: arm, tip, joints, missing, facts }: Arm,
-  { gripper, shapes, mass, tcp }: Tool,
-): Robot {
-  const tool: Link = { name: 'tool', parent: tip, origin: at([0, 0, 0]), visuals: shapes, collisions: shapes, mass };
-  const point: Link = { name: 'tcp', parent: tip, origin: at(tcp), visuals: [], collisions: [] };
-  const links = [...arm, ...(gripper ? gripperLinks(tip, arm.length) : []), tool, point];
-  return { links, joints, tcp: links.length - 1, gripper: gripper ? GRIPPER : null, missing, facts };
+interface Mounted {
+  links: Link[];
+  /** The link that `tcp` and the tool's shapes are given in. */
+  tip: number;
+  /** In that link's frame: where the pads meet, and the tool's point unless the config gives one. */
+  pad: Matrix4;
+  point?: Vector3;
+  gripper?: Omit<Gripper, 'pad'>;
+  words: string;
+}
+
+function mountOwn(arm: Arm, { links, frame, gripper, actuators }: OwnGripper): Mounted {
+  const frames = linkFrames(arm, []);
+  const inTip = (link: number) =>
+    (frames[arm.tip] as Matrix4)
+      .clone()
+      .invert()
+      .multiply(frames[link] as Matrix4);
+  const pad = inTip(arm.last).multiply(frame);
+  const point = subtreeOf(links, arm.last)
+    .filter((link) => MAKERS_POINT.name.test((links[link] as Link).name))
+    .map((link) => positionOf(inTip(link)))
+    .find((place) => place.distanceTo(positionOf(pad)) < MAKERS_POINT.within);
+  const kind = gripper.fixedJaw ? 'one moving jaw' : 'fingers';
+  const words = `its own, with ${kind} driven by ${actuators.join(' and ')}, opening to ${Math.round(gripper.stroke * 1000)} mm`;
+  return { links, tip: arm.tip, pad, point, gripper, words };
+}
+
+function mount(arm: Arm, tool: Tool): Mounted {
+  const own = tool.gripper !== false && findOwnGripper(arm);
+  if (own) return mountOwn(arm, own);
+  const hasHand = subtreeOf(arm.links, arm.last).some(
+    (link) => arm.links[link]?.collisions.length && (arm.loose.has(link) || /finger|jaw/i.test(arm.links[link].name)),
+  );
+  const flange = { name: 'flange', parent: arm.tip, origin: flangeOf(arm.links, arm.tip), visuals: [], collisions: [] };
+  const links = arm.endsBare ? [...arm.links, flange] : arm.links;
+  const tip = arm.endsBare ? arm.links.length : arm.tip;
+  const pad = matrixOf(at(GRIPPER_TCP));
+  if (tool.gripper ?? !hasHand) {
+    const gripper: Mounted['gripper'] = { ...GRIPPER, sides: [[links.length + 1], [links.length + 2]] };
+    return { links: [...links, ...gripperLinks(tip, links.length)], tip, pad, gripper, words: "Interlock's" };
+  }
+  const words =
+    hasHand && tool.gripper === undefined ? 'a hand of its own, whose fingers Interlock cannot move' : 'none';
+  const gripper: Mounted['gripper'] = tool.driven ? { ...GRIPPER, minForce: 1, sides: [[], []] } : undefined;
+  return {
+    links,
+    tip,
+    pad: arm.endsBare ? new Matrix4() : pad,
+    gripper,
+    words: gripper ? `${words} in the model; the driver's is used` : words,
+  };
+}
+
+export function withTool(arm: Arm, tool: Tool): Robot {
+  const { links: mounted, tip, pad, point = positionOf(pad), gripper, words } = mount(arm, tool);
+  const { visuals, collisions, mass, tcp = point.toArray() } = tool;
+  const frame = pad.clone().setPosition(...tcp);
+  const links: Link[] = [
+    ...mounted.map((link) => ({
+      ...link,
+      collisions: link.collisions.map((shape) => ({ ...shape, geometry: outerShell(shape.geometry) })),
+    })),
+    { name: 'tool', parent: tip, origin: at([0, 0, 0]), visuals, collisions, mass },
+    { name: 'tcp', parent: tip, origin: poseOf(frame), visuals: [], collisions: [] },
+  ];
+  const namesOf = (joints: ({ name: string } | undefined)[]) => joints.flatMap((joint) => joint?.name ?? []).join(', ');
+  const mimics = namesOf(links.map(({ joint }) => (joint?.mimic ? joint : undefined)));
+  const held = namesOf([...arm.loose].map(([link, joint]) => (links[link]?.joint ? undefined : joint)));
+  const tipName = arm.links[arm.tip]?.name as string;
+  return {
+    links,
+    joints: arm.joints,
+    tcp: links.length - 1,
+    gripper: gripper ? { ...gripper, pad: positionOf(pad).applyMatrix4(frame.clone().invert()).toArray() } : null,
+    missing: arm.missing,
+    facts: {
+      base: links[0]?.name as string,
+      tip: tip === arm.tip ? tipName : `the far end of ${tipName}`,
+      tcp: `[${tcp.map(rounded).join(', ')}] m from the tip`,
+      hand: words,
+      ...(mimics && { mimics }),
+      ...(held && { held: `at zero, and not driven: ${held}` }),
+    },
+  };
 }
 
 /** The links whose height no joint changes. */
@@ -64,6 +155,7 @@ function gripperLinks(tip: number, palmIndex: number): Link[] {
       upper: GRIPPER.stroke / 2,
       maxSpeed: 0.05,
       drive: 'finger',
+      travel: { closed: 0, open: GRIPPER.stroke / 2, widths: GRIPPER.widths },
     },
     visuals: [
       box([0.009, 0.022, 0.078], [side * 0.0075, 0, 0.124], STEEL),

@@ -71,34 +71,48 @@ const sceneFile = z.strictObject({
   zones: section(z.array(zone).max(100), []),
 });
 
-/** The scene with its distances times `scale`. Its objects shrink with it, and never outgrow the gripper. */
+type SceneFile = z.output<typeof sceneFile>;
+
+/** What a built-in scene's distances, and its objects' sizes, are multiplied by. */
+export interface Scale {
+  distances: number;
+  sizes: number;
+}
+
 function scaled(
-  { table, camera, objects, ...rest }: z.output<typeof sceneFile>,
-  scale: number,
-): z.output<typeof sceneFile> {
-  const times = <Values extends number[]>(values: Values, factor = scale) =>
+  { table, camera, objects, obstacles, zones, version }: SceneFile,
+  { distances, sizes }: Scale,
+): SceneFile {
+  const times = <Values extends number[]>(values: Values, factor = distances) =>
     values.map((value) => value * factor) as Values;
   return {
-    ...rest,
+    version,
     table: { ...table, center: times(table.center), size: times(table.size) },
     camera: { ...camera, position: times(camera.position), look_at: times(camera.look_at) },
     objects: objects.map((one) => ({
       ...one,
       position: times(one.position),
-      size: times(one.size, Math.min(scale, 1)),
+      size: times(one.size, sizes),
+      mass: one.mass && one.mass * sizes ** 2,
     })),
+    obstacles: obstacles.map(({ box, cylinder, position, ...rest }) => ({
+      ...rest,
+      box: box && times(box),
+      cylinder: cylinder && times(cylinder),
+      position: times(position),
+    })),
+    zones: zones.map(({ name, min, max }) => ({ name, min: times(min), max: times(max) })),
   };
 }
 
-export async function readSceneFile(path: string, scale: number) {
+export async function readSceneFile(path: string, scale: Scale = { distances: 1, sizes: 1 }) {
   const parsed = sceneFile.safeParse(parse(readText(path, MAX_MEGABYTES).replace(/\r\n?/g, '\n')) ?? {});
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
   const { table, camera, objects, obstacles, zones } = scaled(parsed.data, scale);
   const top = [box([...table.size, TABLE_THICKNESS], [0, 0, -TABLE_THICKNESS / 2], '#4b5158')];
   const bodies = objects.map(bodyOf);
   const fixed = obstacles.map(async (obstacle): Promise<Placed> => {
-    const shapes = await shapesOf(obstacle, dirname(path), '#8b9098');
-    return { name: obstacle.name, pose: at([0, 0, 0]), visuals: shapes, collisions: shapes };
+    return { name: obstacle.name, pose: at([0, 0, 0]), ...(await shapesOf(obstacle, dirname(path), '#8b9098')) };
   });
   return {
     fixtures: [

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { at } from '../contract/frames.ts';
-import type { Region, SceneBody, Shape, Vec3 } from '../contract/model.ts';
+import type { Body, Geometry, Region, SceneBody, Shape, Vec3 } from '../contract/model.ts';
 import { poseFromUser } from '../contract/rotation.ts';
 import type { Solid } from '../contract/settings/fields.ts';
 import { loadMesh } from './meshes.ts';
@@ -9,15 +9,29 @@ import { box as boxShape } from './shapes.ts';
 /** A body that has its place, and is not in a scene yet. */
 export type Placed = Omit<SceneBody, 'id' | 'source'>;
 
+/** How many convex pieces one mesh file is cut into, at most. */
+const MAX_PIECES = 96;
+
 /** The shapes of a solid in a file that lies in `folder`. */
-export async function shapesOf(solid: Solid, folder: string, color: string): Promise<Shape[]> {
+export async function shapesOf(
+  solid: Solid,
+  folder: string,
+  color: string,
+): Promise<Pick<Body, 'visuals' | 'collisions'>> {
   const { box, cylinder, sphere, mesh, scale, position, rpy } = solid;
-  const placed = { ...poseFromUser(position, rpy), color };
-  if (box) return [{ ...placed, geometry: { kind: 'box', size: box } }];
-  if (cylinder) return [{ ...placed, geometry: { kind: 'cylinder', radius: cylinder[0], length: cylinder[1] } }];
-  if (sphere) return [{ ...placed, geometry: { kind: 'sphere', radius: sphere } }];
-  const pieces = await loadMesh(resolve(folder, mesh as string), [scale, scale, scale]);
-  return pieces.map(({ geometry }) => ({ ...placed, geometry }));
+  const placed = (geometry: Geometry): Shape => ({ ...poseFromUser(position, rpy), color, geometry });
+  const both = (geometry: Geometry) => ({ visuals: [placed(geometry)], collisions: [placed(geometry)] });
+  if (box) return both({ kind: 'box', size: box });
+  if (cylinder) return both({ kind: 'cylinder', radius: cylinder[0], length: cylinder[1] });
+  if (sphere) return both({ kind: 'sphere', radius: sphere });
+  const parts = (await loadMesh(resolve(folder, mesh as string), [scale, scale, scale])).map(
+    ({ geometry }) => geometry,
+  );
+  const { convexPieces } = await import('./concave.ts');
+  return {
+    visuals: parts.map(placed),
+    collisions: parts.flatMap((part) => convexPieces(part, Math.ceil(MAX_PIECES / parts.length))).map(placed),
+  };
 }
 
 export function regionBody(name: string, { min, max }: Region): Placed {

@@ -15,6 +15,7 @@ const many = <Item extends z.ZodType>(item: Item) =>
     [],
   );
 
+const orZero = number.default(0);
 const origin = section(element({ xyz: spaced.pipe(triple).default([0, 0, 0]), rpy: vector([0, 0, 0]) }));
 /** Far from the arm there may be a map's or a building's frame. */
 const farOrigin = section(element({ xyz: vector([0, 0, 0]), rpy: vector([0, 0, 0]) }));
@@ -52,7 +53,7 @@ const joint = z.object({
   child: z.object({ link: z.string() }),
   origin: farOrigin,
   axis: section(element({ xyz: vector([1, 0, 0]) })),
-  limit: section(element({ lower: number.default(0), upper: number.default(0), velocity: number.default(0) })),
+  limit: section(element({ lower: orZero, upper: orZero, velocity: orZero, effort: orZero })),
   mimic: z.object({ joint: z.string(), multiplier: number.default(1), offset: number.default(0) }).optional(),
 });
 const file = z.object({

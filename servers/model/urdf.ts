@@ -8,7 +8,7 @@ import { MAX_METRES } from '../contract/settings/fields.ts';
 import { bareLinks } from './bare-links.ts';
 import { isThere, readText } from './files.ts';
 import { findChain } from './find-chain.ts';
-import { flangeOf } from './flange.ts';
+import { subtreeOf } from './flange.ts';
 import { loadMesh } from './meshes.ts';
 import { parseUrdfFile, type UrdfFile, type UrdfJoint, type UrdfLink, type UrdfShape } from './urdf-file.ts';
 import { movingJoints } from './urdf-joints.ts';
@@ -18,14 +18,21 @@ const PLAIN = '#c9ccd1';
 /** A shape that is flat still stops the arm. */
 const MIN_SIDE = 0.0001;
 
+/** A URDF's arm, before it has a tool. */
 export interface Arm {
+  file: UrdfFile;
   links: Link[];
-  tip: number;
   joints: Joint[];
+  /** The same, as the file has them. */
+  driven: UrdfJoint[];
+  /** The index of the tip, and of the link that the last joint moves. */
+  tip: number;
+  last: number;
+  /** Whether the tip is only that link, with no frame for a tool. */
+  endsBare: boolean;
+  /** The joints that are not fixed and that nothing drives, by the index of their link. */
+  loose: Map<number, UrdfJoint>;
   missing: string[];
-  facts: Record<string, string>;
-  /** Whether the tip was worked out, and has a gripper or another tool with joints of its own. */
-  hasOwnTool: boolean;
 }
 
 const poseFrom = ({ xyz, rpy }: UrdfShape['origin']): Pose => at(xyz, quaternionOf(rpy).toArray());
@@ -74,15 +81,15 @@ export async function loadUrdf(
   };
 
   const links: Link[] = [];
-  const held: UrdfJoint[] = [];
+  const loose = new Map<number, UrdfJoint>();
   const add = async (name: string, parent: number, joint?: UrdfJoint) => {
     const link = file.link.find((link) => link.name === name);
     if (!link) throw new Error(`A joint names the link ${name}, which is not there.`);
     if (links.some((link) => link.name === name)) throw new Error(`The link ${name} has two parents.`);
     if (joint?.origin.xyz.some((value) => Math.abs(value) > MAX_METRES))
       throw new Error(`The origin of the joint ${joint.name} is in metres, not millimetres.`);
-    if (joint && joint.type !== 'fixed' && !moving.has(joint)) held.push(joint);
     const index = links.length;
+    if (joint && joint.type !== 'fixed' && !moving.has(joint)) loose.set(index, joint);
     links.push({
       ...(await bodyOf(link).catch((error) => Promise.reject(new Error(`The link ${name}: ${error.message}`)))),
       parent,
@@ -99,22 +106,11 @@ export async function loadUrdf(
     for (const name of bareLinks(links, joints)) missing.add(`a <collision> for ${name} in ${basename(path)}`);
 
   const indexOf = (name: string) => links.findIndex((link) => link.name === name);
-  const hangsFrom = (link: number, from: number): boolean =>
-    link === from || (link > from && hangsFrom((links[link] as Link).parent, from));
-  const last = indexOf(tip);
-  const stray = held.find(({ mimic, child }) => mimic && hangsFrom(last, indexOf(child.link)));
+  const [, stray] =
+    [...loose].find(([link, { mimic }]) => mimic && subtreeOf(links, link).includes(indexOf(tip))) ?? [];
   if (stray) throw new Error(`The joint ${stray.name} mimics ${stray.mimic?.joint}, which is not one of the arm's.`);
-  const hasOwnTool = endsBare && held.some(({ child }) => hangsFrom(indexOf(child.link), last));
-  if (endsBare)
-    links.push({ name: 'flange', parent: last, origin: flangeOf(links, last), visuals: [], collisions: [] });
-  const mimics = links.flatMap(({ joint }) => (joint?.mimic ? joint.name : []));
-  const facts = {
-    base,
-    tip: endsBare ? `the far end of ${tip}` : tip,
-    ...(mimics.length > 0 && { mimics: mimics.join(', ') }),
-    ...(held.length > 0 && { held: `at zero, and not driven: ${held.map(({ name }) => name).join(', ')}` }),
-  };
-  return { links, tip: endsBare ? links.length - 1 : last, joints, missing: [...missing], facts, hasOwnTool };
+  const last = links.findIndex(({ joint }) => joint === joints.at(-1));
+  return { file, links, joints, driven, tip: indexOf(tip), last, endsBare, loose, missing: [...missing] };
 }
 
 /** A package is a folder named in the config, or one that is, or lies in, a folder at any height above the URDF. */

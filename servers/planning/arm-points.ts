@@ -5,7 +5,7 @@ import type { Snapshot, Trajectory } from '../contract/console.ts';
 import { linkFrames, matrixOf } from '../contract/frames.ts';
 import type { Body, Robot } from '../contract/model.ts';
 import { boundsOf } from '../model/bounds.ts';
-import { Chain, elementsOf } from './chain.ts';
+import { type Axis, Chain, elementsOf } from './chain.ts';
 
 export const TOOL = 'tool';
 
@@ -50,8 +50,9 @@ export class ArmPoints {
     this.chain.forward(joints);
     const { carriers } = this.chain;
     const hand = carriers[robot.tcp];
-    const add = (part: string, frame: Matrix4 | undefined, placed: Matrix4, points: Vector3[]) => {
-      if (!frame) return;
+    const add = (part: string, carrier: Axis | undefined, placed: Matrix4, points: Vector3[]) => {
+      if (!carrier) return;
+      const { frame } = carrier;
       const inward = frame.clone().invert().multiply(placed);
       for (const point of points) this.points.push({ part, frame, local: point.clone().applyMatrix4(inward) });
     };

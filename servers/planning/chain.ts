@@ -9,7 +9,7 @@ export type Elements = Record<0 | 1 | 2 | 3 | 4 | 5 | 6 | 7 | 8 | 9 | 10 | 11 | 
 export const elementsOf = (matrix: Matrix4) => matrix.elements as Elements;
 
 /** A joint that the arm's values move. Its frame is turned so that z is its axis. */
-interface Axis {
+export interface Axis {
   joint: Joint;
   parent?: Axis;
   /** From its parent's frame. */
@@ -25,8 +25,8 @@ export class Chain {
   readonly tool = new Matrix4();
   /** Six numbers a joint: the tool's velocity, in reaches, and its angular velocity. */
   readonly jacobian: Float64Array;
-  /** For each link, the frame of the last joint that moves it, in the last pose. */
-  readonly carriers: (Matrix4 | undefined)[];
+  /** For each link, the last of the arm's joints that moves it. */
+  readonly carriers: (Axis | undefined)[];
   private readonly axes: Axis[] = [];
   /** Those that move the tool, from the base out. */
   private readonly serial: Axis[] = [];
@@ -56,7 +56,7 @@ export class Chain {
       positionOf(this.toolOffset).length(),
     );
     this.joints = joints;
-    this.carriers = places.map(({ axis }) => axis?.frame);
+    this.carriers = places.map(({ axis }) => axis);
     this.jacobian = new Float64Array(6 * joints.length);
   }
 

@@ -1,11 +1,11 @@
 /** What a collision is called, and what to try instead. */
 import { Refusal } from '../contract/refusal.ts';
 import type { Collision, Findings, Swept } from './collision.ts';
-import type { Part } from './pairs.ts';
+import type { PartKind } from './space.ts';
 
 const GO_AROUND = 'Rise clear and go around it in several moves, or pick another target.';
 const UNFOLD = 'Pick another orientation, or a target further from the base.';
-const ADVICE: Partial<Record<Part['kind'] | NonNullable<Collision['manner']>, string>> = {
+const ADVICE: Partial<Record<PartKind | NonNullable<Collision['manner']>, string>> = {
   gripping: 'That is in the way of the fingers, and cannot be gripped like this. Move clear of it first.',
   dragging: 'Lift it clear before it goes sideways, and set it down from above, no lower than where it touches.',
   deeper: 'It is already partly inside, and may go no deeper. Take the shortest way out first.',

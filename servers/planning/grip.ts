@@ -1,13 +1,22 @@
+/** Closing or opening the gripper, within the limits on force and payload. */
+import { MathUtils } from 'three';
 import type { PlanStep, Snapshot } from '../contract/console.ts';
-import type { ForceControl, Grip } from '../contract/goals.ts';
-import type { CellModel } from '../contract/model.ts';
+import type { Grip, GripControl, GripStep } from '../contract/goals.ts';
+import type { Gripper } from '../contract/model.ts';
+import { mm, rounded } from '../contract/numbers.ts';
 import { Refusal } from '../contract/refusal.ts';
-import type { Limits } from '../contract/settings/cell.ts';
+import type { Scene } from '../model/scene.ts';
 import type { CollisionChecker } from './collision.ts';
 import { requireClear } from './collision-words.ts';
+import { Jaws } from './jaws.ts';
+import type { Planned } from './planned.ts';
 import { type Fall, SET_DOWN_GAP } from './support.ts';
 
 const DEFAULT_FORCE = 40;
+const OPENING_FORCE = 20;
+/** In metres: how much wider than an object the fingers go at least, and how closely a width is given. */
+const LETTING_GO = 0.002;
+const ROUNDING = 0.0005;
 /** How fast the gripper's opening changes, in m/s. */
 const GRIP_SPEED = 0.1;
 
@@ -18,59 +27,125 @@ const UNSTATED_FORCE = {
 
 function describeFall({ height, edge }: Fall): string {
   if (!Number.isFinite(height)) return edge ? `off the edge of the ${edge}` : 'off the table';
-  const millimetres = Math.round(height * 1000);
-  return edge ? `up to ${millimetres} mm, off the edge of the ${edge}` : `${millimetres} mm or more`;
+  return edge ? `up to ${mm(height)} mm, off the edge of the ${edge}` : `${mm(height)} mm or more`;
 }
 
-/** Closing or opening the gripper, within the limits on force and payload. */
-export function planGrip(
-  { robot, objects }: CellModel,
-  { max_force, max_fragile_force, max_payload }: Limits,
-  collisions: CollisionChecker,
-  forceControl: ForceControl,
-  start: Snapshot,
-  goal: Grip,
-) {
-  if (!robot.gripper) throw new Refusal('limit_exceeded', 'This arm has no gripper.', 'It can only move.');
-  const { stroke, minForce, maxForce } = robot.gripper;
-  const closing = goal.kind === 'grasp';
-  const { touched, end } = closing
-    ? collisions.pinch(start)
-    : { touched: [], end: { ...start, width: stroke, holding: null } };
+export class GripPlanner {
+  private readonly jaws: Jaws;
 
-  const fragile = touched.map((index) => objects[index]).find((object) => object?.fragile);
-  const most = Math.min(maxForce, max_force, fragile ? max_fragile_force : maxForce);
-  const force = closing ? (goal.force ?? Math.min(DEFAULT_FORCE, most)) : minForce;
-  if (closing && !(force >= minForce && force <= most)) {
-    const why = fragile ? `The ${fragile.name} is fragile. ` : '';
-    throw most < minForce
-      ? new Refusal('limit_exceeded', `${why}The gripper cannot close with ${most} N or less.`, 'Tell the user.')
-      : new Refusal('limit_exceeded', `${why}Give a force from ${minForce} to ${most} N.`);
+  constructor(
+    private readonly scene: Scene,
+    private readonly collisions: CollisionChecker,
+  ) {
+    this.jaws = new Jaws(collisions.space);
   }
-  const object = objects[(closing ? end : start).holding ?? -1];
-  if (closing && (object?.mass ?? 0) > max_payload)
+
+  get gripper(): Gripper {
+    const { gripper } = this.scene.model.robot;
+    if (!gripper) throw new Refusal('limit_exceeded', 'This arm has no gripper.', 'It can only move.');
+    return gripper;
+  }
+
+  plan(start: Snapshot, goal: Grip, control: GripControl): Planned {
+    const {
+      widths: [closed = 0],
+      stroke,
+    } = this.gripper;
+    const asked = goal.kind === 'grasp' ? closed : goal.width;
+    if (asked === undefined) return this.open(start, control.widths ? this.roomToOpen(start) : stroke);
+    if (!(asked >= 0 && asked <= stroke + ROUNDING))
+      throw new Refusal('limit_exceeded', `Give a width from 0 to ${rounded(stroke)} m.`);
+    const width = asked > stroke - ROUNDING ? stroke : Math.max(asked, closed);
+    if (!control.widths && width !== closed && width !== stroke)
+      throw new Refusal(
+        'limit_exceeded',
+        'This gripper can only open fully and close.',
+        'Use grasp, or release with no width.',
+      );
+    // A gripper that only opens and closes may read as closed on a wide thing.
+    if (width > start.width + (start.holding === null ? 0 : ROUNDING) || width === stroke)
+      return this.open(start, width);
+    if (goal.kind !== 'release') return this.close(start, width, goal.force, control);
     throw new Refusal(
       'limit_exceeded',
-      `The ${object?.name} is over the payload limit of ${max_payload} kg.`,
-      'Leave it.',
+      `The gripper is ${mm(start.width)} mm wide already.`,
+      'Give a larger width, or none.',
     );
-
-  const findings = requireClear(collisions.grip(start, end.width, [...touched, start.holding]));
-  const fall = closing ? undefined : collisions.fall(start);
-  const drops = fall && fall.height > SET_DOWN_GAP ? object?.name : undefined;
-  const warnings: string[] = [];
-  let label = `Open the gripper${object ? ` and let go of the ${object.name}` : ''}`;
-  if (fall && drops) {
-    label = `Open the gripper and drop the ${drops} ${Number.isFinite(fall.height) ? 'by ' : ''}${describeFall(fall)}`;
-    if (object?.fragile) warnings.push(`The ${drops} is fragile, and would fall ${describeFall(fall)}.`);
-  } else if (closing) {
-    const brushed = objects[touched[0] ?? -1];
-    const on = object ? ` on the ${object.name}` : brushed ? ` against the ${brushed.name}, without gripping it,` : '';
-    label = `Close the gripper${on} ${forceControl === 'applied' ? `with ${force} N` : UNSTATED_FORCE[forceControl]}`;
-    if (fragile && forceControl !== 'applied')
-      warnings.push(`The ${fragile.name} is fragile, and Interlock cannot limit this gripper's force.`);
   }
-  const duration = Math.max(Math.abs(end.width - start.width) / GRIP_SPEED, 0.2);
-  const step: PlanStep = { kind: 'grip', label, duration, width: closing ? 0 : stroke, force, end };
-  return { ...findings, step, warnings, drops };
+
+  /** All of the stroke, or as much of it as is clear, if that is enough to let go. */
+  private roomToOpen(start: Snapshot): number {
+    const { stroke } = this.gripper;
+    const swept = this.collisions.grip(start, stroke, []);
+    if (!('collision' in swept)) return stroke;
+    const width = MathUtils.lerp(start.width, stroke, swept.collision.time) - LETTING_GO;
+    return width >= start.width + LETTING_GO ? width : stroke;
+  }
+
+  private open(start: Snapshot, width: number): Planned {
+    const object = this.scene.model.objects[start.holding ?? -1];
+    const findings = requireClear(this.collisions.grip(start, width, []));
+    const fall = this.collisions.fall(start);
+    const drops = fall && fall.height > SET_DOWN_GAP ? object?.name : undefined;
+    const warnings: string[] = [];
+    let label = `Open the gripper${width < this.gripper.stroke ? ` to ${mm(width)} mm` : ''}`;
+    if (fall && drops) {
+      label += ` and drop the ${drops} ${Number.isFinite(fall.height) ? 'by ' : ''}${describeFall(fall)}`;
+      if (object?.fragile) warnings.push(`The ${drops} is fragile, and would fall ${describeFall(fall)}.`);
+    } else if (object) label += ` and let go of the ${object.name}`;
+    const force = Math.min(OPENING_FORCE, this.gripper.maxForce);
+    return {
+      ...findings,
+      warnings,
+      drops,
+      step: this.stepOf(label, start, { ...start, width, holding: null }, { width, force }),
+    };
+  }
+
+  private close(start: Snapshot, width: number, asked: number | undefined, control: GripControl): Planned {
+    const { objects } = this.scene.model;
+    const { max_force, max_fragile_force, max_payload } = this.scene.limits;
+    const { minForce, maxForce, widths } = this.gripper;
+    const { touched, end } = this.jaws.pinch(start, width);
+    const fragile = touched.map((index) => objects[index]).find((object) => object?.fragile);
+    const most = Math.min(maxForce, max_force, fragile ? max_fragile_force : maxForce);
+    const force = asked ?? Math.min(DEFAULT_FORCE, most);
+    if (!(force >= minForce && force <= most)) {
+      const why = fragile ? `The ${fragile.name} is fragile. ` : '';
+      throw most < minForce
+        ? new Refusal('limit_exceeded', `${why}The gripper cannot close with ${most} N or less.`, 'Tell the user.')
+        : new Refusal('limit_exceeded', `${why}Give a force from ${minForce} to ${most} N.`);
+    }
+    const object = objects[end.holding ?? -1];
+    if ((object?.mass ?? 0) > max_payload)
+      throw new Refusal(
+        'limit_exceeded',
+        `The ${object?.name} is over the payload limit of ${max_payload} kg.`,
+        'Leave it.',
+      );
+
+    const findings = requireClear(this.collisions.grip(start, end.width, touched));
+    const brushed = objects[touched[0] ?? -1];
+    const to = !object && width > (widths[0] as number) ? ` to ${mm(width)} mm` : '';
+    const on = object ? ` on the ${object.name}` : brushed ? ` against the ${brushed.name}, without gripping it,` : '';
+    const label = `Close the gripper${to}${on} ${control.force === 'applied' ? `with ${force} N` : UNSTATED_FORCE[control.force]}`;
+    const warnings =
+      fragile && control.force !== 'applied'
+        ? [`The ${fragile.name} is fragile, and Interlock cannot limit this gripper's force.`]
+        : [];
+    return { ...findings, warnings, step: this.stepOf(label, start, end, { width, force, closes: true }) };
+  }
+
+  private stepOf(
+    label: string,
+    start: Snapshot,
+    end: Snapshot,
+    command: Pick<GripStep, 'width' | 'force' | 'closes'>,
+  ): PlanStep {
+    const unchecked = this.gripper.sides[0].length
+      ? ''
+      : ' (its fingers are not in the model, so their way is not checked)';
+    const duration = Math.max(Math.abs(end.width - start.width) / GRIP_SPEED, 0.2);
+    return { kind: 'grip', label: label + unchecked, duration, ...command, end };
+  }
 }

@@ -1,57 +1,45 @@
 import { Box3, type Matrix4, Quaternion, type Vector3 } from 'three';
-import type { Plan, PlanStep, Snapshot, SpeedMode } from '../contract/console.ts';
+import type { Plan, Snapshot, SpeedMode } from '../contract/console.ts';
 import { boxOf, matrixOf, poseOf, positionOf } from '../contract/frames.ts';
-import type { Conditions, ForceControl, Goal, Grip, Move } from '../contract/goals.ts';
+import { type Conditions, type Goal, type Grip, type GripControl, isGrip, type Move } from '../contract/goals.ts';
 import { jointProblem, jointsFromUser, lookLikeRadians, RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import type { CellModel, Pose } from '../contract/model.ts';
+import { mm } from '../contract/numbers.ts';
 import { movedTo } from '../contract/playback.ts';
 import { CANCELLED, Refusal } from '../contract/refusal.ts';
 import { poseFromUser } from '../contract/rotation.ts';
 import type { Limits } from '../contract/settings/cell.ts';
 import { MIN_SPEED } from '../contract/settings/fields.ts';
 import { durationOf } from '../contract/trajectory.ts';
-import type { Engine } from '../model/engine.ts';
 import type { Scene } from '../model/scene.ts';
 import { ArmPoints, type ByPart, largest, TOOL } from './arm-points.ts';
 import { Chain } from './chain.ts';
-import { CollisionChecker, type Findings } from './collision.ts';
+import { CollisionChecker } from './collision.ts';
 import { requireClear } from './collision-words.ts';
-import { planGrip } from './grip.ts';
+import { GripPlanner } from './grip.ts';
 import { Inverse, jointDistance, ORIENTATION_TOLERANCE } from './inverse.ts';
 import { straightPath } from './line.ts';
+import type { Planned } from './planned.ts';
 import { timePath } from './timing.ts';
-
-interface Planned extends Findings {
-  step: PlanStep;
-  speeds?: ByPart;
-  distances?: ByPart;
-  bounds?: Box3;
-  warnings?: string[];
-  /** The name of an object that it lets fall. */
-  drops?: string;
-}
 
 const MIN_DEXTERITY = 0.025;
 /** In degrees. */
 const NEARLY_A_TURN = 300;
-
-const mm = (metres: number) => Math.round(metres * 1000);
 
 /** Turns goals into a plan that keeps every limit, or refuses. */
 export class Planner {
   private readonly model: CellModel;
   private readonly limits: Limits;
   private readonly collisions: CollisionChecker;
+  private readonly grips: GripPlanner;
   private readonly chain: Chain;
   private readonly inverse: Inverse;
 
-  constructor(
-    private readonly scene: Scene,
-    readonly engine: Engine,
-  ) {
+  constructor(private readonly scene: Scene) {
     this.model = scene.model;
     this.limits = scene.limits;
-    this.collisions = new CollisionChecker(engine);
+    this.collisions = new CollisionChecker(scene.model);
+    this.grips = new GripPlanner(scene, this.collisions);
     this.chain = new Chain(scene.model.robot);
     this.inverse = new Inverse(this.chain);
   }
@@ -59,7 +47,7 @@ export class Planner {
   plan(
     start: Snapshot,
     goals: Goal[],
-    { mode = 'normal', forceControl = 'applied', cancelled }: Conditions = {},
+    { mode = 'normal', gripControl = { force: 'applied', widths: true }, cancelled }: Conditions = {},
   ): Plan {
     const check = () => {
       if (cancelled && Atomics.load(cancelled, 0)) throw CANCELLED;
@@ -69,7 +57,7 @@ export class Planner {
     const [peaks, totals]: [ByPart, ByPart] = [new Map(), new Map()];
     let dropped: string | undefined;
     for (const [index, goal] of goals.entries()) {
-      if (dropped && goal.kind === 'grasp')
+      if (dropped && (goal.kind === 'grasp' || goal.kind === 'width'))
         throw new Refusal(
           'stale_state',
           `Nobody knows where the ${dropped} will land.`,
@@ -79,10 +67,7 @@ export class Planner {
       check();
       let planned: Planned;
       try {
-        planned =
-          goal.kind === 'grasp' || goal.kind === 'release'
-            ? this.grip(from, goal, forceControl)
-            : this.move(from, goal, mode, check);
+        planned = isGrip(goal) ? this.grip(from, goal, gripControl) : this.move(from, goal, mode);
       } catch (error) {
         throw error instanceof Refusal && goals.length > 1 ? error.inStep(index + 1) : error;
       }
@@ -136,12 +121,12 @@ export class Planner {
       );
   }
 
-  private grip(start: Snapshot, goal: Grip, forceControl: ForceControl): Planned {
+  private grip(start: Snapshot, goal: Grip, control: GripControl): Planned {
     this.requireGeometry();
-    return planGrip(this.model, this.limits, this.collisions, forceControl, start, goal);
+    return this.grips.plan(start, goal, control);
   }
 
-  private move(start: Snapshot, move: Move, mode: SpeedMode, check: () => void): Planned {
+  private move(start: Snapshot, move: Move, mode: SpeedMode): Planned {
     const { limits, chain } = this;
     const pace = {
       speed: this.speedOf(move, mode),
@@ -158,7 +143,7 @@ export class Planner {
     const [from, to] = [start.joints, joints].map((pose) => positionOf(chain.forward(pose))) as [Vector3, Vector3];
     this.requireInWorkspace(bounds, from);
     this.requireGeometry();
-    const findings = requireClear(this.collisions.move(start, trajectory.points, check));
+    const findings = requireClear(this.collisions.move(start, trajectory.points));
 
     const [fastest, furthest] = [largest(speeds), largest(distances)];
     const warnings = [];

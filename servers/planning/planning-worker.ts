@@ -1,13 +1,11 @@
 /** The planner's thread. It reads the model's files too, since a mesh comes in pieces too large to share a thread with Stop. */
 
 import { dirname } from 'node:path';
-import { transfer } from 'comlink';
 import type { Source } from '../../common/sources.ts';
 import { serve } from '../../common/worker.ts';
 import type { Snapshot } from '../contract/console.ts';
 import type { Conditions, Goal, Move } from '../contract/goals.ts';
 import type { CellSettings } from '../contract/settings/cell.ts';
-import { Engine } from '../model/engine.ts';
 import { notingIn } from '../model/files.ts';
 import { asset } from '../model/load.ts';
 import { type PackedScene, pack, perScene } from '../model/scene.ts';
@@ -22,7 +20,7 @@ interface Loaded {
   sources: Source[];
 }
 
-const plannerOf = perScene(async (scene) => new Planner(scene, await Engine.load(scene.model)));
+const plannerOf = perScene((scene) => new Planner(scene));
 
 const api = {
   /** The scene that the settings describe, or why there is none, and the user's files that were read for it. */
@@ -35,19 +33,11 @@ const api = {
     return { ...outcome, sources: [...read.values()].filter(({ path }) => !path.startsWith(OURS)) };
   },
   /** Rejects if the scene's shapes cannot be used. */
-  async prepare(scene: PackedScene) {
-    await plannerOf(scene);
-  },
-  /** The scene's physics, for a simulation. */
-  async compile(scene: PackedScene) {
-    const compiled = (await plannerOf(scene)).engine.compiled();
-    return transfer(compiled, [compiled.buffer]);
-  },
-  plan: async (scene: PackedScene, start: Snapshot, goals: Goal[], conditions: Conditions) =>
-    (await plannerOf(scene)).plan(start, goals, conditions),
-  recheck: async (scene: PackedScene, start: Snapshot, points: number[][]) =>
-    (await plannerOf(scene)).recheck(start, points),
-  target: async (scene: PackedScene, from: number[], move: Move) => (await plannerOf(scene)).target(from, move),
+  prepare: (scene: PackedScene) => void plannerOf(scene),
+  plan: (scene: PackedScene, start: Snapshot, goals: Goal[], conditions: Conditions) =>
+    plannerOf(scene).plan(start, goals, conditions),
+  recheck: (scene: PackedScene, start: Snapshot, points: number[][]) => plannerOf(scene).recheck(start, points),
+  target: (scene: PackedScene, from: number[], move: Move) => plannerOf(scene).target(from, move),
 };
 
 export type PlanningWorker = typeof api;

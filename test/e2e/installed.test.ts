@@ -93,3 +93,8 @@ test('the packaged app holds its workers, WASM, native modules, assets and launc
     });
   await expectWorking(lab, join(app, 'dist/interlock.cjs'));
 }, 200_000);
+
+test('a library whose code is bundled, and whose binary is installed, is installed at that very version', () => {
+  const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+  expect(Object.entries(dependencies).filter(([, version]) => !/^[\d.]+$/.test(version))).toEqual([]);
+});

@@ -15,7 +15,8 @@ const armWith = (action, cell = CELL.cell) => ({ servers: { arm: { builtin: 'arm
 const digestOf = (lab) => hash('sha256', readFileSync(lab.config));
 
 async function turn(client, args = TURN) {
-  await client.call('arm__get_current_pose');
+  // A call that was on its way to a host that died has no answer.
+  await expect.poll(async () => (await client.call('arm__get_current_pose')).isError).toBeFalsy();
   return client.call('arm__move_to_joint_pose', args);
 }
 

@@ -217,7 +217,7 @@ test('reading the log finds what the index finds, however its records are spelle
   const spellings = [(line) => line, (line) => line.replaceAll('u', '\\u0075'), (line) => `\ufeff${line}\r`];
   const copies = spellings.map((spell) => {
     writeFileSync(at('copy'), records.map((record) => `${spell(JSON.stringify(record))}\n`).join(''));
-    return [...readRows(at('copy'))].map(checked);
+    return [...readRows(at('copy'))].map((row) => checked(row));
   });
   check(
     fc.property(typed, (pieces) => {

@@ -63,7 +63,7 @@ const BOUND = { policy_digest: 'a1'.repeat(32), pin: `v1:${'b2'.repeat(32)}` };
 /** Call `n` reads `/data/part-n`. One in 50 is gated and approved, and one in 97 denied. */
 export function logCall(log, n) {
   const action = n % 97 === 0 ? 'deny' : n % 50 === 0 ? 'gate' : 'allow';
-  const trail = new Trail(log, `agent ${n % 3}`, 'files', action === 'allow' ? TOOLS[n % 4] : 'write_file');
+  const trail = new Trail(log, { name: `agent ${n % 3}` }, 'files', action === 'allow' ? TOOLS[n % 4] : 'write_file');
   trail.requested({ action, ruleId: 'mode', reason: 'the mode allows it' }, { path: `/data/part-${n}` }, [], BOUND);
   if (action === 'gate') trail.answered({ approver: 'ada via browser' }, undefined);
   trail.ended({

@@ -196,11 +196,11 @@ describe.concurrent('mcp', () => {
 
   test.for([
     ['the tool', turned(85), /arm went faster than 250 mm\/s.*arguments\.speed/],
-    ['a joint', turned(0).with(5, 170), /wrist_3_joint went faster/],
-  ])('a server with no speed argument is stopped when it races %s', async ([, joints, words], context) => {
+    ['a joint', turned(0).with(5, 170), /wrist_3_joint went faster/, { max_speed: 2 }],
+  ])('a server with no speed argument is stopped when it races %s', async ([, joints, words, limits], context) => {
     const robot = Object.assign(await EMULATORS.mcp(), { radiansASecond: 20 });
     const mcp = { ...robot.settings.mcp, arguments: { joints: 'q' }, hop_seconds: 1.5 };
-    const cell = await openCell(context, robot, { mcp });
+    const cell = await openCell(context, robot, { mcp, limits });
     expect(await cell.act('move_to_joint_pose', { joints })).toMatchObject({ status: 'stopped' });
     expect(cell.stop()).toMatch(words);
     await eventually(() => expect(robot.stops).toBeGreaterThan(0));

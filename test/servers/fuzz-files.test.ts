@@ -11,7 +11,7 @@ import { Latch } from '../../common/latch.ts';
 import { Refusal } from '../../servers/contract/refusal.ts';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
 import { Replays } from '../../servers/control/replays.ts';
-import { Engine } from '../../servers/model/engine.ts';
+import { Engine, startMujoco } from '../../servers/drivers/sim/engine.ts';
 import { loadMesh } from '../../servers/model/meshes.ts';
 import { loadModel } from '../../servers/planning/load.ts';
 import { Planner } from '../../servers/planning/planner.ts';
@@ -24,7 +24,7 @@ afterAll(() => rmSync(dir, { recursive: true }));
 // The mesh loaders report on the console.
 for (const level of ['debug', 'warn', 'error']) vi.spyOn(console, level).mockImplementation(() => {});
 
-const { mujoco } = await Engine.load(await loadModel(cellSettings.parse({}), dir));
+const mujoco = await startMujoco();
 
 /** Whether the cell loaded. If it did, its plans are refused or finite. */
 async function tryCell(given, name?, content?) {
@@ -35,9 +35,8 @@ async function tryCell(given, name?, content?) {
   expectFinite(model);
   const engine = await (async () => new Engine(mujoco, model))().catch(expectClear);
   if (!engine) return false;
-  const planner = new Planner({ version: 1, model, limits: settings.limits }, engine);
-  const { world } = planner.collisions;
-  const start = { ...world.read(), holding: null };
+  const planner = new Planner({ version: 1, model, limits: settings.limits });
+  const start = { ...engine.read(), holding: null };
   for (const goal of [
     { kind: 'joints', joints: HOME.with(0, 20) },
     { kind: 'pose', position: [0.4, 0, 0.3] },

@@ -255,7 +255,7 @@ test('nothing moves by a scene that has since been edited, not even what was app
   });
   save(`${scene}zones: [{ min: [0.3, 0.2, 0], max: [0.6, 0.5, 1] }]\n`);
   expect(() => cell.execute(digest)).toThrow(/s\.yaml has an edit/);
-  expect(await act('move_to_joint_pose', { joints })).toMatch(/^collision: .*s\.yaml has changed.*restart/);
+  expect(await act('move_to_joint_pose', { joints })).toMatch(/^collision: .*s\.yaml has an edit.*accept/);
   save(scene);
   expect((await act('move_to_joint_pose', { joints })).status).toBe('succeeded');
 });

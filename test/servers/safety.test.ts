@@ -6,7 +6,7 @@ import { positionOf, tcpFrame } from '../../servers/contract/frames.ts';
 import { movedTo } from '../../servers/contract/playback.ts';
 import { Refusal } from '../../servers/contract/refusal.ts';
 import { along } from '../../servers/contract/trajectory.ts';
-import { Engine } from '../../servers/model/engine.ts';
+import { oracleOf } from './oracle.ts';
 import { HOME, openRig } from './rig.ts';
 
 const within = (low, high) => fc.integer({ min: 0, max: 1000 }).map((share) => low + ((high - low) * share) / 1000);
@@ -47,10 +47,7 @@ test('every plan keeps its limits, goes straight if asked to, and clears everyth
   const { cell, close } = await openRig({ scene: 'obstacles' });
   onTestFinished(close);
   const { robot } = cell.model;
-  const engine = await Engine.load(cell.model);
-  const world = engine.createWorld();
-  const moving = engine.geoms.links.slice(2).flat();
-  const around = ['fixtures', 'objects', 'zones'].flatMap((kind) => engine.geoms[kind].flat());
+  const nearest = await oracleOf(cell.model);
   const start = cell.measure();
   let planned = 0;
   await fc.assert(
@@ -69,9 +66,7 @@ test('every plan keeps its limits, goes straight if asked to, and clears everyth
           const joints = along(trajectory.points, index);
           const tool = positionOf(tcpFrame(robot, joints));
           if (line) bow = Math.max(bow, line.closestPointToPoint(tool, true, new Vector3()).distanceTo(tool));
-          world.arrange(movedTo(robot, start, joints));
-          for (const part of moving)
-            for (const other of around) closest = Math.min(closest, world.distance(part, other));
+          closest = Math.min(closest, nearest(movedTo(robot, start, joints)));
         }
         expect(bow).toBeLessThan(0.001);
         expect(closest).toBeGreaterThan(0.002);

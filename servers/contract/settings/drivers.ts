@@ -56,8 +56,7 @@ export const rosSettings = z.strictObject({
   joints: section(z.record(z.string(), name)),
   max_silence: silence(0.5),
   gripper: z
-    .strictObject({ action: name, open: number.default(0.085), closed: number.default(0), joint: name.optional() })
-    .refine(({ open, closed }) => open !== closed, 'open and closed must differ')
+    .strictObject({ action: name, open: number.optional(), closed: number.optional(), joint: name.optional() })
     .optional(),
 });
 

@@ -98,7 +98,7 @@ class McpController implements Controller {
     if (!offered.includes(tools.pose)) throw new Error(`it has no tool ${tools.pose}, only ${offered.join(', ')}`);
     this.missing = [tools.stop, tools.move].filter((tool) => !offered.includes(tool));
     if (offered.includes(tools.grasp) && offered.includes(tools.release))
-      this.grip = async (close, force) => {
+      this.grip = async ({ closes: close, force }) => {
         await this.call(close ? tools.grasp : tools.release, close && names.force ? { [names.force]: force } : {});
         this.closed = close;
         await this.poll();
@@ -220,7 +220,7 @@ export function mcpArm(settings: McpSettings, robot: Robot, limits: Limits, conf
     advice: `Check cell.mcp.${url ? 'url and the network' : 'cmd, a list such as [python, arm.py]'}, and read the server's log.`,
     maxSilence: settings.max_silence,
     estimates: true,
-    forceControl: settings.arguments.force ? 'applied' : 'ignored',
+    gripControl: { force: settings.arguments.force ? 'applied' : 'ignored', widths: false },
     spawns: !url,
     addresses: async () =>
       url

@@ -32,6 +32,17 @@ const jointState = z.object({
   position: z.array(z.number().nullable()),
 });
 
+type RosGripper = NonNullable<RosSettings['gripper']> & { open: number; closed: number };
+
+/** What the config leaves out comes from the joint that the URDF's own gripper is driven by. Ours is told its width. */
+function gripperOf({ gripper }: RosSettings, { links, gripper: model }: Robot): RosGripper | undefined {
+  if (!gripper) return undefined;
+  const { name, travel } = links.find(({ joint }) => joint?.name === (model?.actuator ?? null))?.joint ?? {};
+  const { joint = name, open = travel?.open ?? model?.stroke ?? 1, closed = travel?.closed ?? 0 } = gripper;
+  if (open === closed) throw new Error('cell.ros.gripper: open and closed must differ.');
+  return { action: gripper.action, joint, open, closed };
+}
+
 class RosController implements Controller {
   readonly facts: Record<string, string> = {};
   grip?: Controller['grip'];
@@ -48,7 +59,7 @@ class RosController implements Controller {
   private goalsEnd = 0;
 
   constructor(
-    private readonly settings: RosSettings,
+    private readonly settings: Omit<RosSettings, 'gripper'> & { gripper?: RosGripper },
     private readonly names: string[],
     private readonly session: Session,
   ) {}
@@ -149,9 +160,10 @@ class RosController implements Controller {
     return (this.arm as Action).send({ trajectory: { header, joint_names: this.names, points } });
   }
 
-  private gripWith(action: Action, { open, closed }: NonNullable<RosSettings['gripper']>): Controller['grip'] {
-    return async (close, force, signal) => {
-      const goal = action.send({ command: { position: close ? closed : open, max_effort: force } });
+  private gripWith(action: Action, { open, closed }: RosGripper): Controller['grip'] {
+    return async ({ opening, closes: close, force }, signal) => {
+      const position = MathUtils.lerp(closed, open, opening);
+      const goal = action.send({ command: { position, max_effort: force } });
       signal.addEventListener('abort', () => {
         // Cancelling can slacken a grip that is only changing its force.
         if (!(close && this.fingers?.holds)) action.withdraw(goal, SECONDS.result, this.session.signal).catch(() => {});
@@ -164,7 +176,7 @@ class RosController implements Controller {
           `The gripper did not finish${detailOf(goal)}. Check cell.ros.gripper.action and its controller.`,
         );
       this.fingers = { opening: 0, holds: close && Boolean(result.stalled) };
-      this.feel(result.position ?? (close ? closed : open));
+      this.feel(result.position ?? position);
     };
   }
 
@@ -207,14 +219,15 @@ export function rosArm(settings: RosSettings, robot: Robot): RealArm {
   if (unknown) throw new Error(`cell.ros.joints: ${unknown} is not one of ${ours.join(', ')}.`);
   const names = ours.map((name) => settings.joints[name] ?? name);
   if (new Set(names).size < names.length) throw new Error('cell.ros.joints: two joints have one name.');
+  const gripper = gripperOf(settings, robot);
   const { hostname, port, host } = new URL(settings.url);
   return {
     name: `the ROS arm at ${host}`,
     advice: "Check the network and cell.ros.url, and that rosbridge and the arm's driver are running.",
     maxSilence: settings.max_silence,
     // A controller with a position interface drops `max_effort`, and nothing tells us which kind this one is.
-    forceControl: 'requested',
+    gripControl: { force: 'requested', widths: true },
     addresses: () => addressesOf(hostname, `${port} ${settings.action.replace(/^\//, '')}`),
-    connect: (session) => new RosController(settings, names, session).open(),
+    connect: (session) => new RosController({ ...settings, gripper }, names, session).open(),
   };
 }

@@ -1,14 +1,14 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { MathUtils } from 'three';
 import type { UrSettings } from '../../contract/settings/drivers.ts';
-import type { Grip, Session } from '../controller.ts';
+import type { Grip, GripCommand, Session } from '../controller.ts';
 import { repeat, until } from '../waiting.ts';
 import type { Rtde } from './rtde.ts';
 import { Dialogue, dial } from './sockets.ts';
 
 export interface Gripper {
   read(pins: { inputs: number; outputs: number }): { grip: Grip; problem?: string };
-  move(close: boolean, force: number, signal: AbortSignal): Promise<void>;
+  move(command: GripCommand, signal: AbortSignal): Promise<void>;
 }
 
 /** Where the tool's pins start among the controller's bits. */
@@ -31,7 +31,7 @@ export async function digitalGripper(
       const assumed = sensor === undefined;
       return { grip: { opening: closed ? 0 : 1, holds: closed && (assumed || isHigh(inputs, sensor)), assumed } };
     },
-    async move(close, _force, signal) {
+    async move({ closes: close }, signal) {
       set?.(1 << output, close === (closed_when === 'high') ? 1 << output : 0);
       if (!(await until(() => closed === close, 1, signal)))
         throw new Error(
@@ -44,6 +44,9 @@ export async function digitalGripper(
 
 /** The 2F-85's range of force in newtons, and its speed setting for about 100 mm/s. */
 const ROBOTIQ = { minForce: 20, maxForce: 235, speed: 156, active: 3, moving: 0, closedOnObject: 2, seconds: 6 };
+
+/** Where its fingers stand at each end, of the 0 to 255 that it can be told. */
+const POSITION = { open: 3, closed: 230 };
 
 /** A Robotiq, through the port that its URCap opens. */
 export async function robotiqGripper({ host, ports }: UrSettings, session: Session): Promise<Gripper> {
@@ -62,15 +65,18 @@ export async function robotiqGripper({ host, ports }: UrSettings, session: Sessi
   repeat(poll, 50, session.signal).catch(session.lost);
   return {
     read: () => ({
-      grip: { opening: MathUtils.clamp(1 - state.POS / 255, 0, 1), holds: state.OBJ === ROBOTIQ.closedOnObject },
+      grip: {
+        opening: MathUtils.clamp(MathUtils.inverseLerp(POSITION.closed, POSITION.open, state.POS), 0, 1),
+        holds: state.OBJ === ROBOTIQ.closedOnObject,
+      },
       // Faults below 8 only say that a command is waiting.
       problem:
         state.STA !== ROBOTIQ.active || state.FLT >= 8
           ? `The Robotiq gripper is not active (fault ${state.FLT}). Clear its fingers and activate it on the pendant.`
           : undefined,
     }),
-    async move(close, force, signal) {
-      const target = close ? 255 : 0;
+    async move({ opening, closes: close, force }, signal) {
+      const target = opening === 0 ? 255 : Math.round(MathUtils.lerp(POSITION.closed, POSITION.open, opening));
       const effort = Math.floor(MathUtils.mapLinear(force, ROBOTIQ.minForce, ROBOTIQ.maxForce, 0, 255));
       // Fingers that already press on something keep pressing.
       const pause = () =>

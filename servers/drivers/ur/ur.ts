@@ -183,7 +183,8 @@ export function urArm(settings: UrSettings, robot: Robot): RealArm {
     name: `the UR at ${host}`,
     advice: 'Check its power, its cable and cell.ur.host, and that its Dashboard and RTDE services are enabled.',
     maxSilence: settings.max_silence,
-    forceControl: settings.gripper?.kind === 'robotiq' ? 'applied' : 'ignored',
+    gripControl:
+      settings.gripper?.kind === 'robotiq' ? { force: 'applied', widths: true } : { force: 'ignored', widths: false },
     addresses: () => addressesOf(host, ports.rtde),
     async connect(session) {
       const dashboard = new Dialogue(await dial(host, ports.dashboard, session), /^[^\n]*\n/);

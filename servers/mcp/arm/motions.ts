@@ -18,12 +18,20 @@ export const rpy = triple
   .optional()
   .describe('Fixed-axis roll, pitch, yaw in degrees; [180, 0, yaw] points down. The default keeps the orientation.');
 
+const width = z.number().describe('Between the fingers, in metres.');
+
 export function motionsOf({ limits, poses }: CellSettings) {
   const speed = z
     .number()
     .optional()
     .describe(
       `The top speed of the arm's fastest part, in m/s. The default, and the most in normal mode, is ${limits.max_speed}.`,
+    );
+  const force = z
+    .number()
+    .optional()
+    .describe(
+      `In N: at most ${limits.max_force}, or ${limits.max_fragile_force} on something fragile. The default is 40 or less.`,
     );
   const motion = <Shape extends z.ZodRawShape>(
     description: string,
@@ -51,19 +59,22 @@ export function motionsOf({ limits, poses }: CellSettings) {
       (input) => ({ kind: 'named', ...input }),
     ),
     grasp: motion(
-      "Closes the gripper on what is between its fingers, which close along the tool's x axis. When it has ended, state.gripper.holding says whether it has it, or is null if the gripper cannot tell.",
-      {
-        force: z
-          .number()
-          .optional()
-          .describe(
-            `In newtons, from 20 to ${limits.max_force}, and at most ${limits.max_fragile_force} on something fragile. The default is 40, or the limit if that is lower. Not every gripper can apply it.`,
-          ),
-      },
+      "Closes the gripper along the tool's x axis. Afterwards state.gripper.holding says whether it has something, or is null if it cannot tell.",
+      { force },
       (input) => ({ kind: 'grasp', ...input }),
     ),
-    release: motion('Opens the gripper fully. What it holds falls, so set it down first.', {}, () => ({
-      kind: 'release',
-    })),
+    release: motion(
+      'Opens the gripper to width, or else as far as there is room. What it holds falls, so set it down first.',
+      { width: width.optional() },
+      (input) => ({ kind: 'release', ...input }),
+    ),
+    set_gripper: motion(
+      'Opens or closes the gripper to a width. It grips what it meets on the way.',
+      { width, force },
+      (input) => ({
+        kind: 'width',
+        ...input,
+      }),
+    ),
   };
 }

@@ -61,7 +61,7 @@ export function watchState(cell: Cell, changed: () => void): () => void {
 /** The values that apply to a goal, which was planned as `step`, for the arguments that its caller may leave out. */
 export function defaultsOf(cell: Cell, goal: Goal, step: PlanStep): object {
   if (step.kind === 'grip')
-    return goal.kind === 'grasp' && cell.driver.forceControl !== 'ignored' ? { force: step.force } : {};
+    return step.closes && cell.driver.gripControl.force !== 'ignored' ? { force: step.force } : {};
   const speed = cell.limits.max_speed;
   return goal.kind === 'pose' ? { speed, rpy: poseOf(cell.stage.chain.forward(step.end.joints)).rpy } : { speed };
 }

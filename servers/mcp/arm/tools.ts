@@ -7,7 +7,7 @@ import { type DeviceTool, tool } from '../device.ts';
 import { joints, motionsOf, position, rpy } from './motions.ts';
 
 const MAX_STEPS = 32;
-const UNITS = { joints: '°', rpy: '°', position: 'm', speed: 'm/s', force: 'N' };
+const UNITS = { joints: '°', rpy: '°', position: 'm', speed: 'm/s', force: 'N', width: 'm' };
 const RETURNS_TASK =
   'The arm must be at rest, and you must have read its state since anything moved. Returns { task_id, state } once it has started; poll get_task_status until it ends.';
 
