@@ -45,7 +45,6 @@ async function tryCell(given, name?, content?) {
     await (async () => planner.plan(start, [goal]))().then(expectFinite, (error) =>
       expect(error).toBeInstanceOf(Refusal),
     );
-  world.data.delete();
   engine.model.delete();
   return true;
 }
