@@ -1,118 +1,163 @@
 /** Finds objects in a frame's colour and depth alone. It knows nothing of the scene's objects. */
-import { Box2, Vector2, type Vector3 } from 'three';
+import type { Vector3 } from 'three';
 import type { Frame } from '../contract/camera-frame.ts';
 import { RADIANS_PER_DEGREE } from '../contract/joints.ts';
+import type { Vec3 } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
+import type { Sighting } from '../contract/sighting.ts';
+import { fitOutline, insetOf } from './outline.ts';
+import { type Patch, patchesIn } from './patches.ts';
 import { requireDepth, unprojector } from './points.ts';
 
-const MIN_SATURATION = 0.5;
-const MIN_PIXELS = 40;
 /** The largest are kept. */
 const MAX_OBJECTS = 100;
+/** How many pairs of patches are tried as parts of one object. */
+const MAX_JOINS = 20;
 /** How far below its highest point an object's top reaches, in metres. */
 const TOP_BAND = 0.003;
-/** Enough points of an object to find its top by, and of a top to find its outline by. */
-const SURFACE_POINTS = 8000;
-const OUTLINE_POINTS = 600;
-/** Each name, with the hue in degrees at which the next begins. */
-const HUES = [
-  ['red', 15],
-  ['orange', 42],
-  ['yellow', 72],
-  ['green', 170],
-  ['blue', 260],
-  ['purple', 335],
-  ['red', 360],
-] as const;
-const ORIGIN = new Vector2();
+/** Points this far inside an outline are not on its outer wall, and this far, not on its inner wall either. */
+const INSIDE = { wall: 0.0025, floor: 0.008 };
+const CURVED_FOOT = 0.003;
+/** Enough points of an object to measure it by, and of its walls to turn its outline by. */
+const SURFACE_POINTS = 12_000;
+const WALL_POINTS = 600;
+
+export interface Detection extends Omit<Sighting, 'id'> {
+  color: string;
+  pixel: [number, number];
+  /** Whether some of its outline is hidden, so that its measures are guesses. */
+  partial: boolean;
+}
 
 const thinned = <Item>(items: Item[], most: number) => {
   const stride = Math.ceil(items.length / most);
   return items.filter((_, i) => i % stride === 0);
 };
 
-function colorAt(rgb: Uint8Array, pixel: number): string | undefined {
-  const red = rgb[3 * pixel] as number;
-  const green = rgb[3 * pixel + 1] as number;
-  const blue = rgb[3 * pixel + 2] as number;
-  const most = Math.max(red, green, blue);
-  const chroma = most - Math.min(red, green, blue);
-  if (chroma <= most * MIN_SATURATION) return undefined;
-  const sixths =
-    most === red
-      ? 6 + (green - blue) / chroma
-      : most === green
-        ? 2 + (blue - red) / chroma
-        : 4 + (red - green) / chroma;
-  return HUES.find(([, until]) => (sixths % 6) * 60 < until)?.[0];
+/** All that a patch shows by itself. Where it stands depends on the others. */
+function measure(frame: Frame, patch: Patch) {
+  const { depth, camera } = frame;
+  const pointAt = unprojector(frame);
+  const edge = patch.border.map(([inside]) => pointAt(inside));
+  const points = [...thinned(patch.pixels, SURFACE_POINTS).map((pixel) => pointAt(pixel)), ...edge];
+  const highest = points.reduce((best, point) => (point.z > best.z ? point : best));
+  const top = highest.z;
+  const lowest = points.reduce((least, { z }) => Math.min(least, z), top);
+  const eye = pointAt(0, 0);
+  const range = eye.distanceTo(highest);
+  const pixelSize = range / camera.fy;
+
+  const misses = patch.border.flatMap(([, outside]) => {
+    const atTop = (top - eye.z) / (pointAt(outside, 1).z - eye.z);
+    return atTop > 0 && (depth[outside] as number) > atTop + pixelSize ? pointAt(outside, atTop) : [];
+  });
+  const below = points.filter(({ z }) => z < top - TOP_BAND);
+  const pitch = pixelSize * Math.min(range / Math.abs(eye.z - top), 4);
+  const outline = fitOutline({ points, walls: thinned(below, WALL_POINTS), misses, eye, pitch });
+  if (!outline) return undefined;
+
+  const inset = (point: Vector3) => insetOf(outline, point);
+  const middle = Math.min(outline.size.x, outline.size.y) / 4;
+  const inner = below.filter((point) => inset(point) > INSIDE.wall);
+  const hasLid = points.some((point) => point.z >= top - TOP_BAND && inset(point) > middle + INSIDE.wall);
+  const levels = inner.flatMap((point) => (inset(point) > INSIDE.floor ? point.z : [])).sort((a, b) => a - b);
+  // Its foot shows where the pixel next to its lowest points is not something in front.
+  const showsFoot = patch.border.some(
+    ([inside, outside], i) =>
+      (edge[i] as Vector3).z < lowest + pixelSize &&
+      (!depth[outside] || pointAt(outside).z < lowest - pixelSize / 20) &&
+      (depth[outside] as number) > (depth[inside] as number) - 2 * pitch,
+  );
+  const hollow = !hasLid && inner.length > points.length / 50;
+  // Seeing past it within its outline means that it has another shape, or is two things.
+  const ground = patch.border.map(([, outside]) => pointAt(outside)).filter(({ z }) => z < lowest);
+  if ((hollow ? ground : misses).some((point) => inset(point) > 3 * pitch)) outline.isWhole = false;
+  return {
+    patch,
+    outline,
+    top,
+    lowest,
+    /** Of its underside, once that is worked out. */
+    bottom: lowest,
+    showsFoot,
+    pixelSize,
+    hollow,
+    innerFloor: levels[Math.floor(levels.length / 2)],
+  };
 }
 
-function* patches({ rgb, depth, camera: { width } }: Frame) {
-  const taken = new Uint8Array(depth.length);
-  for (let seed = 0; seed < depth.length; seed++) {
-    const color = taken[seed] || !depth[seed] ? undefined : colorAt(rgb, seed);
-    if (!color) continue;
-    const pixels = [seed];
-    taken[seed] = 1;
-    for (const pixel of pixels) {
-      const column = pixel % width;
-      for (const next of [pixel - width, pixel + width, column ? pixel - 1 : -1, column < width - 1 ? pixel + 1 : -1]) {
-        if (taken[next] !== 0 || !depth[next] || colorAt(rgb, next) !== color) continue;
-        taken[next] = 1;
-        pixels.push(next);
-      }
-    }
-    if (pixels.length >= MIN_PIXELS) yield { color, pixels };
+type Shape = NonNullable<ReturnType<typeof measure>>;
+
+/** Something in front can cut an object's picture into parts. Takes the largest first. */
+function rejoined(frame: Frame, shapes: Shape[]): Shape[] {
+  const kept: Shape[] = [];
+  let joins = 0;
+  for (const shape of shapes) {
+    const { color, pixels, border } = shape.patch;
+    const isPartOf = (other: Shape, index: number) => {
+      if (other.patch.color !== color || shape.top > other.top + TOP_BAND) return false;
+      const isWithin = insetOf(other.outline, shape.outline.center) > 0 && shape.top > other.lowest;
+      if (isWithin && other.outline.isWhole) return true;
+      const mayFit =
+        isWithin || (shape.top > other.top - TOP_BAND && !(shape.outline.isWhole && other.outline.isWhole));
+      if (!mayFit || ++joins > MAX_JOINS) return false;
+      const patch = { color, pixels: [...other.patch.pixels, ...pixels], border: [...other.patch.border, ...border] };
+      const both = measure(frame, patch);
+      if (!both || !(isWithin || (both.outline.isWhole && both.hollow))) return false;
+      kept[index] = both;
+      return true;
+    };
+    if (!kept.some(isPartOf)) kept.push(shape);
+  }
+  return kept;
+}
+
+/** Finds each one's underside, from the table up. A foot may be hidden, as it is behind a tray's wall. */
+function stand(shapes: Shape[], floor: number): void {
+  const settled: Shape[] = [];
+  for (const shape of shapes.toSorted((a, b) => a.lowest - b.lowest)) {
+    const { lowest, pixelSize, outline } = shape;
+    const levelOf = ({ hollow, innerFloor, bottom, top }: Shape) => (hollow ? (innerFloor ?? bottom) : top);
+    const [base] = settled
+      .filter((other) => insetOf(other.outline, outline.center) > 0 && levelOf(other) < lowest + pixelSize)
+      .sort((a, b) => levelOf(b) - levelOf(a));
+    const level = base ? levelOf(base) : floor;
+    const gap = lowest - level;
+    const isCovered = base && !base.hollow && !base.outline.isWhole;
+    // The lowest pixel is about a pixel above the foot, and more where that curves out of sight.
+    const rests = !shape.showsFoot || (!isCovered && gap < 2 * pixelSize + (outline.round ? CURVED_FOOT : 0));
+    shape.bottom = rests ? Math.min(level, lowest) : lowest - Math.min(gap, pixelSize * 1.3) / 2;
+    if (isCovered && shape.bottom - level < 2 * pixelSize) base.top = shape.bottom;
+    settled.push(shape);
   }
 }
 
-/** The smallest rectangle around some points, with its yaw in degrees. */
-function outlineOf(points: Vector3[]) {
-  const sample = thinned(points, OUTLINE_POINTS);
-  const turned = new Vector2();
-  const candidates = Array.from({ length: 45 }, (_, i) => {
-    const yaw = 2 * i - 44;
-    const box = new Box2();
-    const [cos, sin] = [Math.cos(yaw * RADIANS_PER_DEGREE), Math.sin(yaw * RADIANS_PER_DEGREE)];
-    for (const { x, y } of sample) box.expandByPoint(turned.set(cos * x + sin * y, cos * y - sin * x));
-    const size = box.getSize(new Vector2());
-    return {
-      yaw,
-      size,
-      area: size.x * size.y,
-      center: box.getCenter(new Vector2()).rotateAround(ORIGIN, yaw * RADIANS_PER_DEGREE),
-    };
-  });
-  return candidates.reduce((best, each) => (each.area < best.area ? each : best));
+function detectionOf({ patch: { color, pixels }, outline, top, bottom, hollow }: Shape, width: number): Detection {
+  const { center, size, yaw, round, isWhole } = outline;
+  // A cup that is partly hidden may not look round.
+  const isCup = round || (!isWhole && top - bottom > Math.max(size.x, size.y) / 2);
+  const mean = (of: (pixel: number) => number) =>
+    Math.round(pixels.reduce((sum, pixel) => sum + of(pixel), 0) / pixels.length);
+  return {
+    color,
+    label: `${color} ${hollow ? (isCup ? 'cup' : 'tray') : 'block'}`,
+    pixel: [mean((pixel) => pixel % width), mean((pixel) => Math.floor(pixel / width))],
+    position: [center.x, center.y, (top + bottom) / 2].map(rounded) as Vec3,
+    size: [size.x, size.y, top - bottom].map(rounded) as Vec3,
+    yaw: Math.round((10 * yaw) / RADIANS_PER_DEGREE) / 10 + 0,
+    top: rounded(top),
+    round,
+    hollow,
+    partial: !isWhole,
+  };
 }
 
 /** `floor` is the height of the table. */
-export function detect(frame: Frame, floor: number) {
+export function detect(frame: Frame, floor: number): Detection[] {
   requireDepth(frame);
-  const { width } = frame.camera;
-  const pointAt = unprojector(frame);
-  const found = [];
-  const all = [...patches(frame)];
-  const largest = new Set(all.toSorted((a, b) => b.pixels.length - a.pixels.length).slice(0, MAX_OBJECTS));
-  for (const { color, pixels } of all.filter((patch) => largest.has(patch))) {
-    const points = thinned(pixels, SURFACE_POINTS).map((pixel) => pointAt(pixel));
-    const top = points.reduce((highest, { z }) => Math.max(highest, z), floor);
-    // The camera sees only the near side of an object, but all around its top.
-    const rim = points.filter(({ z }) => z > top - TOP_BAND);
-    if (!rim.length) continue;
-    const { center, size, yaw } = outlineOf(rim);
-    const hollow = rim.every(({ x, y }) => Math.hypot(x - center.x, y - center.y) > Math.min(size.x, size.y) / 4);
-    const kind = hollow ? (top - floor > Math.max(size.x, size.y) / 2 ? 'cup' : 'tray') : 'block';
-    const mean = (of: (pixel: number) => number) =>
-      Math.round(pixels.reduce((sum, pixel) => sum + of(pixel), 0) / pixels.length);
-    found.push({
-      label: `${color} ${kind}`,
-      pixel: [mean((pixel) => pixel % width), mean((pixel) => Math.floor(pixel / width))],
-      position: [center.x, center.y, (top + floor) / 2].map(rounded),
-      size: [size.x, size.y, top - floor].map(rounded),
-      yaw: kind === 'cup' ? 0 : yaw,
-      top: rounded(top),
-    });
-  }
-  return found;
+  const largest = [...patchesIn(frame)].sort((a, b) => b.pixels.length - a.pixels.length).slice(0, MAX_OBJECTS);
+  const measured = largest.flatMap((patch) => measure(frame, patch) ?? []);
+  const shapes = rejoined(frame, measured).filter(({ top }) => top > floor - TOP_BAND);
+  stand(shapes, floor);
+  return shapes.map((shape) => detectionOf(shape, frame.camera.width));
 }

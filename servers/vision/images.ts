@@ -4,7 +4,7 @@ import { Refusal } from '../contract/refusal.ts';
 import { encodeJpeg, encodePng, type Region } from '../drivers/cameras/codec.ts';
 
 /** Under 750 KB as base64. */
-const MAX_IMAGE_BYTES = 500_000;
+export const MAX_IMAGE_BYTES = 500_000;
 
 const pixelsOf = ({ rgb, camera: { width, height } }: Frame) => ({ width, height, rgb });
 

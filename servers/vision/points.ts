@@ -25,6 +25,17 @@ export function unprojector({ camera: { width, fx, fy, cx, cy, pose }, depth }: 
       .applyMatrix4(toBase);
 }
 
+/** Whether what the camera sees in the direction of a point lies more than `margin` behind it. */
+export function seesPast(
+  { camera: { width, height, fx, fy, cx, cy, pose }, depth }: Frame,
+  point: Vector3,
+  margin: number,
+) {
+  const { x, y, z } = point.clone().applyMatrix4(matrixOf(pose).invert());
+  const [u, v] = [Math.floor(cx + (fx * x) / z), Math.floor(cy + (fy * y) / z)];
+  return z > 0 && u >= 0 && v >= 0 && u < width && v < height && (depth[v * width + u] as number) > z + margin;
+}
+
 /** What a pixel shows: by the camera's depth, or else where its ray meets the level plane at `level`. */
 export function locate(frame: Frame, [u = 0, v = 0]: number[], level?: number): { position: Vec3; depth: number } {
   requireDepth({ ...frame, flat: frame.flat && level === undefined });

@@ -8,6 +8,7 @@ import { frameOf, takeShot } from '../drivers/cameras/real-camera.ts';
 import { type PackedScene, perScene } from '../model/scene.ts';
 import { detect } from './detect.ts';
 import { pngOf, viewOf } from './images.ts';
+import { markedView } from './marks.ts';
 import { pictureOf } from './picture.ts';
 import { cloudOf, locate } from './points.ts';
 import { Rasteriser } from './rasteriser.ts';
@@ -19,6 +20,7 @@ const api = {
   shoot: async (settings: CellSettings) => frameOf(await takeShot(settings), settings.camera?.pose),
   picture: (scene: PackedScene, plan: Plan) => new Uint8Array(pictureOf(rasteriserOf(scene), plan)),
   view: viewOf,
+  markedView,
   detect,
   locate,
   savePng: (frame: Frame, path: string) => writeFile(path, pngOf(frame)),
