@@ -15,6 +15,7 @@ const roles = {
   arm: {
     get_current_pose: 'read',
     get_task_status: 'read',
+    describe_cell: 'read',
     move_to_joint_pose: 'actuate',
     move_to_cartesian_pose: 'actuate',
     move_to_named_pose: 'actuate',
@@ -25,7 +26,7 @@ const roles = {
     release: 'actuate',
     stop: 'stop',
   },
-  camera: { capture_frame_ref: 'read', get_frame: 'read', locate: 'read', detect_objects: 'read' },
+  camera: { look: 'read', capture_frame_ref: 'read', get_frame: 'read', locate: 'read', detect_objects: 'read' },
 } as const;
 
 function open(options: Opaque<CellOptions>, events: CellEvents) {

@@ -47,6 +47,7 @@ function cellControls({ settings }: Config): Control[] {
   const { driver, limits, unattended } = settings.cell as CellSettings;
   const speeds = `${limits.max_speed} m/s (${limits.max_high_speed} in high mode)`;
   const zones = limits.keep_out.map(({ name }) => name).join(', ');
+  const age = limits.max_state_age ? `, and under ${limits.max_state_age} s old` : '';
   const attendance = {
     name: 'A person for real motion',
     inForce: !unattended,
@@ -57,7 +58,7 @@ function cellControls({ settings }: Config): Control[] {
   return [
     { name: 'Arm limits', inForce: true, detail: `${speeds}, ${limits.max_force} N of grip. The driver is ${driver}.` },
     ...(driver === 'sim' ? [] : [attendance]),
-    { name: 'Fresh state', inForce: true, detail: `A move needs a reading under ${limits.max_state_age} s old.` },
+    { name: 'Fresh state', inForce: true, detail: `A move needs a reading that is still true${age}.` },
     { name: 'Keep-out zones', inForce: zones !== '', detail: zones || 'None in the config. A scene may have its own.' },
   ];
 }

@@ -5,6 +5,7 @@ import type { Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
 
 const HOLD_PROGRESS_MS = 5000;
+const MAX_WAIT_SECONDS = 45;
 const OURS = 'interlock/';
 /** Some servers match keys in any letter case, and would obey a twin of the key that we checked. */
 const CHECKED_KEY = /^(name|arguments|uri|_meta)$/iu;
@@ -25,6 +26,11 @@ const previewAnswer = z.union([
     payload: z.unknown().optional(),
   }),
 ]);
+
+/** The seconds that a call asks a built-in server to wait, which do not count as its silence. */
+function waitIn({ arguments: args }: JsonObject): number {
+  return isObject(args) && typeof args.wait === 'number' ? Math.min(Math.max(args.wait, 0), MAX_WAIT_SECONDS) : 0;
+}
 
 let lastToken = 0;
 
@@ -78,7 +84,7 @@ export class Exchange {
     this.caller.handedTo = server;
     const result = await channel.request(method, params, {
       caller: this.caller,
-      timeoutMs: settings.call_timeout_seconds * 1000,
+      timeoutMs: (settings.call_timeout_seconds + (settings.builtin ? waitIn(params) : 0)) * 1000,
     });
     if (!isObject(result)) throw new NoAnswer('the answer was not an object');
     return result;

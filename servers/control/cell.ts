@@ -2,7 +2,6 @@ import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import type { Latch } from '../../common/latch.ts';
 import { protective } from '../../common/stop.ts';
-import { ageOf, awakeSince } from '../contract/clock.ts';
 import type { Offered, Plan, PlanStep, Snapshot, SpeedMode } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import type { Goal } from '../contract/goals.ts';
@@ -19,6 +18,7 @@ import { Freshness, whatMoved } from './freshness.ts';
 import { type Offer, Offers, OPERATOR, type OpenOffer, type Owner } from './offers.ts';
 import type { CellEvents, CellOptions } from './options.ts';
 import { Replays } from './replays.ts';
+import { Sightings } from './sightings.ts';
 import type { Stage } from './stage.ts';
 import { Task } from './tasks.ts';
 import { Trace } from './trace.ts';
@@ -61,6 +61,7 @@ export class Cell {
   readonly camera: Camera;
   readonly freshness: Freshness;
   readonly frames: FrameStore;
+  readonly sightings: Sightings;
   readonly replays: Replays;
   readonly offers = new Offers((digests, why) => this.station.events.withdrawn(digests, why));
   /** One that has ended is kept without its plan and its trace. */
@@ -85,7 +86,13 @@ export class Cell {
     readonly station: Surroundings,
   ) {
     this.camera = new Camera(station.vision);
-    this.freshness = new Freshness(stage.scene);
+    this.freshness = new Freshness(stage.scene, this.simulation !== undefined);
+    this.sightings = new Sightings({
+      freshness: this.freshness,
+      model: () => this.model,
+      measure: () => this.driver.measure(),
+      toolAt: (joints) => this.stage.chain.forward(joints).clone(),
+    });
     this.frames = new FrameStore(station.options.stateDir, station.vision);
     this.replays = new Replays(station.options.stateDir, looksOf(this.model));
     driver.onmeasure = () => this.supervise();
@@ -116,7 +123,9 @@ export class Cell {
   async preview(goals: Goal[], { stateSeq, frameId, seenFrameId }: Basis, owner: Owner): Promise<Offered> {
     this.requireIdle();
     this.freshness.requireState(stateSeq, this.measure());
-    if (frameId !== undefined) this.freshness.requireFrame(this.frames.stampOf(frameId));
+    // Leaving the frame out is no way around its check. A named pose aims at nothing, and is how to get out of the view.
+    const aimedBy = frameId ?? (goals.every(({ kind }) => kind === 'named') ? undefined : seenFrameId);
+    if (aimedBy !== undefined) this.freshness.requireFrame(this.frames.stampOf(aimedBy), frameId !== undefined);
     const plan = await this.plan(goals);
     const shown = frameId ?? seenFrameId ?? '';
     const takenAt = this.frames.takenAt(shown);
@@ -215,6 +224,7 @@ export class Cell {
   adopt(stage: Stage, driver: Driver): void {
     [this.stage, this.driver] = [stage, driver];
     this.freshness.adopt(stage.scene);
+    this.sightings.outdate();
     this.replays.adopt(looksOf(this.model));
     this.cancelPlanning();
     if (this.highSpeedFor) this.setMode(undefined, undefined, 'normal, because the cell was edited');
@@ -239,7 +249,7 @@ export class Cell {
       throw new Refusal(
         'busy',
         'The arm is still moving.',
-        `Task ${this.running.id} is running. Poll get_task_status until it ends.`,
+        `Task ${this.running.id} is running. Call get_task_status with wait.`,
       );
   }
 
@@ -319,6 +329,7 @@ export class Cell {
     const danger = measured.fault || (this.running && this.guard?.dangerIn(measured));
     if (danger && !this.station.latch.stop) this.station.stop(protective(danger));
     this.freshness.watch(measured, (object) => object === measured.holding || Boolean(this.running?.handles(object)));
+    this.sightings.watch(measured);
     this.running?.observe(measured);
     if (performance.now() - this.publishedAt >= TELEMETRY_MS) this.publish(measured);
   }
@@ -343,8 +354,8 @@ export class Cell {
   private whyStale({ offer, since }: OpenOffer, now: Snapshot): string | undefined {
     if (!('plan' in offer)) return undefined;
     if (offer.plan.scene !== this.stage.scene.version) return 'The scene was edited.';
-    const slept = ageOf(since) - awakeSince(since) > this.limits.max_state_age * 1000;
-    return slept ? 'The computer slept, or its clock jumped.' : whatMoved(this.model.robot, offer.plan.start, now);
+    if (this.freshness.hasSleptSince(since)) return 'The computer slept, or its clock jumped.';
+    return whatMoved(this.model.robot, offer.plan.start, now);
   }
 
   private invalidate(which: (offer: Offer) => boolean, why: string): void {

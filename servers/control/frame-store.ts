@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import type { Frame } from '../contract/camera-frame.ts';
 import { awakeSince, type Instant } from '../contract/clock.ts';
 import { Refusal } from '../contract/refusal.ts';
@@ -10,10 +11,13 @@ import type { Vision } from './workers.ts';
 
 const FRAMES_KEPT = 16;
 const MEGABYTES_KEPT = 256;
+const STAMPS_KEPT = 1000;
 
 /** The newest frames, each also as a PNG file and, once asked for, as a point cloud. */
 export class FrameStore {
-  private readonly frames = new Map<string, { frame: Frame; stamp: SceneStamp; at: number; cloud?: Promise<object> }>();
+  private readonly frames = new Map<string, { frame: Frame; at: number; cloud?: Promise<object> }>();
+  /** These outlast the pixels, so that other clients' frames do not make one's own stale. */
+  private readonly stamps = new LRUCache<string, SceneStamp>({ max: STAMPS_KEPT });
   private readonly folder: string;
   private seq = 0;
 
@@ -32,7 +36,8 @@ export class FrameStore {
     const path = this.pathOf(frame_id, 'png');
     const reference = { frame_id, path, width, height, seq: ++this.seq, timestamp: new Date().toISOString() };
     await this.vision.ask((them) => them.savePng(frame, path));
-    this.frames.set(frame_id, { frame, stamp, at: Date.parse(reference.timestamp) });
+    this.frames.set(frame_id, { frame, at: Date.parse(reference.timestamp) });
+    this.stamps.set(frame_id, stamp);
     const bytes = frame.rgb.byteLength + (frame.flat ? 0 : frame.depth.byteLength);
     const fitting = Math.floor((MEGABYTES_KEPT * 2 ** 20) / bytes);
     const old = [...this.frames.keys()].slice(0, -Math.min(fitting, FRAMES_KEPT));
@@ -45,12 +50,12 @@ export class FrameStore {
   }
 
   stampOf(id: string): SceneStamp | undefined {
-    return this.frames.get(id)?.stamp;
+    return this.stamps.get(id);
   }
 
   /** One frame may serve several moves, so it does not age while one that was asked for after it awaits approval. */
   creditWait(since: Instant): void {
-    for (const { stamp } of this.frames.values())
+    for (const stamp of this.stamps.values())
       if (stamp.at.monotonic <= since.monotonic) stamp.waitedMs += awakeSince(since);
   }
 
@@ -76,11 +81,7 @@ export class FrameStore {
 
   private entry(id: string) {
     const entry = this.frames.get(id);
-    if (!entry)
-      throw new Refusal(
-        'not_found',
-        `Only the newest frames are kept, ${FRAMES_KEPT} at most. Call capture_frame_ref.`,
-      );
+    if (!entry) throw new Refusal('not_found', `Only the newest frames are kept, ${FRAMES_KEPT} at most. Call look.`);
     return entry;
   }
 

@@ -1,16 +1,19 @@
 import { Quaternion, Vector3 } from 'three';
-import { ageOf, type Instant, instant } from '../contract/clock.ts';
+import { ageOf, awakeSince, type Instant, instant } from '../contract/clock.ts';
 import type { Snapshot } from '../contract/console.ts';
 import { isAt, RADIANS_PER_DEGREE, TOLERANCE } from '../contract/joints.ts';
 import type { Pose, Robot } from '../contract/model.ts';
 import { READ_AGAIN, Refusal } from '../contract/refusal.ts';
+import { UNCHECKED_SECONDS } from '../contract/settings/cell.ts';
 import type { Scene } from '../model/scene.ts';
 
 const TURN_TOLERANCE = 3 * RADIANS_PER_DEGREE;
 const DISTANCE_TOLERANCE = TOLERANCE.prismatic;
 const REMEMBERED = 1000;
 
-const hasShifted = (before: Pose, now: Pose) =>
+export const LOOK_AGAIN = 'Call look, and aim by the new frame.';
+
+export const hasShifted = (before: Pose, now: Pose) =>
   new Vector3(...before.position).distanceTo(new Vector3(...now.position)) > DISTANCE_TOLERANCE ||
   new Quaternion(...before.quaternion).angleTo(new Quaternion(...now.quaternion)) > TURN_TOLERANCE;
 
@@ -29,6 +32,7 @@ export interface SceneStamp {
   /** How much of its age was spent waiting for approvals that were asked for after it was taken. */
   waitedMs: number;
   disturbances: number;
+  scene: Snapshot;
 }
 
 /** What clients were shown, so that a move can be checked against what its caller knew. */
@@ -40,7 +44,11 @@ export class Freshness {
   private readonly given = new Map<number, { snapshot: Snapshot; at: Instant }>();
   private resting: Pose[] = [];
 
-  constructor(private scene: Scene) {}
+  constructor(
+    private scene: Scene,
+    /** Whether the cell knows when an object moves, as only a simulation does. */
+    private readonly sensesObjects: boolean,
+  ) {}
 
   /** What was seen of the scene before this one is stale. */
   adopt(scene: Scene): void {
@@ -51,7 +59,20 @@ export class Freshness {
   }
 
   private get maxAgeSeconds(): number {
-    return this.scene.limits.max_state_age;
+    return this.scene.limits.max_state_age ?? UNCHECKED_SECONDS;
+  }
+
+  /** Nothing was watched during a sleep, so nothing from before one is trusted. */
+  hasSleptSince(then: Instant): boolean {
+    return ageOf(then) - awakeSince(then) > this.maxAgeSeconds * 1000;
+  }
+
+  /** What can be checked again does not age, unless the user has set a limit. */
+  private whyOld(at: Instant, waitedMs: number, isCheckable: boolean): string | undefined {
+    const old = `is over ${this.maxAgeSeconds} s old`;
+    if (this.hasSleptSince(at)) return `${old}: the computer slept, or its clock jumped.`;
+    const ages = !isCheckable || this.scene.limits.max_state_age !== undefined;
+    return ages && ageOf(at) - waitedMs > this.maxAgeSeconds * 1000 ? `${old}.` : undefined;
   }
 
   record(snapshot: Snapshot): number {
@@ -65,8 +86,8 @@ export class Freshness {
     const known = seq === undefined ? undefined : this.given.get(seq);
     if (seq === undefined) throw stale("You have not read the arm's current state.");
     if (!known) throw stale(`No state that is still kept has the seq ${seq}.`);
-    if (ageOf(known.at) > this.maxAgeSeconds * 1000)
-      throw stale(`The state that you read is over ${this.maxAgeSeconds} s old.`);
+    const old = this.whyOld(known.at, 0, true);
+    if (old) throw stale(`The state that you read ${old}`);
     if (whatMoved(this.scene.model.robot, known.snapshot, now))
       throw stale('Something has moved since you read the state.');
   }
@@ -82,15 +103,22 @@ export class Freshness {
     });
   }
 
-  stamp(): SceneStamp {
-    return { at: instant(), waitedMs: 0, disturbances: this.disturbances };
+  stamp(scene: Snapshot): SceneStamp {
+    return { at: instant(), waitedMs: 0, disturbances: this.disturbances, scene };
   }
 
-  requireFrame(taken: SceneStamp | undefined): void {
-    const stale = (why: string) => new Refusal('stale_state', why, 'Call capture_frame_ref, and aim by the new frame.');
-    if (!taken) throw stale('That frame is no longer kept.');
-    if (ageOf(taken.at) - taken.waitedMs > this.maxAgeSeconds * 1000)
-      throw stale(`That frame is over ${this.maxAgeSeconds} s old.`);
-    if (taken.disturbances !== this.disturbances) throw stale('The scene has changed since that frame.');
+  /** `frame` is what the refusal calls it. */
+  requireYoung({ at, waitedMs }: SceneStamp, frame: string): void {
+    const old = this.whyOld(at, waitedMs, this.sensesObjects);
+    if (old) throw new Refusal('stale_state', `${frame} ${old}`, LOOK_AGAIN);
+  }
+
+  /** `isNamed` says whether the caller named the frame, or it is the last that the caller was given. */
+  requireFrame(taken: SceneStamp | undefined, isNamed: boolean): void {
+    const frame = isNamed ? 'That frame' : 'The last frame that you saw';
+    const stale = (why: string) => new Refusal('stale_state', why, LOOK_AGAIN);
+    if (!taken) throw stale(`${frame} is no longer kept.`);
+    this.requireYoung(taken, frame);
+    if (taken.disturbances !== this.disturbances) throw stale(`The scene has changed since ${frame.toLowerCase()}.`);
   }
 }

@@ -7,14 +7,14 @@ import {
   ListPromptsRequestSchema,
   ListToolsRequestSchema,
   McpError,
-  type Tool,
 } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import manifest from '../../package.json' with { type: 'json' };
-import { CellError, Refusal } from '../contract/refusal.ts';
+import { CellError } from '../contract/refusal.ts';
 import { confirm } from './confirm.ts';
 import type { Device, DeviceTool } from './device.ts';
 import { serveResources } from './resources.ts';
+import { listedSchema, validated } from './schema.ts';
 
 const PreviewRequest = z.object({
   method: z.literal('interlock/preview'),
@@ -35,29 +35,39 @@ function lookUp<Value>(table: Record<string, Value>, key: string): Value {
   return table[key] as Value;
 }
 
-function validated({ input }: DeviceTool, args: unknown) {
-  const parsed = input.safeParse(args ?? {});
-  if (!parsed.success) throw new Refusal('limit_exceeded', `Correct the arguments.\n${z.prettifyError(parsed.error)}`);
-  return parsed.data;
+/** Given `structuredContent`, Codex and Claude Code show the model nothing else, so a result with an image has none. */
+function answered({ image, fact, ...result }: Awaited<ReturnType<DeviceTool['run']>>): CallToolResult {
+  const text = JSON.stringify(result);
+  if (image)
+    return {
+      content: [
+        { type: 'text', text },
+        { type: 'image', mimeType: 'image/jpeg', data: image },
+      ],
+    };
+  return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text), ...withFact(fact) };
 }
 
 /**
  * An MCP server for one client. Behind the proxy it runs only what the proxy had it preview.
  * `alone`, it previews for itself and heeds no `interlock/*` key.
  */
-export function deviceServer({ name, tools, resources, prompts = {}, closed }: Device, alone = false): Server {
+export function deviceServer(
+  { name, instructions, tools, resources, prompts = {}, closed }: Device,
+  alone = false,
+): Server {
   const server = new Server(
     { name, version: manifest.version },
-    { capabilities: { tools: { listChanged: true }, resources: { subscribe: true }, prompts: {} } },
+    { capabilities: { tools: { listChanged: true }, resources: { subscribe: true }, prompts: {} }, instructions },
   );
 
   server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: Object.entries(tools()).map(([name, { description, input, reads = false, preview }]) => ({
+    tools: Object.entries(tools()).map(([name, tool]) => ({
       name,
-      description,
-      inputSchema: z.toJSONSchema(input, { io: 'input', target: 'draft-7' }) as Tool['inputSchema'],
-      annotations: { readOnlyHint: reads, openWorldHint: false },
-      ...(preview && !alone && { _meta: { 'interlock/preview': true } }),
+      description: tool.description,
+      inputSchema: listedSchema(tool),
+      annotations: { readOnlyHint: Boolean(tool.reads), openWorldHint: false },
+      ...(tool.preview && !alone && { _meta: { 'interlock/preview': true } }),
     })),
   }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, call) => {
@@ -68,13 +78,8 @@ export function deviceServer({ name, tools, resources, prompts = {}, closed }: D
       if (preview?.risk === 'high' || preview?.gate) await confirm(server, preview, call);
       if (called.preview) call.signal.throwIfAborted();
       const digest = String(alone ? preview?.digest : params._meta?.['interlock/digest']);
-      const { image, fact, ...result } = await called.run(input, {
-        digest,
-        client: server.getClientVersion()?.name ?? 'a client',
-      });
-      const images = image ? [{ type: 'image', mimeType: 'image/jpeg', data: image }] : [];
-      const text = JSON.stringify(result);
-      return { content: [{ type: 'text', text }, ...images], structuredContent: JSON.parse(text), ...withFact(fact) };
+      const client = server.getClientVersion()?.name ?? 'a client';
+      return answered(await called.run(input, { digest, client, signal: call.signal }));
     } catch (error) {
       return refused(error);
     }

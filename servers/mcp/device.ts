@@ -18,13 +18,15 @@ export interface Preview {
 export interface DeviceTool<Input extends z.ZodObject = z.ZodObject> {
   description: string;
   input: Input;
+  /** What clients are told of `input`, where that has a union, which some refuse. */
+  listed?: z.ZodObject;
   /** Whether it only reads. */
   reads?: boolean;
   preview?(input: z.output<Input>): Promise<Preview>;
   /** `digest` names what was previewed. An `image` in the result is sent as one (a JPEG, as base64), and a `fact` beside the result. */
   run(
     input: z.output<Input>,
-    call: { digest: string; client: string },
+    call: { digest: string; client: string; signal: AbortSignal },
   ): Promise<{ image?: string; fact?: string; [field: string]: unknown }>;
 }
 
@@ -39,6 +41,8 @@ interface DeviceResource {
 
 export interface Device {
   name: string;
+  /** How to begin, for the client's model. */
+  instructions: string;
   tools(): Record<string, DeviceTool>;
   resources: Record<string, DeviceResource>;
   prompts?: Record<string, Omit<Prompt, 'name'> & { text(args: Record<string, string>): string }>;

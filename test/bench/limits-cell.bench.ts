@@ -50,8 +50,8 @@ async function attempt({
   const scales = setInterval(weigh, 10);
   const call = async (name, input = {}) => {
     const result = await client.callTool({ name, arguments: input }, undefined, { timeout: PATIENCE_MS });
-    if (result.isError || result.structuredContent.feasible === false) throw new Error(result.content[0].text);
-    return result.structuredContent;
+    if (result.isError || result.structuredContent?.feasible === false) throw new Error(result.content[0].text);
+    return JSON.parse(result.content[0].text);
   };
   const problem = await client
     .connect(transport, { timeout: PATIENCE_MS })

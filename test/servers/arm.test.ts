@@ -131,8 +131,8 @@ test('something fragile gets less force, and opening fingers are checked too', a
   expect((await goTo([0.66, 0.32, 0.2])).status).toBe('succeeded');
 });
 
-test('a move needs a state that is read, young and still true', async () => {
-  const { arm, command, connectArm, finish } = await rig();
+test('a move needs a state that is read, still true, and as young as the user asks', async () => {
+  const { arm, command, connectArm, finish } = await rig({ limits: { max_state_age: 60 } });
   const move = (more = {}, client = arm) => client.call('move_to_joint_pose', { joints: HOME.with(0, 5), ...more });
   expect(await move()).toMatch(/^stale_state: You have not read/);
   await arm.readResource({ uri: 'status://arm/current' });

@@ -196,8 +196,26 @@ test('a sleep ages states, frames and waiting plans', async () => {
   expect(withdrawn).toEqual([{ digests: [digest], why: expect.stringContaining('slept') }]);
 });
 
+test('by default a simulation refuses nothing for its age, since it can check it again', async () => {
+  const { arm, camera, cell } = await rigWith({}, {}, false);
+  const { frame_id } = await camera.call('look');
+  const { seq } = await arm.call('get_current_pose');
+  for (const clock of [Date, performance]) shiftClock(clock, HOURS_8);
+  expect((await preview(arm, 'release', { frame_id, state_seq: seq })).digest).toBeDefined();
+  expect(cell.sightings.get('red-cup').label).toBe('red cup');
+});
+
+test('a max_state_age holds for a frame that the move does not name, and for its objects', async () => {
+  const { connectBoth, cell } = await rigWith({ limits: { max_state_age: 10 } }, {}, false);
+  const { arm, camera } = await connectBoth();
+  await camera.call('look');
+  shiftClock(performance, 11_000);
+  expect((await preview(arm, 'release')).refusal.content[0].text).toMatch(/last frame that you saw is over 10 s old/);
+  expect(() => cell.sightings.get('red-cup')).toThrow(/^stale_state.*over 10 s old/);
+});
+
 test('the wait for approval is credited only to frames taken before it', async () => {
-  const { arm, camera, cell, finish } = await rigWith({}, {}, false);
+  const { arm, camera, cell, finish } = await rigWith({ limits: { max_state_age: 60 } }, {}, false);
   const before = await camera.call('capture_frame_ref');
   const { digest } = await preview(arm, 'release');
   const pass = shiftClock(performance, 50_000);

@@ -1,7 +1,7 @@
 import { createServer } from 'node:http';
 import sharp from 'sharp';
 import { Matrix4, Vector3 } from 'three';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { calibrate } from '../../servers/vision/calibration.ts';
 import { EMULATORS, openCell } from './drivers-rig.ts';
 import { seeded } from './rig.ts';
@@ -46,6 +46,23 @@ test.for([1, 2])(
     expect(await cell.camera.call('capture_frame_ref')).toContain('cut short');
   },
 );
+
+test("a real camera's frame ages, named or not, and the arm's state does not", async (context) => {
+  const robot = await EMULATORS['ros 2']();
+  robot.topics = { '/c': { ...LENS, step: 192, encoding: 'rgb8', data: pixels([9, 9, 9]).toString('base64') } };
+  const { arm, camera, cell } = await openCell(context, robot, { camera: { topic: '/c' } });
+  const { frame_id } = await camera.call('look');
+  const { seq, joints } = await arm.call('get_current_pose');
+  // The clocks are shifted only for the checks, or the arm would seem to have fallen silent.
+  const later = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 61_000);
+  const goals = [{ kind: 'joints', joints }];
+  const asked = [{ frameId: frame_id }, { seenFrameId: frame_id }, {}].map((basis) =>
+    cell.preview(goals, { stateSeq: seq, ...basis }, {}).then(() => 'offered', String),
+  );
+  later.mockRestore();
+  const old = expect.stringMatching(/stale_state: .*frame.* is over 60 s old/);
+  expect(await Promise.all(asked)).toEqual([old, old, 'offered']);
+});
 
 test.for(['png', 'jpeg'])(
   'a compressed ROS image in %s keeps its colours, and a damaged one is refused',
@@ -94,6 +111,8 @@ test('an HTTP camera gives a snapshot or the first picture of a stream, and loca
     expect(await still.camera.call(tool, { frame_id: still.frame.frame_id, ...more })).toMatch(
       /^uncalibrated.*interlock calibrate/,
     );
+
+  expect(await still.camera.call('look')).toMatchObject({ width: 128, note: expect.stringContaining('calibrate') });
 
   const {
     camera,

@@ -1,7 +1,6 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { setTimeout as delay } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
@@ -59,23 +58,22 @@ export async function openRig(settings = {}, files = {}, alone = true) {
     await close();
     throw error;
   });
-  const connect = async (server, capabilities = {}) => {
+  const connect = async (server, capabilities = {}, sight = {}) => {
     const [near, far] = InMemoryTransport.createLinkedPair();
     const client = new Client({ name: 'test', version: '1' }, { capabilities });
-    await Promise.all([server(station).connect(far), client.connect(near)]);
-    /** The structured result, or a refusal's text. */
+    await Promise.all([server(station, sight).connect(far), client.connect(near)]);
+    /** The result as data, or a refusal's text. */
     const call = async (name, args = {}) => {
       const result = await client.callTool({ name, arguments: args });
-      return result.isError ? result.content[0].text : result.structuredContent;
+      return result.isError ? result.content[0].text : (result.structuredContent ?? JSON.parse(result.content[0].text));
     };
     return Object.assign(client, { call });
   };
   const [arm, camera] = [await connect(armServer), await connect(cameraServer)];
   const finish = async ({ task_id }) => {
     for (;;) {
-      const status = await arm.call('get_task_status', { task_id });
+      const status = await arm.call('get_task_status', { task_id, wait: 45 });
       if (status.status !== 'running') return status;
-      await delay(5);
     }
   };
   /** Reads the state, asks, and waits for the end. */
@@ -96,6 +94,11 @@ export async function openRig(settings = {}, files = {}, alone = true) {
     finish,
     close,
     connectArm: (capabilities) => connect(armServer, capabilities),
+    /** As behind the proxy, this arm knows which frame this camera gave its client. */
+    connectBoth: async (sight = {}) => ({
+      arm: await connect(armServer, {}, sight),
+      camera: await connect(cameraServer, {}, sight),
+    }),
     goTo: (position, more = {}) => act('move_to_cartesian_pose', { position, rpy: DOWN, ...more }),
     command: (command, more) => runCommand(cell, { command, ...more }, 'tester'),
   };

@@ -4,6 +4,8 @@ import { mcpSettings, rosSettings, urSettings } from './drivers.ts';
 import { flag, kilograms, MIN_SPEED, number, positive, region, section, solid, triple, zone } from './fields.ts';
 
 export const SCENES = ['table', 'sorting', 'obstacles', 'empty'];
+/** How long a real camera's frame lasts, and how long a sleep outdates everything, unless `max_state_age` is set. */
+export const UNCHECKED_SECONDS = 60;
 const REDUCED_SPEED = 0.25;
 const HIGH_SPEED = 0.5;
 const toolSpeed = number.pipe(z.number().min(MIN_SPEED).max(5, 'is in m/s: 250 mm/s is 0.25'));
@@ -22,7 +24,8 @@ const limits = z
     max_contact_force: positive.default(100),
     max_tracking_error: positive.default(2),
     max_payload: positive.default(5),
-    max_state_age: positive.default(60),
+    /** Without it, age refuses only what the cell cannot check again. */
+    max_state_age: positive.optional(),
     workspace: region.optional(),
     keep_out: section(z.array(zone).max(100), []),
   })

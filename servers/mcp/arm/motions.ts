@@ -9,22 +9,12 @@ const triple = z
   .length(3)
   .transform((values) => values as Vec3);
 
-export const joints = z
-  .array(z.number())
-  .max(20)
-  .describe('One value for each joint, from the base out: degrees, or metres for one that slides.');
-export const position = triple.describe('x, y, z of the tool in metres, in the frame of base_link. z is up.');
-export const rpy = triple
-  .optional()
-  .describe('Fixed-axis roll, pitch, yaw in degrees; [180, 0, yaw] points down. The default keeps the orientation.');
+export const joints = z.array(z.number()).max(20).describe('From the base out: degrees, or metres for a slide.');
+export const position = triple.describe('x, y, z in metres from base_link.');
+export const rpy = triple.optional().describe('Degrees; [180, 0, yaw] points down. Default: unchanged.');
 
 export function motionsOf({ limits, poses }: CellSettings) {
-  const speed = z
-    .number()
-    .optional()
-    .describe(
-      `The top speed of the arm's fastest part, in m/s. The default, and the most in normal mode, is ${limits.max_speed}.`,
-    );
+  const speed = z.number().optional().describe(`In m/s. The default and normal limit is ${limits.max_speed}.`);
   const motion = <Shape extends z.ZodRawShape>(
     description: string,
     shape: Shape,
@@ -46,18 +36,18 @@ export function motionsOf({ limits, poses }: CellSettings) {
       (input) => ({ kind: 'pose', ...input }),
     ),
     move_to_named_pose: motion(
-      `Turns the joints to a pose that the operator has named: ${Object.keys({ home: [], ...poses }).join(', ')}.`,
+      `Turns the joints to a named pose: ${Object.keys({ home: [], ...poses }).join(', ')}.`,
       { name: z.string(), speed },
       (input) => ({ kind: 'named', ...input }),
     ),
     grasp: motion(
-      "Closes the gripper on what is between its fingers, which close along the tool's x axis. When it has ended, state.gripper.holding says whether it has it, or is null if the gripper cannot tell.",
+      "Closes the fingers, along the tool's x axis. Afterwards state.gripper.holding says whether it holds (null: cannot tell).",
       {
         force: z
           .number()
           .optional()
           .describe(
-            `In newtons, from 20 to ${limits.max_force}, and at most ${limits.max_fragile_force} on something fragile. The default is 40, or the limit if that is lower. Not every gripper can apply it.`,
+            `Newtons, 20 to ${limits.max_force}; at most ${limits.max_fragile_force} if fragile. Default: 40, or the limit if lower.`,
           ),
       },
       (input) => ({ kind: 'grasp', ...input }),

@@ -4,6 +4,13 @@ import { deviceServer } from '../device-server.ts';
 import { prompts } from './prompts.ts';
 import { armTools, loaded, readState, type Visit } from './tools.ts';
 
+const INSTRUCTIONS = `Begin with describe_cell for the limits and layout, get_current_pose for the arm, and the camera's look for the objects.
+Units are metres, degrees, seconds and newtons, in the frame of base_link, with z up.
+A motion returns { task_id } as it starts: call get_task_status with wait: 45 for its end. One runs at a time.
+A person may have to approve each call that moves, so put a whole task in one run_sequence.
+A motion is refused if anything has moved since the last state and frame that you were given. state_seq and frame_id name others.
+A refusal starts with a code and says what to try instead.`;
+
 /** One client's view of the shared arm. */
 export function armServer(station: Station, sight: Visit['sight'] = {}, owner: Owner = {}) {
   const visit: Visit = { owner, sight };
@@ -23,8 +30,7 @@ export function armServer(station: Station, sight: Visit['sight'] = {}, owner: O
     },
     'status://arm/cell': {
       name: 'limits and layout',
-      description:
-        "The joints' ranges, the limits, the named poses, the workspace, the keep-out zones and the fixed obstacles, in degrees and metres.",
+      description: 'The same as describe_cell.',
       read: () => loaded(station).then(({ cell, describeCell }) => describeCell(cell)),
     },
   };
@@ -38,7 +44,7 @@ export function armServer(station: Station, sight: Visit['sight'] = {}, owner: O
     );
   };
   const server = deviceServer(
-    { name: 'interlock-arm', tools: () => tools, resources, prompts, closed },
+    { name: 'interlock-arm', instructions: INSTRUCTIONS, tools: () => tools, resources, prompts, closed },
     station.options.alone,
   );
   return server;

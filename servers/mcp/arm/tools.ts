@@ -1,6 +1,7 @@
 /** The arm's tools. Their descriptions state the limits, so they are made anew for each edit of the settings. */
 import { z } from 'zod';
 import { Refusal } from '../../contract/refusal.ts';
+import type { Cell } from '../../control/cell.ts';
 import type { Owner } from '../../control/offers.ts';
 import type { Station } from '../../control/station.ts';
 import { type DeviceTool, tool } from '../device.ts';
@@ -8,18 +9,14 @@ import { joints, motionsOf, position, rpy } from './motions.ts';
 
 const MAX_STEPS = 32;
 const UNITS = { joints: '°', rpy: '°', position: 'm', speed: 'm/s', force: 'N' };
-const RETURNS_TASK =
-  'The arm must be at rest, and you must have read its state since anything moved. Returns { task_id, state } once it has started; poll get_task_status until it ends.';
+/** Under the 60 s after which many clients give up on a call. */
+const MAX_WAIT_SECONDS = 45;
+/** Not every client shows the server's instructions, so each motion says this much. */
+const RETURNS_TASK = 'Returns a task_id for get_task_status.';
 
 const basis = {
-  state_seq: z
-    .int()
-    .optional()
-    .describe('The seq of the state that you planned from. The default is the last one that you were given.'),
-  frame_id: z
-    .string()
-    .optional()
-    .describe('The frame that you aimed by. The move is refused if the scene has changed since.'),
+  state_seq: z.int().optional().describe('Default: your last state.'),
+  frame_id: z.string().optional().describe('Default: your last frame.'),
 };
 
 const riskOf = (warnings: string[]) => ({ risk: warnings.length ? ('high' as const) : ('low' as const), warnings });
@@ -41,6 +38,25 @@ export async function readState(station: Station, visit: Visit) {
   const given = giveState(cell);
   visit.lastSeq = given.seq;
   return given;
+}
+
+/** Resolves when the task has ended, as a stop also makes it, or the time is up, or the caller has cancelled. */
+function untilEnded(cell: Cell, taskId: string, seconds: number, cancelled: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = () => {
+      clearTimeout(timer);
+      cell.watchers.delete(check);
+      cancelled.removeEventListener('abort', end);
+      resolve();
+    };
+    const check = () => {
+      if (cancelled.aborted || cell.tasks.get(taskId)?.status !== 'running') end();
+    };
+    const timer = setTimeout(end, seconds * 1000);
+    cell.watchers.add(check);
+    cancelled.addEventListener('abort', end);
+    check();
+  });
 }
 
 export function armTools(station: Station, visit: Visit): Record<string, DeviceTool> {
@@ -96,10 +112,25 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
     z.strictObject({ tool: z.literal(name), arguments: z.strictObject(shape).prefault({}) }),
   );
 
+  const motionNames = Object.keys(motions);
+  const stepList = (step: z.ZodType) => ({ steps: z.array(step).min(1).max(MAX_STEPS) });
+  const exactStep = z.discriminatedUnion('tool', stepKinds as [(typeof stepKinds)[number]], {
+    error: `Give { tool, arguments }, where tool is one of ${motionNames.join(', ')}.`,
+  });
+  const anyArguments: z.ZodRawShape = Object.assign({}, ...Object.values(motions).map(({ shape }) => shape));
+  const flatStep = z.object({ tool: z.enum(motionNames), arguments: z.object(anyArguments).partial().optional() });
+
   return {
+    describe_cell: tool({
+      description:
+        "The joints' ranges, the gripper's sizes, the limits, named poses, the workspace, keep-out zones and fixed obstacles.",
+      input: z.strictObject({}),
+      reads: true,
+      run: () => loaded(station).then(({ cell, describeCell }) => describeCell(cell)),
+    }),
     get_current_pose: tool({
       description:
-        "The arm's state: joints in degrees; the tool's position in metres and rpy in degrees, in the frame of base_link; the gripper's width in metres; the outside force on the arm in newtons. Call it before the first move, and after stale_state.",
+        "The arm's state: joints, the tool's pose, the gripper and the outside force, in degrees, metres and newtons. Call it before the first motion, and after stale_state.",
       input: z.strictObject({}),
       reads: true,
       run: state,
@@ -115,24 +146,33 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
         ),
       ]),
     ),
-    run_sequence: moving(
-      'Runs several moves and grips in order, previewed and approved as one. Each step takes the arguments of its own tool. It ends early, as failed, if a grasp misses, the object is lost or the scene changes.',
-      {
-        steps: z
-          .array(z.discriminatedUnion('tool', stepKinds as [(typeof stepKinds)[number]]))
-          .min(1)
-          .max(MAX_STEPS),
-      },
-      (input) => (input as { steps: Step[] }).steps,
-      (steps) => ({ steps }),
-    ),
+    run_sequence: {
+      ...moving(
+        "Runs motions in order, approved as one. A step takes only its own tool's arguments. It fails early if a grasp misses, the object is lost or the scene changes.",
+        stepList(exactStep),
+        (input) => (input as { steps: Step[] }).steps,
+        (steps) => ({ steps }),
+      ),
+      listed: z.object({ ...stepList(flatStep), ...basis }),
+    },
     get_task_status: tool({
       description:
-        'How a move is going: { status: running | succeeded | failed | stopped, progress from 0 to 1, reason, state }. Its state counts as a fresh reading.',
-      input: z.strictObject({ task_id: z.string() }),
+        'How a motion is going: { status: running | succeeded | failed | stopped, progress, reason, state }. Its state counts as a fresh reading.',
+      input: z.strictObject({
+        task_id: z.string(),
+        wait: z
+          .number()
+          .min(0)
+          .optional()
+          .describe(`Seconds to wait for its end, at most ${MAX_WAIT_SECONDS}. Use it instead of polling.`),
+      }),
       reads: true,
-      async run({ task_id }) {
-        const task = (await station.cell()).tasks.get(task_id);
+      async run({ task_id, wait }, { signal }) {
+        const cell = await station.cell();
+        if (wait) await untilEnded(cell, task_id, Math.min(wait, MAX_WAIT_SECONDS), signal);
+        // A state that the caller never gets must not count as read.
+        signal.throwIfAborted();
+        const task = cell.tasks.get(task_id);
         if (!task)
           throw new Refusal('not_found', 'No task has that id.', 'Call get_current_pose to see where the arm is.');
         return {
@@ -146,7 +186,7 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
     }),
     check_move: tool({
       description:
-        'A dry run from where the arm is now; nothing moves and nobody is asked. Give joints, or position with an optional rpy. Returns { feasible, reason, joints, pose }: the target in both forms wherever kinematics can give it, feasible or not.',
+        'A dry run: nothing moves and nobody is asked. Give joints, or position with an optional rpy. Returns { feasible, reason, joints, pose }.',
       input: z.strictObject({ joints: joints.optional(), position: position.optional(), rpy }),
       reads: true,
       async run({ joints, position, rpy }) {
@@ -157,7 +197,7 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
       },
     }),
     set_speed_mode: tool({
-      description: `In normal mode a move's speed may be up to ${settings.limits.max_speed} m/s, and in high mode up to ${settings.limits.max_high_speed} m/s. A person must confirm high mode, and then each move that uses it. A stop returns to normal. Returns { state }.`,
+      description: `Speed may be up to ${settings.limits.max_speed} m/s in normal mode, and ${settings.limits.max_high_speed} in high. A person must confirm high mode, and each move that uses it.`,
       input: z.strictObject({ mode: z.enum(['normal', 'high']) }),
       async preview({ mode }) {
         visit.hasOffers = true;
@@ -173,8 +213,7 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
       run,
     }),
     stop: tool({
-      description:
-        'Halts the arm at once and keeps its grip. It stays stopped until an operator resets it. Returns { state }.',
+      description: 'Halts the arm at once and keeps its grip. It stays stopped until an operator resets it.',
       input: z.looseObject({}),
       async run(_input, { client }) {
         // A host has stopped the cell, in the caller's name, before it forwards this.

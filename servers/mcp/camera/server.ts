@@ -1,38 +1,82 @@
 import { z } from 'zod';
 import { rounded } from '../../contract/numbers.ts';
+import { Refusal } from '../../contract/refusal.ts';
+import type { SceneStamp } from '../../control/freshness.ts';
+import type { Seen } from '../../control/sightings.ts';
 import type { Station } from '../../control/station.ts';
 import { tool } from '../device.ts';
 import { deviceServer } from '../device-server.ts';
 
-const frame_id = z.string().describe('From capture_frame_ref.');
+const CAMERA = 'main';
+const INSTRUCTIONS = `Begin with look. It gives each object an id, which stays the same from frame to frame. Look again to check a result.
+The arm may hide things, so look from its home pose. For something that look does not list, use get_frame and locate.`;
+
+const frame_id = z.string();
+
+/** A flag that is false is left out: it would only cost the model tokens. */
+const brief = ({ round, hollow, partial, ...measures }: Seen) => ({
+  ...measures,
+  ...(round && { round }),
+  ...(hollow && { hollow }),
+  ...(partial && { partial }),
+});
 
 /** One client's view of the shared camera. `sight` is kept on the frame that this client last saw. */
 export function cameraServer(station: Station, sight: { frameId?: string } = {}) {
   const capture = async () => {
     const cell = await station.cell();
-    const stamp = cell.freshness.stamp();
-    const reference = await cell.frames.add(await cell.camera.capture(cell.stage, cell.measure()), stamp);
+    const now = cell.measure();
+    const stamp = cell.freshness.stamp(now);
+    const reference = await cell.frames.add(await cell.camera.capture(cell.stage, now), stamp);
     sight.frameId = reference.frame_id;
     return reference;
   };
   const { vision } = station;
-  const open = async (id: string) => (await station.cell()).frames.get(id);
+  /** Whatever a client reads from a frame, it may aim by. */
+  const open = async (id: string) => {
+    const frame = (await station.cell()).frames.get(id);
+    sight.frameId = id;
+    return frame;
+  };
+  const objectsIn = async (id: string) => {
+    const { frames, model, sightings } = await station.cell();
+    const [frame, stamp] = [await open(id), frames.stampOf(id) as SceneStamp];
+    const floor = model.fixtures[0]?.pose.position[2] ?? 0;
+    return sightings.note(await vision.ask((them) => them.detect(frame, floor)), frame, stamp).map(brief);
+  };
   const cloud = async (id: string) => (await station.cell()).frames.cloud(id);
 
   const tools = {
-    capture_frame_ref: tool({
+    look: tool({
       description:
-        'Takes a colour and depth frame, and returns a reference to it, never pixels: { frame_id, path, width, height, seq, timestamp }. The arm may hide things, so look from the home pose.',
+        "Takes a frame. Returns its frame_id, a small picture with the objects marked, and the brightly coloured objects: id, label, pixel, centre's position, size, yaw and top, in metres from base_link and degrees. partial: partly hidden, so guessed.",
+      input: z.strictObject({ camera: z.string().optional() }),
+      reads: true,
+      async run({ camera = CAMERA }) {
+        if (camera !== CAMERA)
+          throw new Refusal('not_found', `The only camera is called ${CAMERA}.`, 'Leave camera out.');
+        const reference = await capture();
+        const frame = await open(reference.frame_id);
+        // A camera that cannot measure still has a picture to show.
+        const note =
+          frame.uncalibrated ?? (frame.flat && "This camera has no depth. Use locate with the surface's height.");
+        const objects = note ? undefined : await objectsIn(reference.frame_id);
+        const view = await vision.ask((them) => them.markedView(frame, objects ?? []));
+        return { ...reference, ...view, objects, ...(note && { note: `No objects were looked for. ${note}` }) };
+      },
+    }),
+    capture_frame_ref: tool({
+      description: 'Takes a colour and depth frame, and returns only a reference: { frame_id, path, width, height }.',
       input: z.strictObject({}),
       reads: true,
       run: capture,
     }),
     get_frame: tool({
       description:
-        'Shows a frame as an image, scaled down or cropped. Pixel (u, v) of the image is (region[0] + u / scale, region[1] + v / scale) in the frame, which is what locate takes.',
+        'Shows a frame, scaled down or cropped. Pixel (u, v) of the image is (region[0] + u / scale, region[1] + v / scale) in the frame.',
       input: z.strictObject({
         frame_id,
-        max_size: z.int().min(16).max(4096).default(640).describe('The longest side of the image, in pixels.'),
+        max_size: z.int().min(16).max(4096).default(640).describe('Of the longest side.'),
         region: z
           .array(z.int().min(0))
           .length(4)
@@ -42,20 +86,16 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       reads: true,
       async run({ frame_id, max_size, region }) {
         const frame = await open(frame_id);
-        sight.frameId = frame_id;
         return { frame_id, ...(await vision.ask((them) => them.view(frame, max_size, region))) };
       },
     }),
     locate: tool({
       description:
-        "Where the surface seen at a pixel is: { position, depth }, in metres in the frame of base_link. That is a point on an object's near side, not its centre.",
+        "The position of the surface at a frame's pixel, in metres from base_link: an object's near side, not its centre.",
       input: z.strictObject({
         frame_id,
         pixel: z.array(z.number()).length(2).describe('x from the left and y from the top, in the whole frame.'),
-        height: z
-          .number()
-          .optional()
-          .describe('For a camera without depth: the z of the surface that the pixel shows.'),
+        height: z.number().optional().describe("The surface's z, for a camera without depth."),
       }),
       reads: true,
       async run({ frame_id, pixel, height }) {
@@ -65,15 +105,10 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       },
     }),
     detect_objects: tool({
-      description:
-        "Finds the brightly coloured objects in a frame. Each has a label, a pixel, its yaw in degrees, and in metres in the frame of base_link its centre's position, its size and the height of its top. Objects of one colour that overlap in the image count as one.",
+      description: 'The objects in a frame, as look lists them, without a picture.',
       input: z.strictObject({ frame_id }),
       reads: true,
-      async run({ frame_id }) {
-        const { frames, model } = await station.cell();
-        const [frame, floor] = [frames.get(frame_id), model.fixtures[0]?.pose.position[2] ?? 0];
-        return { frame_id, objects: await vision.ask((them) => them.detect(frame, floor)) };
-      },
+      run: async ({ frame_id }) => ({ frame_id, objects: await objectsIn(frame_id) }),
     }),
   };
 
@@ -90,5 +125,8 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       read: cloud,
     },
   };
-  return deviceServer({ name: 'interlock-camera', tools: () => tools, resources }, station.options.alone);
+  return deviceServer(
+    { name: 'interlock-camera', instructions: INSTRUCTIONS, tools: () => tools, resources },
+    station.options.alone,
+  );
 }
