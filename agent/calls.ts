@@ -1,9 +1,8 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 
-const POLL_MS = 50;
-const SLOWEST_POLL_MS = 250;
+/** The longest that the arm waits, and under the client's timeout of 60 s. */
+const WAIT_SECONDS = 45;
 
 /** The proxy puts each server's name before its own. */
 export const named = <Item extends { name: string }>(items: Item[], own: string) =>
@@ -19,11 +18,10 @@ export const call = (client: Client, name: string, args: Record<string, unknown>
     resetTimeoutOnProgress: true,
   }) as Promise<CallToolResult>;
 
-/** Polls until a task has ended, and returns its last status. Each poll is a record in the log, so they thin out. */
+/** Waits until a task has ended, and returns its last status. */
 export async function awaitTask(client: Client, statusTool: string, task_id: unknown): Promise<CallToolResult> {
-  for (let wait = POLL_MS; ; wait = Math.min(wait * 1.3, SLOWEST_POLL_MS)) {
-    await delay(wait);
-    const result = await call(client, statusTool, { task_id });
+  for (;;) {
+    const result = await call(client, statusTool, { task_id, wait: WAIT_SECONDS });
     if (result.structuredContent?.status !== 'running') return result;
   }
 }

@@ -18,11 +18,12 @@ import { activityOf, whyFailed } from './wording.ts';
 
 const MODEL_TIMEOUT_MS = 300_000;
 const MAX_RESULT_CHARACTERS = 20_000;
-const IMAGES_SHOWN = 2;
+/** Every image stays in the history, since Claude refuses one that was edited. This many keep a request to 30 MB. */
+const MAX_IMAGES = 40;
 
 const INSTRUCTIONS = `You work a robot arm through tools. A person sees each motion first, and may deny it.
 Look before you move, and check the result before you say that it is done.
-A motion's result comes once the motion has ended, with its status and the new state, so you need not poll.
+A motion's result comes once the motion has ended, with its status and the new state, so you need not call get_task_status.
 A refusal starts with a code and says what to do. After stale_state, read the state or take a frame again, then retry.
 After operator_denied, follow the operator's reason, and never repeat the same request. Do not look for a way around policy_denied.
 If the task cannot be done, as after stopped, no_operator or outcome_unknown, call give_up.
@@ -40,6 +41,12 @@ const OWN_TOOLS = {
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 const said = (text: string, isError = false): CallToolResult => ({ content: [{ type: 'text', text }], isError });
+
+/** OpenAI's format has no images in a tool's result, so they follow it. `given` is how many the tools returned. */
+function imageMessage(shown: ImagePart[], given: number): ModelMessage {
+  const text = shown.length < given ? 'Not every image can be shown. Go by the text.' : 'The image from that call:';
+  return { role: 'user', content: [{ type: 'text', text }, ...shown] };
+}
 
 export async function runTask(
   client: Client,
@@ -60,10 +67,11 @@ export async function runTask(
     ...OWN_TOOLS,
   };
   const messages: ModelMessage[] = [{ role: 'user', content: `${await briefing(client)}\n\nThe task: ${task}` }];
-  const pictures: ModelMessage[] = [];
-
-  for (let step = 0; step < maxSteps; step++) {
-    const turn = await generateText({
+  let imagesLeft = MAX_IMAGES;
+  /** Whether the last message holds the first images that the model is sent. */
+  let triesImages = false;
+  const ask = () =>
+    generateText({
       model,
       system: INSTRUCTIONS,
       tools,
@@ -72,9 +80,22 @@ export async function runTask(
       prepareStep: () => ({ messages }),
       abortSignal: ended.signal,
       timeout: MODEL_TIMEOUT_MS,
-    }).catch((error) => {
-      throw explained(error);
     });
+  /** A model that reads no images can still work from the text. It has answered nothing that is taken back here. */
+  const withoutImages = (error: unknown) => {
+    if (!triesImages || !APICallError.isInstance(error) || error.statusCode !== 400) throw error;
+    report('The model refused an image. Going on without images');
+    messages.splice(-1, 1, imageMessage([], 1));
+    imagesLeft = 0;
+    return ask();
+  };
+
+  for (let step = 0; step < maxSteps; step++) {
+    const turn = await ask()
+      .catch(withoutImages)
+      .catch((error) => {
+        throw explained(error);
+      });
     if (!turn.toolCalls.length) {
       if (turn.finishReason !== 'stop') throw new Error(`The model broke off (${turn.finishReason}).`);
       if (!turn.text.trim()) throw new Error('The model ended without an answer. Check that it can call tools.');
@@ -109,16 +130,10 @@ export async function runTask(
       role: 'tool',
       content: answers,
     });
-    if (images.length) {
-      // OpenAI's format has no images in a tool's result.
-      const picture: ModelMessage = {
-        role: 'user',
-        content: [{ type: 'text', text: 'The image from that call:' }, ...images],
-      };
-      messages.push(picture);
-      pictures.push(picture);
-      for (const old of pictures.splice(0, pictures.length - IMAGES_SHOWN)) old.content = 'An older image was here.';
-    }
+    const shown = images.slice(0, imagesLeft);
+    if (images.length) messages.push(imageMessage(shown, images.length));
+    triesImages = shown.length > 0 && imagesLeft === MAX_IMAGES;
+    imagesLeft -= shown.length;
   }
   throw new Error(`The task was not done within ${maxSteps} steps.`);
 }
@@ -159,7 +174,7 @@ async function perform(
   return { ...ending, isError: ending.structuredContent?.status !== 'succeeded' };
 }
 
-/** The arm's own recipe, and the resources on offer. */
+/** The servers' instructions, the arm's own recipe, and the resources on offer. */
 async function briefing(client: Client): Promise<string> {
   const [{ prompts }, { resources }] = await Promise.all([client.listPrompts(), client.listResources()]);
   const name = named(prompts, 'pick_place_template')?.name;
@@ -167,6 +182,7 @@ async function briefing(client: Client): Promise<string> {
     ? await client.getPrompt({ name, arguments: { object_name: 'object' } }).catch(() => undefined)
     : undefined;
   return [
+    client.getInstructions() ?? '',
     ...(recipe?.messages ?? []).flatMap(({ content }) => (content.type === 'text' ? content.text : [])),
     '\nResources for read_resource:',
     ...resources.slice(0, 50).map(({ uri, description = '' }) => `- ${uri}: ${description}`),

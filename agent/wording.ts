@@ -32,13 +32,14 @@ const REFUSALS = new Map(
 
 const ACTIVITIES: [tool: RegExp, activity: string][] = [
   [/^(get_current_pose|get_task_status)$/, "Reading the arm's state"],
+  [/^describe_cell$/, "Reading the cell's layout"],
   [/^check_move$/, 'Checking a move'],
   [/^move_to_(joint|cartesian|named)_pose$/, 'Asking to move the arm'],
   [/^run_sequence$/, 'Asking to run several moves'],
   [/^grasp$/, 'Asking to close the gripper'],
   [/^release$/, 'Asking to open the gripper'],
   [/^set_speed_mode$/, 'Asking to change the speed mode'],
-  [/^(capture_frame_ref|get_frame|locate|detect_objects)$/, 'Looking through the camera'],
+  [/^(look|capture_frame_ref|get_frame|locate|detect_objects)$/, 'Looking through the camera'],
   [/^read_resource$/, 'Reading'],
 ];
 

@@ -103,6 +103,25 @@ test.each(['openai', 'anthropic'])(
   },
 );
 
+test('its history is only added to, and a model that refuses images goes on without them', async () => {
+  const lab = new Lab(CELL);
+  async function* looking(refusesImages) {
+    yield use('camera__look');
+    if (refusesImages) yield { status: 400 };
+    for (let again = 0; again < 3; again++) yield use('camera__look');
+    yield { text: 'Seen.' };
+  }
+  const imagesIn = ({ messages }) => JSON.stringify(messages).split('image/jpeg').length - 1;
+  const { requests } = await runScripted(lab, 'anthropic', looking(false));
+  expect(requests.map(imagesIn)).toEqual([0, 1, 2, 3, 4]);
+  for (const { messages } of requests) expect(requests.at(-1).messages.slice(0, messages.length)).toEqual(messages);
+  expect(JSON.stringify(requests[0].messages)).toContain('Begin with look');
+
+  const blind = await runScripted(lab, 'openai', looking(true));
+  expect(blind.stdout).toBe('Seen.\n');
+  expect(blind.requests.map(imagesIn)).toEqual([0, 1, 0, 0, 0, 0]);
+});
+
 test('it fails at its step limit, when the model gives up or says nothing, and when the endpoint fails', async () => {
   const lab = new Lab({ servers: {} });
   async function* always(turn) {

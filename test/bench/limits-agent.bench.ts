@@ -64,14 +64,14 @@ await tryLimits([
   ],
   [
     'Images',
-    2,
+    40,
     (count) =>
       agent(
-        Array(count).fill(picture),
+        [Array(count).fill(picture).flat()],
         (messages) => `${JSON.stringify(messages).split('data:image').length - 1} shown`,
       ),
-    /^2 shown/,
-    /^2 shown/,
+    /^40 shown/,
+    /^40 shown/,
   ],
   [
     'Wait for an answer, in units of 200 s',
