@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 
-const MAX_LENGTH = 64;
+/** Cursor drops a tool whose name and server's name reach 60 characters together, and `interlock` takes 9. */
+const MAX_LENGTH = 50;
 const PORTABLE = /^[A-Za-z0-9_-]+$/;
 
 /** A name that every client accepts. One that had to change ends in a digest, so that it stays unique. */

@@ -75,7 +75,7 @@ test('exposed names are portable, and differ when the names do', () =>
   fc.assert(
     fc.property(fc.uniqueArray(fc.string({ unit: 'binary', maxLength: 90 })), (names) => {
       const exposed = names.map((name) => exposedName('lab__', name));
-      expect(exposed.filter((name) => !/^lab__[\w-]{0,59}$/.test(name))).toEqual([]);
+      expect(exposed.filter((name) => !/^lab__[\w-]{0,45}$/.test(name))).toEqual([]);
       expect(new Set(exposed).size).toBe(names.length);
     }),
     SEEDED,
