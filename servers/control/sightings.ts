@@ -58,8 +58,11 @@ function contains({ position, size, yaw }: Pick<Sighting, 'position' | 'size' | 
 
 type Piece = Omit<Detection, 'pixel'>;
 
-const isPartOf = (part: Piece, whole: Piece) =>
-  part.partial && !whole.partial && part.color === whole.color && contains(whole, part.position);
+/** A part of a tray reaches its rim. Anything else there is something that stands in it. */
+function isPartOf(part: Piece, whole: Piece): boolean {
+  const isInTray = whole.hollow && !whole.round && Math.abs(part.top - whole.top) > WITHIN_WALL;
+  return part.partial && !whole.partial && part.color === whole.color && contains(whole, part.position) && !isInTray;
+}
 
 /** Whichever way up they are. */
 function areAlike(a: Vec3, b: Vec3): boolean {

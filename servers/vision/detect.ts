@@ -15,8 +15,8 @@ const MAX_OBJECTS = 100;
 const MAX_JOINS = 20;
 /** How far below its highest point an object's top reaches, in metres. */
 const TOP_BAND = 0.003;
-/** Points this far inside an outline are not on its outer wall, and this far, not on its inner wall either. */
-const INSIDE = { wall: 0.0025, floor: 0.008 };
+/** How far inside an outline a point is off the outer wall, may be on what it holds, and is surely off the inner wall. */
+const INSIDE = { wall: 0.0025, contents: 0.005, floor: 0.008 };
 const CURVED_FOOT = 0.003;
 /** Enough points of an object to measure it by, and of its walls to turn its outline by. */
 const SURFACE_POINTS = 12_000;
@@ -61,13 +61,14 @@ function measure(frame: Frame, patch: Patch) {
   const inner = below.filter((point) => inset(point) > INSIDE.wall);
   const hasLid = points.some((point) => point.z >= top - TOP_BAND && inset(point) > middle + INSIDE.wall);
   const levels = inner.flatMap((point) => (inset(point) > INSIDE.floor ? point.z : [])).sort((a, b) => a - b);
-  // Its foot shows where the pixel next to its lowest points is not something in front.
-  const showsFoot = patch.border.some(
-    ([inside, outside], i) =>
-      (edge[i] as Vector3).z < lowest + pixelSize &&
-      (!depth[outside] || pointAt(outside).z < lowest - pixelSize / 20) &&
-      (depth[outside] as number) > (depth[inside] as number) - 2 * pitch,
+  const level = levels[Math.floor(levels.length / 4)] ?? 0;
+  const isFlat = levels.filter((z) => Math.abs(z - level) < pixelSize / 2).length > levels.length / 4;
+  // Its foot shows unless what borders on its lowest points is mostly in front of it.
+  const atFoot = patch.border.filter((_, i) => (edge[i] as Vector3).z < lowest + pixelSize);
+  const hidden = atFoot.filter(
+    ([inside, outside]) => depth[outside] && (depth[outside] as number) < (depth[inside] as number) - 2 * pitch,
   );
+  const showsFoot = hidden.length < atFoot.length / 2;
   const hollow = !hasLid && inner.length > points.length / 50;
   // Seeing past it within its outline means that it has another shape, or is two things.
   const ground = patch.border.map(([, outside]) => pointAt(outside)).filter(({ z }) => z < lowest);
@@ -82,11 +83,39 @@ function measure(frame: Frame, patch: Patch) {
     showsFoot,
     pixelSize,
     hollow,
-    innerFloor: levels[Math.floor(levels.length / 2)],
+    /** A level surface within its outline, and below its top. */
+    innerFloor: isFlat ? level : undefined,
   };
 }
 
 type Shape = NonNullable<ReturnType<typeof measure>>;
+
+/** The largest first. */
+const measured = (frame: Frame, patches: Patch[]): Shape[] =>
+  patches
+    .toSorted((a, b) => b.pixels.length - a.pixels.length)
+    .slice(0, MAX_OBJECTS)
+    .flatMap((patch) => measure(frame, patch) ?? []);
+
+/** Takes what stands in a tray, or on a ledge, out of a patch that has the same colour. */
+function apart(frame: Frame, shape: Shape): { rest: Shape[]; contents: Shape[] } {
+  const { patch, outline, innerFloor, pixelSize } = shape;
+  if (innerFloor === undefined) return { rest: [shape], contents: [] };
+  const pointAt = unprojector(frame);
+  const isRaised = (pixel: number, by: number, inset: number) => {
+    const point = pointAt(pixel);
+    return point.z > innerFloor + by && insetOf(outline, point) > inset;
+  };
+  const raised = patch.pixels.filter((pixel) => isRaised(pixel, pixelSize / 2, INSIDE.contents));
+  // Neither a thick wall nor noise on the floor is both high and far from the edge.
+  const contents = (raised.length ? [...patchesIn(frame, raised)] : []).filter(({ pixels }) =>
+    pixels.some((pixel) => isRaised(pixel, 3 * TOP_BAND, 2 * INSIDE.floor)),
+  );
+  if (!contents.length) return { rest: [shape], contents: [] };
+  const taken = new Set(contents.flatMap(({ pixels }) => pixels));
+  const others = patch.pixels.filter((pixel) => !taken.has(pixel));
+  return { rest: measured(frame, [...patchesIn(frame, others)]), contents: measured(frame, contents) };
+}
 
 /** Something in front can cut an object's picture into parts. Takes the largest first. */
 function rejoined(frame: Frame, shapes: Shape[]): Shape[] {
@@ -155,9 +184,14 @@ function detectionOf({ patch: { color, pixels }, outline, top, bottom, hollow }:
 /** `floor` is the height of the table. */
 export function detect(frame: Frame, floor: number): Detection[] {
   requireDepth(frame);
-  const largest = [...patchesIn(frame)].sort((a, b) => b.pixels.length - a.pixels.length).slice(0, MAX_OBJECTS);
-  const measured = largest.flatMap((patch) => measure(frame, patch) ?? []);
-  const shapes = rejoined(frame, measured).filter(({ top }) => top > floor - TOP_BAND);
+  const parts = measured(frame, [...patchesIn(frame)]).map((shape) => apart(frame, shape));
+  const outer = rejoined(
+    frame,
+    parts.flatMap(({ rest }) => rest),
+  );
+  const shapes = [...outer, ...parts.flatMap(({ contents }) => contents)]
+    .filter(({ top }) => top > floor - TOP_BAND)
+    .slice(0, MAX_OBJECTS);
   stand(shapes, floor);
   return shapes.map((shape) => detectionOf(shape, frame.camera.width));
 }

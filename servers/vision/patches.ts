@@ -5,6 +5,7 @@ const MIN_SATURATION = 0.5;
 const MIN_PIXELS = 40;
 /** Neighbouring pixels whose depths differ by more than this share show different surfaces. */
 const DEPTH_JUMP = 0.015;
+const [FREE, LEFT_OUT] = [-1, -2];
 /** Each name, with the hue in degrees at which the next begins. */
 const HUES = [
   ['red', 15],
@@ -40,11 +41,13 @@ function colorAt(rgb: Uint8Array, pixel: number): string | undefined {
   return HUES.find(([, until]) => (sixths % 6) * 60 < until)?.[0];
 }
 
-export function* patchesIn({ rgb, depth, camera: { width } }: Frame): Generator<Patch> {
+/** With `among`, all other pixels are left out. */
+export function* patchesIn({ rgb, depth, camera: { width } }: Frame, among?: number[]): Generator<Patch> {
   /** For each pixel, the first pixel of its patch. */
-  const owner = new Int32Array(depth.length).fill(-1);
+  const owner = new Int32Array(depth.length).fill(among ? LEFT_OUT : FREE);
+  for (const pixel of among ?? []) owner[pixel] = FREE;
   for (let seed = 0; seed < depth.length; seed++) {
-    const color = owner[seed] !== -1 || !depth[seed] ? undefined : colorAt(rgb, seed);
+    const color = owner[seed] !== FREE || !depth[seed] ? undefined : colorAt(rgb, seed);
     if (!color) continue;
     const pixels = [seed];
     const border: Patch['border'] = [];
@@ -54,7 +57,7 @@ export function* patchesIn({ rgb, depth, camera: { width } }: Frame): Generator<
       for (const next of [pixel - width, pixel + width, column ? pixel - 1 : -1, column < width - 1 ? pixel + 1 : -1]) {
         if (owner[next] === undefined || owner[next] === seed) continue;
         const isNear = Math.abs((depth[next] as number) - here) < here * DEPTH_JUMP;
-        if (owner[next] === -1 && isNear && colorAt(rgb, next) === color) {
+        if (owner[next] === FREE && isNear && colorAt(rgb, next) === color) {
           owner[next] = seed;
           pixels.push(next);
         } else border.push([pixel, next]);

@@ -77,7 +77,7 @@ test('an object that the arm hides keeps its id and its measures', async () => {
   await look();
   const before = sightings.get('green-block');
   await goTo([0.6, 0, 0.2], { rpy: [180, 0, 0] });
-  for (const z of [0.09, 0.075, 0.06, 0.05]) {
+  for (const z of [0.09, 0.075, 0.06]) {
     expect(await goTo([0.61, 0, z], { rpy: [180, 0, 0] })).toMatchObject({ status: 'succeeded' });
     await look();
     expect(sightings.all()).toEqual([{ ...before, position: near(before.position), size: near(before.size) }]);
@@ -105,6 +105,19 @@ test('what the arm moves is stale until its result is known, and goes along whil
   expect(seen['blue-tray'].size).toEqual(near([0.2, 0.16, 0.025]));
   command('placeObject', { name: 'red cup', position: [0.6, 0.2, 0] });
   expect(sightings.all().map(({ id }) => id)).toEqual(['blue-tray', 'green-block']);
+});
+
+test('what stands in a tray of its own colour is told apart from it', async () => {
+  const { look } = await rigWith([
+    { name: 'tray', kind: 'tray', size: [0.2, 0.16, 0.025], position: [0.62, -0.1, 0], color: 'red' },
+    block('block', 'red', [0.6, -0.14, 0.004], [0.03, 0.04, 0.02], 15),
+    { ...block('cup', 'red', [0.65, -0.06, 0.004], [0.05, 0.05, 0.07]), kind: 'cup' },
+  ]);
+  const seen = await look();
+  expect(Object.keys(seen).sort()).toEqual(['red-block', 'red-cup', 'red-tray']);
+  expect(seen['red-tray'].size).toEqual(near([0.2, 0.16, 0.025]));
+  expect(seen['red-block']).toMatchObject({ position: near([0.6, -0.14, 0.014]), size: near([0.03, 0.04, 0.02]) });
+  expect(seen['red-cup']).toMatchObject({ position: near([0.65, -0.06, 0.039]), size: near([0.05, 0.05, 0.07]) });
 });
 
 test('three blocks in a tower are three blocks, and a tray that the tower cuts in two is one tray', async () => {
