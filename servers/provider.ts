@@ -11,6 +11,12 @@ import type { CellEvents, CellOptions, Design } from './control/options.ts';
 /** A host has had `cellSettings` check the settings, and does not know their type. */
 type Opaque<Options> = Omit<Options, 'settings'> & { settings: unknown };
 
+const MOVES = {
+  move_to_joint_pose: ['joints', 'speed'],
+  move_to_cartesian_pose: ['position', 'rpy', 'speed'],
+  move_to_named_pose: ['name', 'speed'],
+};
+
 const roles = {
   arm: {
     get_current_pose: 'read',
@@ -24,7 +30,10 @@ const roles = {
     check_move: 'read',
     grasp: 'actuate',
     release: 'actuate',
-    set_gripper: 'actuate',
+    set_gripper: { does: { grasp: ['force'], release: ['width'] } },
+    move_to: { does: MOVES },
+    pick: { does: { ...MOVES, grasp: ['force'] } },
+    place: { does: { ...MOVES, release: [] } },
     stop: 'stop',
   },
   camera: { look: 'read', capture_frame_ref: 'read', get_frame: 'read', locate: 'read', detect_objects: 'read' },

@@ -16,6 +16,11 @@ export type BuiltinRole =
   /** Passes every control. */
   | 'stop';
 
+/** An `actuate` tool that does what these others do, with these of its arguments. What the config says of them holds for it. */
+export interface Composite {
+  does: Record<string, readonly string[]>;
+}
+
 export interface CellEvents extends StopEvents {
   /** `busy` says whether a plan is running. The rest is for consoles. */
   telemetry(telemetry: { busy: boolean }): void;
@@ -58,7 +63,7 @@ export interface CellProvider {
   /** Validates the config's `cell` section. */
   settings: ZodType;
   /** The role of each tool, by built-in server. */
-  roles: Record<string, Record<string, BuiltinRole>>;
+  roles: Record<string, Record<string, BuiltinRole | Composite>>;
   open(options: CellDesign & { stateDir: string; stopSocket: string; robotsDir: string }, events: CellEvents): Cell;
   /** Whether its model is made from any file of the user's. */
   namesFiles(settings: unknown): boolean;

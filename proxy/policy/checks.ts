@@ -10,6 +10,7 @@ import { isConfidential } from '../guard/redact.ts';
 import { TooDeep } from '../guard/strings.ts';
 import { stringify } from '../links/json.ts';
 import { Boundaries } from './boundaries.ts';
+import { type Part, partsOf } from './composites.ts';
 import { brokenConstraint, brokenFlow, decide, decisionBy } from './decide.ts';
 import { ClientHistory } from './history.ts';
 import { type Screening, screen } from './inbound.ts';
@@ -95,17 +96,18 @@ export class Checks {
     return env;
   }
 
-  roleOf({ kind, server, name }: Target): BuiltinRole | undefined {
-    const builtin = this.config.settings.servers[server]?.builtin;
-    const roles = kind === 'tool' && builtin ? this.surroundings.roles[builtin] : undefined;
-    return roles && Object.hasOwn(roles, name) ? roles[name] : undefined;
+  roleOf(target: Target): BuiltinRole | undefined {
+    const role = this.declaredFor(target);
+    return typeof role === 'object' ? 'actuate' : role;
   }
 
   /** A target's classes, and the decision that a call gets unless its arguments or its client's history tighten it. */
   describe(target: Target): { classes: Capability[]; decision: Decision } {
     const profile = this.profile(target);
     const always = profile.requestRules.filter((rule) => !readsText(rule));
-    const decision = this.roleOf(target) === 'stop' ? STOP : decide(this.config, profile, always);
+    let decision = this.roleOf(target) === 'stop' ? STOP : decide(this.config, profile, always);
+    for (const part of this.partsOf(target, {}))
+      decision = stricter(decision, part.heeding(this.describe(part.target).decision));
     return { classes: profile.classes, decision };
   }
 
@@ -135,7 +137,7 @@ export class Checks {
   brokenByDefault(target: Target, filled: JsonObject): Decision | undefined {
     const broken = brokenConstraint(this.config, this.profile(target), filled);
     if (broken) return { ...broken, reason: `${broken.reason} It was left out, and its default is past the limit.` };
-    for (const step of this.stepsOf(target, filled)) {
+    for (const step of [...this.stepsOf(target, filled), ...this.partsOf(target, filled)]) {
       const inStep = this.brokenByDefault(step.target, step.arguments);
       if (inStep) return step.citing(inStep);
     }
@@ -213,11 +215,29 @@ export class Checks {
     // On a tie the flow's gate is cited: the operator must know of the untrusted content.
     if (tightened) decision = stricter(tightened, decision);
 
+    for (const part of this.partsOf(target, args)) {
+      const own = this.profile(part.target);
+      called.push(own);
+      const broken = brokenConstraint(config, own, part.arguments) ?? brokenFlow(config, own, history.taintedBy);
+      const ruled = part.heeding(decide(config, own, matchingRules(own.requestRules, part.arguments, 'request')));
+      decision = stricter(stricter(decision, ruled), broken && part.citing(broken));
+    }
     for (const step of this.stepsOf(target, args)) {
       if (decision.action === 'deny') break;
       decision = stricter(decision, step.citing(this.judge(step.target, step.arguments, history, called).decision));
     }
     return { decision, sent, flags };
+  }
+
+  private declaredFor({ kind, server, name }: Target) {
+    const builtin = this.config.settings.servers[server]?.builtin;
+    const roles = kind === 'tool' && builtin ? this.surroundings.roles[builtin] : undefined;
+    return roles && Object.hasOwn(roles, name) ? roles[name] : undefined;
+  }
+
+  private partsOf(whole: Target, args: JsonObject): Part[] {
+    const role = this.declaredFor(whole);
+    return typeof role === 'object' ? partsOf(this.config, role, whole, args) : [];
   }
 
   /** The calls that a sequence stands for. */

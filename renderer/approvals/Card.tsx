@@ -80,7 +80,9 @@ export const Card = memo(function Card({ approval, waits }: { approval: ShownApp
             <p className="fenced">{visible(preview.summary)}</p>
           </div>
         )}
-        {sequence && <Steps plan={plan} steps={steps as { arguments?: object }[]} units={preview?.units} />}
+        {plan && (sequence || plan.steps.length > 1) && (
+          <Steps plan={plan} steps={sequence ? (steps as { arguments?: object }[]) : []} units={preview?.units} />
+        )}
         <Arguments values={sequence ? others : approval.arguments} units={preview?.units} />
         {bulky.map((argument, place) => (
           <Bulky key={argument.name ?? ''} id={id} place={place} bulky={argument} />

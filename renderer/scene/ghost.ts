@@ -2,7 +2,7 @@ import { Group, MeshLambertMaterial } from 'three';
 import type { Plan } from '../../servers/contract/console.ts';
 import { matrixOf } from '../../servers/contract/frames.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
-import { snapshotAt } from '../../servers/contract/playback.ts';
+import { handles, snapshotAt } from '../../servers/contract/playback.ts';
 import { ArmFigure, figureOf } from './figures.ts';
 import { PLANNED } from './traces.ts';
 
@@ -10,6 +10,8 @@ import { PLANNED } from './traces.ts';
 export class Ghost extends Group {
   private readonly arm: ArmFigure;
   private readonly objects: Group[];
+  /** Where each thing ends up, shown throughout. */
+  private readonly ends: Group[];
 
   constructor(private readonly model: CellModel) {
     super();
@@ -25,16 +27,22 @@ export class Ghost extends Group {
     });
     this.arm = new ArmFigure(model.robot, material);
     this.objects = model.objects.map((body) => figureOf(body, material));
-    this.add(this.arm, ...this.objects);
+    this.ends = model.objects.map((body) => figureOf(body, material));
+    this.add(this.arm, ...this.objects, ...this.ends);
   }
 
   show(plan: Plan, seconds: number): void {
     const snapshot = snapshotAt(this.model.robot, plan, seconds);
     this.arm.pose(snapshot);
-    for (const [index, figure] of this.objects.entries()) {
-      const pose = snapshot.objects[index];
-      figure.visible = plan.start.holding === index || plan.steps.some(({ end }) => end.holding === index);
-      if (pose) figure.matrix.copy(matrixOf(pose));
-    }
+    const last = plan.steps.at(-1)?.end ?? plan.start;
+    for (const [figures, { objects }] of [
+      [this.objects, snapshot],
+      [this.ends, last],
+    ] as const)
+      for (const [index, figure] of figures.entries()) {
+        const pose = objects[index];
+        figure.visible = handles(plan, index);
+        if (pose) figure.matrix.copy(matrixOf(pose));
+      }
   }
 }

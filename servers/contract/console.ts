@@ -3,6 +3,7 @@
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
 import type { CellModel, Pose, Region, Vec3 } from './model.ts';
+import type { Sighting } from './sighting.ts';
 
 /** The arm and everything loose, at one moment. */
 export interface Snapshot {
@@ -47,17 +48,27 @@ export interface Trajectory {
   points: number[][];
 }
 
+/** Indices among the model's bodies. */
+export interface Touched {
+  objects: number[];
+  fixtures?: number[];
+}
+
 export type PlanStep = {
   label: string;
   duration: number;
   /** What the cell is expected to look like afterwards, with what the gripper then holds. */
   end: Snapshot;
+  /** A sighting that the arm will have put somewhere else by then. */
+  moved?: Pick<Sighting, 'id' | 'position' | 'yaw'>;
 } & (
   | {
       kind: 'move';
       trajectory: Trajectory;
       /** How far the part that goes furthest travels. Older replays lack it. */
       travel?: number;
+      /** What the hand may touch, and the force at which it ends early. */
+      touch?: Touched & { force: number };
     }
   | {
       kind: 'grip';
@@ -87,6 +98,12 @@ export interface Plan {
   scene?: number;
   start: Snapshot;
   steps: PlanStep[];
+  /** What each goal comes to, in a person's words, and how many of the steps it takes. Older replays lack it. */
+  parts?: { label: string; steps: number }[];
+  /** The same in one line, with each pick and its place told as one. */
+  summary?: string;
+  /** Only what it does to things, if that is short and nothing else grips or touches. */
+  title?: string;
   duration: number;
   /** Of the fastest part of the arm or what it holds, in m/s. */
   peakSpeed: number;

@@ -1,17 +1,37 @@
 /** What the planner is asked for, in the tools' units: degrees, metres, seconds and newtons. */
+
 import type { PlanStep, SpeedMode } from './console.ts';
 import type { Vec3 } from './model.ts';
+import type { Sighting } from './sighting.ts';
 
-export type Move = { speed?: number; jointSpeed?: number } & (
-  | { kind: 'joints'; joints: number[] }
-  | { kind: 'named'; name: string }
-  | { kind: 'pose'; position: Vec3; rpy?: Vec3 }
-);
+export type Target =
+  { kind: 'joints'; joints: number[] } | { kind: 'named'; name: string } | { kind: 'pose'; position: Vec3; rpy?: Vec3 };
+
+export interface Speeds {
+  speed?: number;
+  jointSpeed?: number;
+}
+
+export type Move = Target &
+  Speeds & {
+    /** Whether it may go around things, and if so whether it keeps the tool level. */
+    route?: boolean;
+    upright?: boolean;
+  };
 export type Grip =
   | { kind: 'grasp'; force?: number }
   | { kind: 'release'; width?: number }
   | { kind: 'width'; width: number; force?: number };
-export type Goal = Move | Grip;
+/** `object` and `on` are ids of sightings. */
+export type PickGoal = { kind: 'pick'; object?: string; position?: Vec3; force?: number } & Speeds;
+export type PlaceGoal = { kind: 'place'; on?: string; position?: Vec3; yaw?: number } & Speeds;
+/** A straight move that may touch these sightings, and that ends early at this force. */
+export type Touch = Omit<Extract<Target, { kind: 'pose' }>, 'kind'> &
+  Speeds & { kind: 'touch'; objects: string[]; force?: number };
+export type Goal = Move | Grip | PickGoal | PlaceGoal | Touch;
+
+/** What `place` takes for the table itself, in place of an id. */
+export const TABLE = 'table';
 
 export const isGrip = (goal: Goal): goal is Grip => ['grasp', 'release', 'width'].includes(goal.kind);
 
@@ -29,6 +49,17 @@ export interface GripControl {
 export interface Conditions {
   mode?: SpeedMode;
   gripControl?: GripControl;
+  /** Whether a real gripper has hold of something, which need not be in the scene. */
+  gripping?: boolean;
+  /** Whether the arm feels nothing. */
+  numb?: boolean;
+  /** What the camera has seen, and the id of the one that the gripper holds. */
+  sightings?: Sighting[];
+  heldId?: string;
   /** Shared with whoever asked, who sets its one element to cancel. */
   cancelled?: Int32Array;
 }
+
+/** In m/s. Any faster, a stiff arm is far past its force before it has stopped. */
+export const TOUCH_SPEED = { usual: 0.02, most: 0.05 };
+export const touchSpeedIn = ({ max_speed }: { max_speed: number }): number => Math.min(TOUCH_SPEED.usual, max_speed);

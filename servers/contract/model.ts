@@ -104,6 +104,8 @@ export interface SceneBody extends Body {
   source: 'file' | 'camera' | 'operator';
   pose: Pose;
   fragile?: boolean;
+  /** Whether it is carried level, as a cup is. */
+  spills?: boolean;
 }
 
 export interface CameraModel {

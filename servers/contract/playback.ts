@@ -34,3 +34,8 @@ export const toolPath = (robot: Robot, plan: Plan, count: number) =>
   Array.from({ length: count + 1 }, (_, i) =>
     positionOf(tcpFrame(robot, snapshotAt(robot, plan, (plan.duration * i) / count).joints)),
   );
+
+/** Whether a plan has the arm pick up, carry, set down or push an object. */
+export const handles = ({ start, steps }: Plan, object: number): boolean =>
+  start.holding === object ||
+  steps.some((step) => step.end.holding === object || (step.kind === 'move' && step.touch?.objects.includes(object)));

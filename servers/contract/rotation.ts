@@ -1,5 +1,6 @@
-import { Euler, MathUtils, type Matrix4, Quaternion } from 'three';
+import { Euler, MathUtils, type Matrix4, Quaternion, Vector3 } from 'three';
 import type { Pose, Vec3 } from './model.ts';
+import { rounded } from './numbers.ts';
 
 const HALF_TURN_NOISE = 1e-6;
 
@@ -17,3 +18,9 @@ export function rpyOf(frame: Matrix4): Vec3 {
   // Noise would otherwise make a half turn read 180 one time and -180 the next.
   return [x, y, z].map((angle) => (angle < HALF_TURN_NOISE - Math.PI ? Math.PI : angle)) as Vec3;
 }
+
+/** A frame as people read one. */
+export const poseForUser = (frame: Matrix4) => ({
+  position: new Vector3().setFromMatrixPosition(frame).toArray().map(rounded) as Vec3,
+  rpy: rpyOf(frame).map((angle) => rounded(MathUtils.radToDeg(angle))) as Vec3,
+});

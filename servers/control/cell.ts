@@ -6,6 +6,7 @@ import type { Offered, Plan, PlanStep, Snapshot, SpeedMode } from '../contract/c
 import { positionOf } from '../contract/frames.ts';
 import type { Goal } from '../contract/goals.ts';
 import type { CellModel } from '../contract/model.ts';
+import { handles } from '../contract/playback.ts';
 import { CANCELLED, CellError, READ_AGAIN, Refusal } from '../contract/refusal.ts';
 import type { Limits } from '../contract/settings/cell.ts';
 import type { Driver, Measurement, Simulation } from '../drivers/driver.ts';
@@ -151,13 +152,17 @@ export class Cell {
   }
 
   /** A plan that is not offered, from wherever the arm is. */
-  dryRun(goals: Goal[], signal?: AbortSignal): Promise<Plan> {
-    return this.stage.plan(
-      this.measure(),
-      goals,
-      { mode: this.speedMode, gripControl: this.driver.gripControl },
-      signal,
-    );
+  async dryRun(goals: Goal[], signal?: AbortSignal): Promise<Plan> {
+    const measured = this.driver.measure();
+    const { gripControl, numb } = this.driver;
+    const conditions = {
+      mode: this.speedMode,
+      gripControl,
+      numb,
+      gripping: measured.gripping && !measured.gripAssumed,
+      ...this.sightings.neededFor(goals),
+    };
+    return this.stage.plan(snapshotOf(measured), goals, conditions, signal);
   }
 
   previewMode(mode: SpeedMode, owner: Owner): string {
@@ -288,7 +293,10 @@ export class Cell {
     this.ending = task
       .run(this.driver, {
         before: (step, expected) => this.recheck(step, expected, disturbances),
-        after: (step, began) => this.requireHeld(step, began),
+        after: (step, began) => {
+          this.requireHeld(step, began);
+          if (step.moved) this.sightings.moved(step.moved.id, step.moved.position, step.moved.yaw);
+        },
       })
       .then(() => {
         if (this.running !== task) return;
@@ -311,7 +319,7 @@ export class Cell {
     if (disturbances !== this.freshness.disturbances) throw stale('The scene changed');
     if (whatMoved(this.model.robot, { ...now, joints: expected.joints }, now))
       throw stale('The arm is not where it should be');
-    if (step.kind === 'move') await this.stage.recheck(now, step.trajectory.points);
+    if (step.kind === 'move') await this.stage.recheck(now, step.trajectory.points, step.touch);
   }
 
   /** A real gripper may hold something that is not in the scene, which only `gripping` shows. */
@@ -328,7 +336,10 @@ export class Cell {
     const measured = this.driver.measure();
     const danger = measured.fault || (this.running && this.guard?.dangerIn(measured));
     if (danger && !this.station.latch.stop) this.station.stop(protective(danger));
-    this.freshness.watch(measured, (object) => object === measured.holding || Boolean(this.running?.handles(object)));
+    this.freshness.watch(
+      measured,
+      (object) => object === measured.holding || Boolean(this.running && handles(this.running.plan, object)),
+    );
     this.sightings.watch(measured);
     this.running?.observe(measured);
     if (performance.now() - this.publishedAt >= TELEMETRY_MS) this.publish(measured);

@@ -1,8 +1,10 @@
 /** The objects that the camera has seen, each under an id that lasts from frame to frame. */
+
 import { MathUtils, type Matrix4, Vector3 } from 'three';
 import type { Frame } from '../contract/camera-frame.ts';
 import type { Snapshot } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
+import { type Conditions, type Goal, TABLE } from '../contract/goals.ts';
 import type { CellModel, Pose, Vec3 } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
 import { Refusal } from '../contract/refusal.ts';
@@ -126,6 +128,17 @@ export class Sightings {
   /** Those that are not known to have moved, hidden ones too. */
   all(): Sighting[] {
     return [...this.entries.values()].filter((entry) => !this.hasMoved(entry)).map((entry) => this.current(entry));
+  }
+
+  /** What the planner must know to meet these goals. Refuses if one names a sighting that is unknown or stale. */
+  neededFor(goals: Goal[]): Pick<Conditions, 'sightings' | 'heldId'> {
+    for (const goal of goals) {
+      const ids =
+        goal.kind === 'touch' ? goal.objects : [goal.kind === 'pick' && goal.object, goal.kind === 'place' && goal.on];
+      for (const id of ids) if (id && id.toLowerCase() !== TABLE) this.get(id);
+    }
+    const held = [...this.entries.values()].find((entry) => entry.heldAt && !this.hasMoved(entry));
+    return { sightings: this.all(), heldId: held?.sighting.id };
   }
 
   /** The arm has just put its middle at `position`. If it is in the gripper, it goes along with the tool from here. */

@@ -1,5 +1,5 @@
 import { digestOf, type Source, SourceWatch } from '../../common/sources.ts';
-import type { Plan, Snapshot } from '../contract/console.ts';
+import type { Plan, Snapshot, Touched } from '../contract/console.ts';
 import type { Conditions, Goal, Move } from '../contract/goals.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { type PackedScene, type Scene, unpack } from '../model/scene.ts';
@@ -51,8 +51,8 @@ export class Stage {
       .finally(() => signal?.removeEventListener('abort', cancel));
   }
 
-  recheck(start: Snapshot, points: number[][]): Promise<void> {
-    return this.planning.ask((them) => them.recheck(this.packed, start, points));
+  recheck(start: Snapshot, points: number[][], touched?: Touched): Promise<void> {
+    return this.planning.ask((them) => them.recheck(this.packed, start, points, touched));
   }
 
   target(from: number[], move: Move) {

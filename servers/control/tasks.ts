@@ -6,6 +6,9 @@ import { jointDistance } from '../planning/inverse.ts';
 import type { Owner } from './offers.ts';
 import type { Trace } from './trace.ts';
 
+/** In radians. */
+const ARRIVED = 0.002;
+
 export interface StepChecks {
   /** Throws if a later step is no longer safe. */
   before(step: PlanStep, expected: Snapshot): Promise<void>;
@@ -27,6 +30,8 @@ export class Task {
   /** The plan's frame, as a data URL. */
   image?: string;
   private halted = false;
+  /** What is worth saying of a run that succeeded. */
+  private note?: string;
   private current?: { step: PlanStep; secondsBefore: number; point: number };
 
   constructor(
@@ -45,20 +50,20 @@ export class Task {
         if (this.halted) break;
         this.current = { step, secondsBefore, point: 0 };
         const began = driver.measure();
-        await (step.kind === 'move' ? driver.follow(step.trajectory) : driver.grip(step));
+        await (step.kind === 'move' ? driver.follow(step.trajectory, step.touch?.force) : driver.grip(step));
         if (!this.halted) checks.after(step, began);
+        const isShort =
+          step.kind === 'move' && step.touch && jointDistance(driver.measure().joints, step.end.joints) > ARRIVED;
+        if (isShort && !this.halted) this.note = `It met ${step.touch?.force} N, and ended short of its target.`;
         secondsBefore += step.duration;
       }
     } catch (error) {
       this.blame(error as Error);
     }
     this.status = this.halted ? 'stopped' : this.reason ? 'failed' : 'succeeded';
+    this.reason ??= this.note;
+    this.fact ??= this.note;
     if (this.status === 'succeeded') this.progress = 1;
-  }
-
-  /** Whether the plan has the arm pick up, carry or set down this object. */
-  handles(object: number): boolean {
-    return this.plan.start.holding === object || this.plan.steps.some(({ end }) => end.holding === object);
   }
 
   observe(measured: Snapshot): void {

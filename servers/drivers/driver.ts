@@ -27,11 +27,13 @@ export interface Driver {
   /** Whether the controller picks the path, so that a plan is only an estimate of it. */
   readonly estimates?: boolean;
   readonly gripControl: GripControl;
+  /** Whether it measures no force. */
+  readonly numb?: boolean;
   measure(): Measurement;
   /** Called whenever `measure` has something new. */
   onmeasure?: () => void;
-  /** Resolves once the arm is at rest, at the end or after a `stop`. */
-  follow(trajectory: Trajectory): Promise<void>;
+  /** Resolves once the arm is at rest, at the end, after a `stop`, or where it meets `maxForce`. */
+  follow(trajectory: Trajectory, maxForce?: number): Promise<void>;
   /** Resolves once the fingers are at rest. */
   grip(step: GripStep): Promise<void>;
   /** Halts at once, and keeps the grip. */

@@ -39,6 +39,7 @@ export class HardwareDriver implements Driver {
   private rest: { joints: number[]; since: number; readings: number };
   private command?: AbortController;
   private path?: number[][];
+  private maxForce?: number;
   private trackingError = 0;
   private gripForce: number | null = null;
   /** The scene that the last grasp should leave, if it catches anything. */
@@ -81,14 +82,18 @@ export class HardwareDriver implements Driver {
     };
   }
 
-  follow(trajectory: Trajectory): Promise<void> {
+  get numb(): boolean {
+    return this.connection.reading.force === undefined;
+  }
+
+  follow(trajectory: Trajectory, maxForce?: number): Promise<void> {
     const { joints } = this.model.robot;
     return this.perform(async (controller, signal) => {
       requireStart(joints, this.scene.joints, trajectory);
       await controller.proveStop(signal);
       signal.throwIfAborted();
       requireStart(joints, this.scene.joints, trajectory);
-      this.path = trajectory.points;
+      [this.path, this.maxForce] = [trajectory.points, maxForce];
       await controller.run(easedIn(trajectory, this.scene.joints), signal);
       const arrived = () => !this.moving && isAt(joints, this.scene.joints, trajectory.points.at(-1) as number[]);
       if (!(await until(arrived, SETTLE_SECONDS, signal)))
@@ -175,6 +180,7 @@ export class HardwareDriver implements Driver {
     if (gap(joints, this.rest.joints) > REST.within) this.rest = { joints, since: heardAt, readings: 0 };
     else this.rest.readings++;
     if (this.path) this.trackingError = strayFrom(this.path, joints);
+    if (this.path && !this.stopping && Number(reading.force) > Number(this.maxForce)) this.stop();
 
     if (grip?.holds && this.expected) [this.scene, this.expected] = [this.expected, undefined];
     if (!this.command) this.expected = undefined;

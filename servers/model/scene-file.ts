@@ -129,7 +129,12 @@ export async function readSceneFile(path: string, scale: Scale = { distances: 1,
 function bodyOf({ name, kind, size, position, yaw, color, mass, fragile }: z.output<typeof object>): Placed {
   const body = { name, pose: poseFromUser(position, [0, 0, yaw]), mass, fragile };
   if (kind === 'cup')
-    return { ...body, visuals: [cup(size, color)], collisions: [cylinder(size[0] / 2, 0, size[2], color)] };
+    return {
+      ...body,
+      spills: true,
+      visuals: [cup(size, color)],
+      collisions: [cylinder(size[0] / 2, 0, size[2], color)],
+    };
   const shapes = kind === 'tray' ? tray(size, color) : [box(size, [0, 0, size[2] / 2], color)];
   return { ...body, visuals: shapes, collisions: shapes };
 }

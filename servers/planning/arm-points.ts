@@ -42,8 +42,9 @@ function cornersOf(body: Body): Vector3[] {
  */
 export class ArmPoints {
   private readonly chain: Chain;
-  /** Each in the frame of the last joint that moves it. */
-  private readonly points: { part: string; frame: Matrix4; local: Vector3 }[] = [];
+  /** Each part's points, as coordinates in the frame of the last joint that moves them. */
+  private readonly groups: { part: string; frame: Matrix4; local: Float64Array }[] = [];
+  private readonly count: number;
 
   constructor(robot: Robot, { joints, width, objects, holding }: Snapshot, bodies: Body[] = []) {
     this.chain = new Chain(robot);
@@ -54,7 +55,8 @@ export class ArmPoints {
       if (!carrier) return;
       const { frame } = carrier;
       const inward = frame.clone().invert().multiply(placed);
-      for (const point of points) this.points.push({ part, frame, local: point.clone().applyMatrix4(inward) });
+      const local = Float64Array.from(points.flatMap((point) => point.clone().applyMatrix4(inward).toArray()));
+      if (points.length) this.groups.push({ part, frame, local });
     };
     const frames = linkFrames(robot, joints, width);
     for (const [index, link] of robot.links.entries()) {
@@ -63,53 +65,79 @@ export class ArmPoints {
     }
     const [body, pose] = [bodies[holding ?? -1], objects[holding ?? -1]];
     if (body && pose) add(`held ${body.name}`, hand, matrixOf(pose), cornersOf(body));
+    this.count = this.groups.reduce((sum, { local }) => sum + local.length / 3, 0);
   }
 
   /** Three coordinates a point. */
-  at(joints: number[], into = new Float64Array(3 * this.points.length)): Float64Array<ArrayBuffer> {
+  at(joints: number[], into = new Float64Array(3 * this.count)): Float64Array<ArrayBuffer> {
     this.chain.forward(joints);
     let at = 0;
-    for (const { frame, local } of this.points) {
-      const e = elementsOf(frame);
-      into[at++] = e[0] * local.x + e[4] * local.y + e[8] * local.z + e[12];
-      into[at++] = e[1] * local.x + e[5] * local.y + e[9] * local.z + e[13];
-      into[at++] = e[2] * local.x + e[6] * local.y + e[10] * local.z + e[14];
+    for (const { frame, local } of this.groups) {
+      const {
+        0: xx,
+        1: xy,
+        2: xz,
+        4: yx,
+        5: yy,
+        6: yz,
+        8: zx,
+        9: zy,
+        10: zz,
+        12: px,
+        13: py,
+        14: pz,
+      } = elementsOf(frame);
+      for (let i = 0; i < local.length; i += 3) {
+        const x = local[i] as number;
+        const y = local[i + 1] as number;
+        const z = local[i + 2] as number;
+        into[at++] = xx * x + yx * y + zx * z + px;
+        into[at++] = xy * x + yy * y + zy * z + py;
+        into[at++] = xz * x + yz * y + zz * z + pz;
+      }
     }
     return into;
   }
 
   /** How far the point that moves most is from where it was. */
   shift(from: Float64Array, to: Float64Array): number {
-    return this.points.reduce((most, _, point) => Math.max(most, distanceAt(point, from, to)), 0);
+    let most = 0;
+    for (let at = 0; at < from.length; at += 3) most = Math.max(most, squaredAt(at, from, to));
+    return Math.sqrt(most);
   }
 
   /** Each part's peak speed, and the length of its path. */
   along({ points: path, step }: Trajectory): { speeds: ByPart; distances: ByPart } {
-    const count = this.points.length;
+    const { count } = this;
     const [peaks, lengths] = [new Float64Array(count), new Float64Array(count)];
-    let [last, now] = [this.at(path[0] as number[]), new Float64Array(3 * count)];
+    let last = this.at(path[0] as number[]);
+    let now = new Float64Array(3 * count);
     for (const joints of path) {
       this.at(joints, now);
       for (let point = 0; point < count; point++) {
-        const distance = distanceAt(point, last, now);
-        peaks[point] = Math.max(peaks[point] as number, distance / step);
-        lengths[point] = (lengths[point] as number) + distance;
+        const distance = Math.sqrt(squaredAt(3 * point, last, now));
+        if (distance > (peaks[point] as number)) peaks[point] = distance;
+        (lengths[point] as number) += distance;
       }
       [last, now] = [now, last];
     }
-    return { speeds: this.byPart(peaks), distances: this.byPart(lengths) };
+    return { speeds: this.byPart(peaks.map((distance) => distance / step)), distances: this.byPart(lengths) };
   }
 
   private byPart(values: Float64Array): ByPart {
     const figures: ByPart = new Map();
-    for (const [point, { part }] of this.points.entries())
-      figures.set(part, Math.max(figures.get(part) ?? 0, values[point] as number));
+    let first = 0;
+    for (const { part, local } of this.groups) {
+      figures.set(part, Math.max(figures.get(part) ?? 0, ...values.subarray(first, first + local.length / 3)));
+      first += local.length / 3;
+    }
     return figures;
   }
 }
 
-function distanceAt(point: number, from: Float64Array, to: Float64Array): number {
-  let squared = 0;
-  for (let at = 3 * point; at < 3 * point + 3; at++) squared += ((to[at] as number) - (from[at] as number)) ** 2;
-  return Math.sqrt(squared);
+function squaredAt(at: number, from: Float64Array, to: Float64Array): number {
+  const x = (to[at] as number) - (from[at] as number);
+  const y = (to[at + 1] as number) - (from[at + 1] as number);
+  const z = (to[at + 2] as number) - (from[at + 2] as number);
+  return x * x + y * y + z * z;
 }

@@ -62,11 +62,11 @@ export class Chain {
 
   forward(values: ArrayLike<number>): Matrix4 {
     for (const { joint, parent, offset, frame } of this.axes) {
-      if (parent) frame.multiplyMatrices(parent.frame, offset);
+      if (parent) compose(frame, parent.frame, offset);
       else frame.copy(offset);
       (joint.kind === 'revolute' ? turn : slide)(elementsOf(frame), jointValue(joint, values));
     }
-    return this.tool.multiplyMatrices((this.serial[this.serial.length - 1] as Axis).frame, this.toolOffset);
+    return compose(this.tool, (this.serial[this.serial.length - 1] as Axis).frame, this.toolOffset);
   }
 
   /** Fills `jacobian` for the last pose, with its angular rows scaled by `turnWeight`. */
@@ -92,6 +92,23 @@ export class Chain {
       (jacobian[at + 5] as number) += spin * e[10];
     }
   }
+}
+
+/** `a` times `b`, for rigid frames, in half the steps of a general product. */
+export function compose(out: Matrix4, a: Matrix4, b: Matrix4): Matrix4 {
+  const { 0: xx, 1: xy, 2: xz, 4: yx, 5: yy, 6: yz, 8: zx, 9: zy, 10: zz, 12: px, 13: py, 14: pz } = elementsOf(a);
+  const from = b.elements;
+  const to = out.elements;
+  for (let at = 0; at < 16; at += 4) {
+    const x = from[at] as number;
+    const y = from[at + 1] as number;
+    const z = from[at + 2] as number;
+    const w = at === 12 ? 1 : 0;
+    to[at] = xx * x + yx * y + zx * z + px * w;
+    to[at + 1] = xy * x + yy * y + zy * z + py * w;
+    to[at + 2] = xz * x + yz * y + zz * z + pz * w;
+  }
+  return out;
 }
 
 function turn(e: Elements, angle: number): void {

@@ -3,31 +3,39 @@ import { Refusal } from '../contract/refusal.ts';
 import type { Collision, Findings, Swept } from './collision.ts';
 import type { PartKind } from './space.ts';
 
-const GO_AROUND = 'Rise clear and go around it in several moves, or pick another target.';
-const UNFOLD = 'Pick another orientation, or a target further from the base.';
+const GO_AROUND = 'move_to finds a way around it. If the target itself is not clear, pick another.';
+const UNFOLD = 'Pick another orientation or a target further from the base, or use move_to.';
 const ADVICE: Partial<Record<PartKind | NonNullable<Collision['manner']>, string>> = {
   gripping: 'That is in the way of the fingers, and cannot be gripped like this. Move clear of it first.',
   dragging: 'Lift it clear before it goes sideways, and set it down from above, no lower than where it touches.',
   deeper: 'It is already partly inside, and may go no deeper. Take the shortest way out first.',
+  arriving: 'Pick a target that is clear of it, or another orientation.',
+  pushing: 'Push it less far, or another way.',
   link: UNFOLD,
   finger: UNFOLD,
-  table: 'Keep it higher, or pick another orientation.',
+  table: 'Keep it higher, or pick another orientation. If only the way there is too low, use move_to.',
 };
 
-export function requireClear(swept: Swept): Findings {
-  if (!('collision' in swept)) return swept;
-  const { pair, manner } = swept.collision;
-  const { moving, other } = pair;
+/** `subject` leads up to the name of the part. */
+export function refusalFor(
+  { pair: { moving, other }, manner }: Pick<Collision, 'pair' | 'manner'>,
+  subject = 'The',
+): Refusal {
   if (other.kind === 'wall')
-    throw new Refusal(
+    return new Refusal(
       'limit_exceeded',
-      `The ${moving.name} would leave the workspace.`,
+      `${subject} ${moving.name} would leave the workspace.`,
       'Pick a target further inside it.',
     );
   const verb = other.kind === 'zone' ? 'enter' : 'hit';
-  throw new Refusal(
+  return new Refusal(
     'collision',
-    `The ${moving.name} would ${verb} the ${other.name}.`,
+    `${subject} ${moving.name} would ${verb} the ${other.name}.`,
     ADVICE[manner ?? other.kind] ?? GO_AROUND,
   );
+}
+
+export function requireClear(swept: Swept): Findings {
+  if ('collision' in swept) throw refusalFor(swept.collision);
+  return swept;
 }

@@ -1,12 +1,16 @@
 /** The exact check, which has the last word on every motion. */
-import type { Clearance, Snapshot } from '../contract/console.ts';
+
+import type { Vector3 } from 'three';
+import type { Clearance, Snapshot, Touched } from '../contract/console.ts';
+import { positionOf } from '../contract/frames.ts';
 import type { CellModel } from '../contract/model.ts';
+import { Refusal } from '../contract/refusal.ts';
 import { along } from '../contract/trajectory.ts';
-import { contactOf, gap } from './distance.ts';
+import { contactOf, gap, shifted } from './distance.ts';
 import { MARGIN, type Pair, Pairs } from './pairs.ts';
-import { Space } from './space.ts';
-import { type Fall, fallOf, noteRests } from './support.ts';
-import { type Approach, SLACK, Sweep, Watch } from './sweep.ts';
+import { type Part, Space } from './space.ts';
+import { type Fall, fallOf, isUnder, noteRests, SET_DOWN_GAP } from './support.ts';
+import { type Approach, EXACT, SLACK, Sweep, Watch } from './sweep.ts';
 
 const NOISE = 2e-5;
 
@@ -23,8 +27,8 @@ export interface Collision {
   /** A fraction of the motion's. */
   time: number;
   distance: number;
-  /** Whether the fingers close or open, the held object is dragged, or the arm goes deeper into what it is inside. */
-  manner?: 'gripping' | 'dragging' | 'deeper';
+  /** `deeper` is into what the arm is already inside, and `arriving` means that the target itself is not clear. */
+  manner?: 'gripping' | 'dragging' | 'deeper' | 'arriving' | 'pushing';
 }
 
 export type Swept = Findings | { collision: Collision };
@@ -50,8 +54,8 @@ export class CollisionChecker {
     return rough >= limit ? rough : gap(a, b, axis, limit, limit) || contactOf(a, b).distance;
   }
 
-  /** Takes the arm linearly from each of `points` to the next. It may touch the objects in `touched`. */
-  move(start: Snapshot, points: number[][], touched: number[] = []): Swept {
+  /** Takes the arm linearly from each of `points` to the next. */
+  move(start: Snapshot, points: number[][], touched: Touched = { objects: [] }): Swept {
     const watches = this.pairsIn(start)
       .filter((pair) => !touches(pair, touched))
       .map((pair) => new Watch(pair, MARGIN));
@@ -59,10 +63,60 @@ export class CollisionChecker {
     return this.sweep(watches, points);
   }
 
+  /** What the arm would be too close to at `joints`, however it got there from `start`. */
+  arrive(start: Snapshot, joints: number[]): Collision | undefined {
+    const watches = this.pairsIn(start).map((pair) => new Watch(pair, MARGIN));
+    if (start.holding !== null) noteRests(this.space, watches, start.joints, joints);
+    this.space.pose(joints);
+    const close = watches.filter((watch) => this.distanceOf(watch, MARGIN) < MARGIN);
+    this.space.pose(start.joints);
+    for (const watch of close)
+      if (!watch.rests) watch.margin = Math.min(MARGIN, this.distanceOf(watch, MARGIN) - NOISE);
+    const hit = new Sweep(this.space, close, EXACT).at(joints);
+    return hit && { pair: hit.watch.pair, time: 1, distance: hit.distance, manner: 'arriving' };
+  }
+
+  /** What a loose object would meet if it slid by `way`, other than what it stands on. It must end up standing on something. */
+  slide(start: Snapshot, object: number, way: Vector3): Pick<Collision, 'pair' | 'manner'> | undefined {
+    const { surroundings, walls } = this.space;
+    this.space.arrange(start);
+    const isOwn = ({ kind, index }: Part) => kind === 'object' && index === object;
+    const others = [...surroundings.filter((part) => !isOwn(part)), ...walls.slice(0, -1)];
+    const length = way.length();
+    let supports = 0;
+    for (const pair of surroundings.filter(isOwn).flatMap((part) => this.pairs.against(part, others))) {
+      const after = (gone: number) =>
+        shifted(pair.moving.shape, way.clone().setLength(gone), () => contactOf(pair.moving.shape, pair.other.shape));
+      const began = after(0);
+      const margin = Math.min(MARGIN, began.distance) - SLACK;
+      if (began.distance < MARGIN && began.normal.z > Math.SQRT1_2) {
+        const middle = positionOf(pair.moving.shape.frame).add(way);
+        supports += Number(isUnder(pair.other.shape, middle));
+        continue;
+      }
+      for (let gone = 0, { distance } = began; gone < length; ) {
+        gone = Math.min(gone + Math.max(distance - margin, SLACK), length);
+        ({ distance } = after(gone));
+        if (distance < margin) return { pair, manner: 'pushing' };
+      }
+    }
+    if (supports || !length) return undefined;
+    throw new Refusal(
+      'collision',
+      `The ${this.space.model.objects[object]?.name} would be pushed over an edge.`,
+      'Push it less far.',
+    );
+  }
+
+  /** Whether what is held stands on something, or nearly. */
+  rests(state: Snapshot): boolean {
+    return (this.fall(state)?.height ?? SET_DOWN_GAP) < SET_DOWN_GAP;
+  }
+
   /** Takes the fingers to `width`. They may touch the objects in `touched`. */
   grip(start: Snapshot, width: number, touched: number[]): Swept {
     const watches = this.pairsIn(start)
-      .filter((pair) => pair.reach.at(-1) && !touches(pair, touched))
+      .filter((pair) => pair.reach.at(-1) && !touches(pair, { objects: touched }))
       .map((pair) => new Watch(pair, MARGIN));
     const swept = this.sweep(
       watches,
@@ -93,7 +147,7 @@ export class CollisionChecker {
       for (const [watch, distance] of began) watch.margin = distance - closer;
     };
 
-    const sweep = new Sweep(space, watches, { resolution: 0, thorough: true });
+    const sweep = new Sweep(space, watches, EXACT);
     allow(NOISE);
     const ends = [sweep.at(points[0] as number[]), sweep.at(points[last] as number[], last)];
     allow(SLACK / 2);
@@ -112,6 +166,6 @@ export class CollisionChecker {
   }
 }
 
-/** Only the hand, and what it holds, may touch an object. */
-const touches = ({ moving, other }: Pair, touched: number[]) =>
-  other.kind === 'object' && moving.inHand && touched.includes(other.index);
+/** Only the hand, and what it holds, may touch anything. */
+const touches = ({ moving, other: { kind, index } }: Pair, { objects, fixtures = [] }: Touched) =>
+  moving.inHand && (kind === 'object' ? objects : kind === 'fixture' ? fixtures : []).includes(index);

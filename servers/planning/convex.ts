@@ -4,55 +4,65 @@ import type { Geometry, Shape } from '../contract/model.ts';
 import { elementsOf } from './chain.ts';
 
 const [BOX, CYLINDER, SPHERE, HULL] = [0, 1, 2, 3];
-const MIN_BLOCK = 8;
+/** Directions are sorted into this many cells along each side of each face of a cube. */
+const CELLS = 8;
 
-/** A hull's vertices in blocks of neighbours, each inside a sphere, so that most need not be looked at. */
-interface Blocks {
-  centre: Vector3;
-  half: Vector3;
-  radius: number;
-  vertices: Float64Array;
-  /** Five numbers a block: its sphere's centre and radius, and where its vertices end. */
-  spheres: Float64Array;
-}
+/** A mesh's vertices, about its bounding box's centre. For each cell of directions it learns which few can be furthest. */
+class Vertices {
+  readonly centre: Vector3;
+  readonly half: Vector3;
+  readonly radius: number;
+  private readonly all: Float64Array;
+  /** Where each cell's candidates begin and end in `candidates`. Side by side, they stay in the processor's cache. */
+  readonly ranges = new Int32Array(2 * 6 * CELLS ** 2);
+  readonly candidates: number[] = [];
 
-const remembered = new WeakMap<Geometry, Blocks>();
+  constructor(vertices: number[]) {
+    const box = new Box3().setFromArray(vertices);
+    this.centre = box.getCenter(new Vector3());
+    this.half = box.getSize(new Vector3()).multiplyScalar(0.5);
+    this.all = Float64Array.from(vertices, (value, i) => value - this.centre.getComponent(i % 3));
+    let squared = 0;
+    for (let at = 0, vertex = new Vector3(); at < vertices.length; at += 3)
+      squared = Math.max(squared, vertex.fromArray(this.all, at).lengthSq());
+    this.radius = Math.sqrt(squared);
+  }
 
-function blocksOf(geometry: Extract<Geometry, { kind: 'mesh' }>): Blocks {
-  const box = new Box3().setFromArray(geometry.vertices);
-  const centre = box.getCenter(new Vector3());
-  const all = Array.from({ length: geometry.vertices.length / 3 }, (_, i) =>
-    new Vector3().fromArray(geometry.vertices, 3 * i).sub(centre),
-  );
-  const size = Math.max(MIN_BLOCK, Math.sqrt(all.length));
-  const [vertices, spheres]: [number[], number[]] = [[], []];
-  const reachOf = (points: Vector3[], from: Vector3) =>
-    points.reduce((most, point) => Math.max(most, point.distanceTo(from)), 0);
-  const divide = (points: Vector3[]) => {
-    const bounds = new Box3().setFromPoints(points);
-    if (points.length <= size) {
-      const middle = bounds.getCenter(new Vector3());
-      for (const { x, y, z } of points) vertices.push(x, y, z);
-      spheres.push(middle.x, middle.y, middle.z, reachOf(points, middle), vertices.length);
-      return;
+  /** A vertex that another beats along all four corners of a cell is beaten throughout it. */
+  learn(cell: number): void {
+    const { all, candidates } = this;
+    const [face, row, column] = [Math.floor(cell / CELLS ** 2), Math.floor(cell / CELLS) % CELLS, cell % CELLS];
+    const axis = face >> 1;
+    const reaches = new Float64Array((4 * all.length) / 3);
+    const furthest = [0, 0, 0, 0];
+    for (let corner = 0; corner < 4; corner++) {
+      const u = (2 * (row + (corner & 1))) / CELLS - 1;
+      const v = (2 * (column + (corner >> 1))) / CELLS - 1;
+      for (let at = 0, to = 0; at < all.length; at += 3, to += 4) {
+        reaches[to + corner] =
+          (face & 1 ? -1 : 1) * (all[at + axis] as number) +
+          u * (all[at + ((axis + 1) % 3)] as number) +
+          v * (all[at + ((axis + 2) % 3)] as number);
+        if ((reaches[to + corner] as number) > (reaches[(furthest[corner] as number) + corner] as number))
+          furthest[corner] = to;
+      }
     }
-    const sides = bounds.getSize(new Vector3()).toArray();
-    const axis = sides.indexOf(Math.max(...sides));
-    points.sort((a, b) => a.getComponent(axis) - b.getComponent(axis));
-    divide(points.slice(0, points.length >> 1));
-    divide(points.slice(points.length >> 1));
-  };
-  divide(all);
-  return {
-    centre,
-    half: box.getSize(new Vector3()).multiplyScalar(0.5),
-    radius: reachOf(all, new Vector3()),
-    vertices: Float64Array.from(vertices),
-    spheres: Float64Array.from(spheres),
-  };
+    this.ranges[2 * cell] = candidates.length;
+    const rivals = [...new Set(furthest)];
+    for (let at = 0, own = 0; at < all.length; at += 3, own += 4) {
+      let isBeaten = false;
+      for (let i = 0; i < rivals.length && !isBeaten && !rivals.includes(own); i++) {
+        isBeaten = true;
+        for (let corner = 0; corner < 4; corner++)
+          isBeaten &&= (reaches[(rivals[i] as number) + corner] as number) >= (reaches[own + corner] as number);
+      }
+      if (!isBeaten) candidates.push(all[at] as number, all[at + 1] as number, all[at + 2] as number);
+    }
+    this.ranges[2 * cell + 1] = candidates.length;
+  }
 }
 
-const NONE = new Float64Array(0);
+const remembered = new WeakMap<Geometry, Vertices>();
 
 /** A shape as distances see it: by its furthest point in any direction. Its frames are those of its bounding box's centre. */
 export class Convex {
@@ -64,20 +74,17 @@ export class Convex {
   readonly half = new Vector3();
   readonly radius: number;
   private readonly kind: number;
-  private readonly vertices: Float64Array = NONE;
-  private readonly spheres: Float64Array = NONE;
-  /** The block that held the last answer, and most likely holds the next. */
-  private likely = 0;
+  private readonly vertices?: Vertices;
 
   constructor(shape: Shape) {
     const { geometry } = shape;
     this.local = matrixOf(shape);
     if (geometry.kind === 'mesh') {
-      const blocks = remembered.get(geometry) ?? blocksOf(geometry);
-      remembered.set(geometry, blocks);
-      [this.kind, this.radius, this.vertices, this.spheres] = [HULL, blocks.radius, blocks.vertices, blocks.spheres];
-      this.half.copy(blocks.half);
-      this.local.multiply(new Matrix4().setPosition(blocks.centre));
+      this.vertices = remembered.get(geometry) ?? new Vertices(geometry.vertices);
+      remembered.set(geometry, this.vertices);
+      [this.kind, this.radius] = [HULL, this.vertices.radius];
+      this.half.copy(this.vertices.half);
+      this.local.multiply(new Matrix4().setPosition(this.vertices.centre));
     } else if (geometry.kind === 'box') {
       [this.kind, this.radius] = [BOX, this.half.fromArray(geometry.size).multiplyScalar(0.5).length()];
     } else if (geometry.kind === 'cylinder') {
@@ -111,36 +118,33 @@ export class Convex {
     const dx = e[0] * wx + e[1] * wy + e[2] * wz;
     const dy = e[4] * wx + e[5] * wy + e[6] * wz;
     const dz = e[8] * wx + e[9] * wy + e[10] * wz;
-    const { half, kind } = this;
+    const { half, kind, vertices } = this;
     let x = dx < 0 ? -half.x : half.x;
     let y = dy < 0 ? -half.y : half.y;
     let z = dz < 0 ? -half.z : half.z;
-    if (kind === HULL) {
-      const { vertices, spheres } = this;
+    if (vertices) {
+      const ax = Math.abs(dx);
+      const ay = Math.abs(dy);
+      const az = Math.abs(dz);
+      const axis = ax >= ay && ax >= az ? 0 : ay >= az ? 1 : 2;
+      const main = axis === 0 ? dx : axis === 1 ? dy : dz;
+      const scale = (CELLS / 2 - 1e-12) / Math.abs(main);
+      const row = ((axis === 0 ? dy : axis === 1 ? dz : dx) * scale + CELLS / 2) | 0;
+      const column = ((axis === 0 ? dz : axis === 1 ? dx : dy) * scale + CELLS / 2) | 0;
+      const cell = ((2 * axis + (main < 0 ? 1 : 0)) * CELLS + row) * CELLS + column;
+      const { ranges, candidates: few } = vertices;
+      if (!ranges[2 * cell + 1]) vertices.learn(cell);
       let furthest = Number.NEGATIVE_INFINITY;
       let best = 0;
-      for (let seen = 0, block = this.likely; seen < spheres.length; seen += 5, block += 5) {
-        if (block === spheres.length) block = 0;
-        const bound =
-          (spheres[block] as number) * dx +
-          (spheres[block + 1] as number) * dy +
-          (spheres[block + 2] as number) * dz +
-          (spheres[block + 3] as number);
-        if (bound < furthest) continue;
-        const end = (spheres[block + 4] as number) | 0;
-        for (let i = block ? (spheres[block - 1] as number) | 0 : 0; i < end; i += 3) {
-          const along =
-            (vertices[i] as number) * dx + (vertices[i + 1] as number) * dy + (vertices[i + 2] as number) * dz;
-          // Ties go to the first vertex, so that the answer does not depend on earlier questions.
-          if (along < furthest || (along === furthest && i > best)) continue;
-          furthest = along;
-          best = i;
-          this.likely = block;
-        }
+      for (let i = ranges[2 * cell] as number, end = ranges[2 * cell + 1] as number; i < end; i += 3) {
+        const along = (few[i] as number) * dx + (few[i + 1] as number) * dy + (few[i + 2] as number) * dz;
+        if (along <= furthest) continue;
+        furthest = along;
+        best = i;
       }
-      x = vertices[best] as number;
-      y = vertices[best + 1] as number;
-      z = vertices[best + 2] as number;
+      x = few[best] as number;
+      y = few[best + 1] as number;
+      z = few[best + 2] as number;
     } else if (kind === CYLINDER) {
       const across = Math.sqrt(dx * dx + dy * dy);
       x = across > 1e-12 ? (half.x * dx) / across : 0;

@@ -150,7 +150,8 @@ function reduce(): boolean {
 }
 
 /**
- * A lower bound on the distance, and 0 if they touch. It is exact below `floor`, and may be rough above `enough`.
+ * A lower bound on the distance, and 0 if they touch. It is exact below `floor`. Above, it is worked out only until it is
+ * clear whether it reaches `enough`.
  * `axis` is a unit vector from `b` towards `a`: a guess, which is replaced by a better one.
  */
 export function gap(a: Convex, b: Convex, axis: Float64Array, floor: number, enough: number): number {
@@ -171,7 +172,7 @@ export function gap(a: Convex, b: Convex, axis: Float64Array, floor: number, eno
     const upper = Math.sqrt(least[0] as number);
     if (upper < PRECISION) return 0;
     for (let i = 0; i < 3; i++) axis[i] = (nearest[i] as number) / upper;
-    if (upper - lower < PRECISION || (lower >= floor && lower - floor >= NEAR_ENOUGH * (upper - floor))) break;
+    if (upper - lower < PRECISION || (lower >= floor && (upper < enough || lower >= NEAR_ENOUGH * upper))) break;
   }
   return lower;
 }

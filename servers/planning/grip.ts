@@ -1,7 +1,7 @@
 /** Closing or opening the gripper, within the limits on force and payload. */
 import { MathUtils } from 'three';
 import type { PlanStep, Snapshot } from '../contract/console.ts';
-import type { Grip, GripControl, GripStep } from '../contract/goals.ts';
+import type { Conditions, Grip, GripControl, GripStep } from '../contract/goals.ts';
 import type { Gripper } from '../contract/model.ts';
 import { mm, rounded } from '../contract/numbers.ts';
 import { Refusal } from '../contract/refusal.ts';
@@ -13,6 +13,7 @@ import type { Planned } from './planned.ts';
 import { type Fall, SET_DOWN_GAP } from './support.ts';
 
 const DEFAULT_FORCE = 40;
+const FULL_CONTROL: GripControl = { force: 'applied', widths: true };
 const OPENING_FORCE = 20;
 /** In metres: how much wider than an object the fingers go at least, and how closely a width is given. */
 const LETTING_GO = 0.002;
@@ -46,7 +47,7 @@ export class GripPlanner {
     return gripper;
   }
 
-  plan(start: Snapshot, goal: Grip, control: GripControl): Planned {
+  plan(start: Snapshot, goal: Grip, { gripControl: control = FULL_CONTROL }: Conditions): Planned {
     const {
       widths: [closed = 0],
       stroke,

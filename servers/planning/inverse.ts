@@ -14,11 +14,20 @@ const MAX_ATTEMPTS = 150;
 /** A solution this near the seed, in radians, is taken at once. Otherwise the nearest of a few is. */
 const NEAR = 1;
 const CANDIDATES = 3;
+/** Solutions nearer each other than this, in radians, are one posture. */
+const DISTINCT = 0.4;
+/** For a target out of reach: how many starts are tried, what a radian of error counts as, and the damping. */
+const APPROACHES = 24;
+const STIFF_TURN = 1;
+const CREEP = 0.5;
 /** Square roots of primes: their multiples spread restarts evenly, and the same way each time. */
 const SPREAD = [2, 3, 5, 7, 11, 13, 17].map(Math.sqrt);
 
-export const jointDistance = (a: number[], b: number[]) =>
-  Math.sqrt(a.reduce((sum, value, i) => sum + (value - (b[i] as number)) ** 2, 0));
+export function jointDistance(a: number[], b: number[]): number {
+  let squared = 0;
+  for (let i = 0; i < a.length; i++) squared += ((a[i] as number) - (b[i] as number)) ** 2;
+  return Math.sqrt(squared);
+}
 
 const goesRound = ({ kind, lower, upper }: Joint) => kind === 'revolute' && upper - lower >= FULL_TURN - 1e-9;
 
@@ -48,6 +57,28 @@ export class Inverse {
       if (jointDistance(best, seed) < NEAR) break;
     }
     return best ?? almost;
+  }
+
+  /** The distinct solutions that a few attempts find, nearest `seed` first. While it has none, it makes up to `patience`. */
+  solutions(target: Matrix4, seed: number[], attempts: number, patience = MAX_ATTEMPTS): number[][] {
+    const found: number[][] = [];
+    for (let attempt = 0; attempt < (found.length ? attempts : patience); attempt++) {
+      const joints = attempt ? this.restart(attempt) : [...seed];
+      if (!this.descend(target, joints, TURN_WEIGHT) && !(seed.length < 6 && this.settle(target, joints))) continue;
+      this.unwind(joints, seed);
+      if (found.every((other) => jointDistance(other, joints) > DISTINCT)) found.push(joints);
+    }
+    return found.sort((a, b) => jointDistance(a, seed) - jointDistance(b, seed));
+  }
+
+  /** Poses that come as near a target out of reach as they can, the nearest first. They keep its orientation if they can. */
+  approaches(target: Matrix4, seed: number[]): number[][] {
+    const scored = Array.from({ length: APPROACHES }, (_, attempt) => {
+      const joints = attempt ? this.restart(attempt) : [...seed];
+      for (let round = 0; round < MAX_ITERATIONS; round++) this.step(target, joints, STIFF_TURN, CREEP);
+      return { joints: this.unwind(joints, seed), error: this.measure(this.chain.forward(joints), target, STIFF_TURN) };
+    });
+    return scored.sort((a, b) => a.error - b.error).map(({ joints }) => joints);
   }
 
   /** The solution that `seed` leads to. An arm of five joints meets the position, and the orientation as it can. */
@@ -88,28 +119,34 @@ export class Inverse {
 
   /** Moves `joints` towards the target, and says whether they got there. */
   private descend(target: Matrix4, joints: number[], turnWeight: number): boolean {
-    const { chain, gram, error } = this;
-    const { jacobian } = chain;
-    this.wanted.setFromRotationMatrix(target);
     let earlier = Number.POSITIVE_INFINITY;
     for (let iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-      const size = this.measure(chain.forward(joints), target, turnWeight);
+      const size = this.step(target, joints, turnWeight, 0.1);
       if (size < TOLERANCE ** 2) return true;
       if (iteration % 4 === 0) {
         if (size > earlier * 0.7) return false;
         earlier = size;
       }
-      chain.differentiate(turnWeight);
-      gram.factor(jacobian, size * 0.1 + 1e-12);
-      gram.solve(error);
-      for (let i = 0; i < joints.length; i++) {
-        const joint = chain.joints[i] as Joint;
-        let value = joints[i] as number;
-        for (let row = 0; row < 6; row++) value += (jacobian[6 * i + row] as number) * (error[row] as number);
-        joints[i] = goesRound(joint) ? value : MathUtils.clamp(value, joint.lower, joint.upper);
-      }
     }
     return false;
+  }
+
+  /** Takes one step towards the target, unless `joints` are there. Returns the squared error before it. */
+  private step(target: Matrix4, joints: number[], turnWeight: number, damping: number): number {
+    const { chain, gram, error } = this;
+    const { jacobian } = chain;
+    const size = this.measure(chain.forward(joints), target, turnWeight);
+    if (size < TOLERANCE ** 2) return size;
+    chain.differentiate(turnWeight);
+    gram.factor(jacobian, size * damping + 1e-12);
+    gram.solve(error);
+    for (let i = 0; i < joints.length; i++) {
+      const joint = chain.joints[i] as Joint;
+      let value = joints[i] as number;
+      for (let row = 0; row < 6; row++) value += (jacobian[6 * i + row] as number) * (error[row] as number);
+      joints[i] = goesRound(joint) ? value : MathUtils.clamp(value, joint.lower, joint.upper);
+    }
+    return size;
   }
 
   /** Fills `error` with the twist from `tool` to `target`, and returns its squared length. */
@@ -117,6 +154,7 @@ export class Inverse {
     const { error, chain } = this;
     const from = elementsOf(tool);
     const to = elementsOf(target);
+    this.wanted.setFromRotationMatrix(target);
     const { x, y, z, w } = this.turn.setFromRotationMatrix(tool).conjugate().premultiply(this.wanted);
     const sine = Math.sqrt(x * x + y * y + z * z);
     const scale = sine && ((w < 0 ? -2 : 2) * turnWeight * Math.atan2(sine, Math.abs(w))) / sine;

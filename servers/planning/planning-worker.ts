@@ -3,7 +3,7 @@
 import { dirname } from 'node:path';
 import type { Source } from '../../common/sources.ts';
 import { serve } from '../../common/worker.ts';
-import type { Snapshot } from '../contract/console.ts';
+import type { Snapshot, Touched } from '../contract/console.ts';
 import type { Conditions, Goal, Move } from '../contract/goals.ts';
 import type { CellSettings } from '../contract/settings/cell.ts';
 import { notingIn } from '../model/files.ts';
@@ -36,7 +36,8 @@ const api = {
   prepare: (scene: PackedScene) => void plannerOf(scene),
   plan: (scene: PackedScene, start: Snapshot, goals: Goal[], conditions: Conditions) =>
     plannerOf(scene).plan(start, goals, conditions),
-  recheck: (scene: PackedScene, start: Snapshot, points: number[][]) => plannerOf(scene).recheck(start, points),
+  recheck: (scene: PackedScene, start: Snapshot, points: number[][], touched?: Touched) =>
+    plannerOf(scene).recheck(start, points, touched),
   target: (scene: PackedScene, from: number[], move: Move) => plannerOf(scene).target(from, move),
 };
 

@@ -5,7 +5,7 @@ import { at, linkFrames, matrixOf, positionOf } from '../contract/frames.ts';
 import type { Body, CellModel, Region, Shape, Vec3 } from '../contract/model.ts';
 import { type Placed, regionBody } from '../model/solids.ts';
 import { partName } from './arm-points.ts';
-import { type Axis, Chain } from './chain.ts';
+import { type Axis, Chain, compose } from './chain.ts';
 import { Convex } from './convex.ts';
 
 const WALL_THICKNESS = 2;
@@ -41,7 +41,7 @@ export class Part {
     shape: Shape,
     readonly name: string,
     readonly kind: PartKind,
-    /** Its body's place among the model's links, or among its objects. */
+    /** Its body's place among the model's links, fixtures or objects. */
     readonly index = -1,
   ) {
     this.shape = new Convex(shape);
@@ -104,7 +104,7 @@ export class Space {
     this.point = new Part(POINT, "tool's point", 'link', robot.tcp);
     this.objects = objects.flatMap((body, i) => still(body, body.name, 'object', i));
     this.surroundings = [
-      ...fixtures.flatMap((body, i) => still(body, body.name, i ? 'fixture' : 'table')),
+      ...fixtures.flatMap((body, i) => still(body, body.name, i ? 'fixture' : 'table', i)),
       ...this.objects,
       ...zones.flatMap((body) => still(body, `keep-out zone "${body.name}"`, 'zone')),
     ];
@@ -137,7 +137,7 @@ export class Space {
 
   shapeOf(part: Part): Convex {
     if (part.carrier && part.posed !== this.poses) {
-      part.shape.frame.multiplyMatrices(part.carrier.frame, part.offset);
+      compose(part.shape.frame, part.carrier.frame, part.offset);
       part.posed = this.poses;
     }
     return part.shape;

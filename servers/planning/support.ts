@@ -70,7 +70,7 @@ export function roomAbove(rests: Rest[], { frame, radius }: Convex, gap: number)
 }
 
 /** Whether a shape's bounding box lies straight below `point`. */
-function isUnder({ frame, half }: Convex, point: Vector3): boolean {
+export function isUnder({ frame, half }: Convex, point: Vector3): boolean {
   const down = new Ray(point.clone(), new Vector3(0, 0, -1)).applyMatrix4(frame.clone().invert());
   return down.intersectsBox(new Box3(half.clone().negate(), half));
 }

@@ -10,8 +10,8 @@ import { type Rest, roomAbove } from './support.ts';
 /** How far a pair may close unseen beyond its margin, and beyond the clearance found so far. */
 export const SLACK = 0.001;
 const CLEARANCE_SLACK = 0.004;
-/** While bounding shapes leave this share of what is needed, halving the stretch is cheaper than measuring exactly. */
-const ROUGH_SHARE = 0.3;
+/** Measuring exactly seldom adds more to the bounding shapes' distance than this share of the smaller one's radius. */
+const ROUGH_SHARE = 0.5;
 const UNMEASURED = Number.POSITIVE_INFINITY;
 
 /** A pair, with what holds for it during one motion. */
@@ -42,9 +42,13 @@ export interface Approach {
 export interface Care {
   /** A stretch over which a pair closes less than this is not halved. Above 0 a sweep can only propose a path. */
   resolution: number;
+  /** What the bound on a pair's closing is multiplied by. Below 1, too, a sweep can only propose. */
+  caution: number;
   /** Whether it finds the first collision, and the closest approach, and not just any collision. */
   thorough: boolean;
 }
+
+export const EXACT: Care = { resolution: 0, caution: 1, thorough: true };
 
 export class Sweep {
   /** So far, if it is thorough. */
@@ -125,7 +129,7 @@ export class Sweep {
   /** Measures the watches from `first` to `end`, stacks those that need a closer look, and returns where they end. */
   private measure(place: number, first: number, end: number): number {
     const { space, stack, travel } = this;
-    const { resolution, thorough } = this.care;
+    const { resolution, caution, thorough } = this.care;
     let kept = end;
     let reach: Float64Array | undefined;
     let closing = 0;
@@ -136,6 +140,7 @@ export class Sweep {
         reach = watch.reach;
         closing = 0;
         for (let j = 0; j < travel.length; j++) closing += (reach[j] as number) * (travel[j] as number);
+        closing *= caution;
       }
       const a = space.shapeOf(watch.moving);
       const b = space.shapeOf(watch.other);
@@ -144,12 +149,16 @@ export class Sweep {
       // Below the first, a distance matters. Below the second, it must not go unseen.
       const exactBelow = Math.max(margin, record);
       const floor = Math.max(margin, record - CLEARANCE_SLACK) - SLACK;
-      const enough = Math.max(floor + closing, exactBelow);
+      const enough = closing > resolution ? Math.max(floor + closing, exactBelow) : exactBelow;
 
       let distance = a.sphereTo(b);
       if (distance >= enough) continue;
       distance = Math.max(distance, b.sphereTo(a));
-      if (distance < exactBelow + ROUGH_SHARE * closing || distance <= 0) {
+      if (
+        distance < exactBelow ||
+        distance <= 0 ||
+        (distance < enough && distance + ROUGH_SHARE * Math.min(a.radius, b.radius) > enough)
+      ) {
         distance = gap(a, b, watch.axis, exactBelow, Math.max(enough, Number.MIN_VALUE));
         if (distance === 0 && (margin <= 0 || rests)) distance = contactOf(a, b).distance;
       }

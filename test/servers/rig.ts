@@ -6,6 +6,8 @@ import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
 import { runCommand } from '../../servers/control/commands.ts';
 import { Station } from '../../servers/control/station.ts';
+import { Engine } from '../../servers/drivers/sim/engine.ts';
+import { SimDriver } from '../../servers/drivers/sim/sim.ts';
 import { armServer } from '../../servers/mcp/arm/server.ts';
 import { cameraServer } from '../../servers/mcp/camera/server.ts';
 
@@ -13,7 +15,7 @@ export const HOME = [0, -90, 90, -90, -90, 0];
 export const DOWN = [180, 0, -90];
 
 /** Other people's robots, which the project does not contain. */
-const ROBOTS = process.env.INTERLOCK_TEST_ROBOTS ?? resolve('../shared/robots');
+export const ROBOTS = process.env.INTERLOCK_TEST_ROBOTS ?? resolve('../shared/robots');
 export const otherArms = ['ur5e', 'xarm6', 'kinova_gen3_6dof', 'so101'].map((name) => {
   const file = join(ROBOTS, 'fk', `${name}.json`);
   if (!existsSync(file)) return { name, lacking: `there is no ${file} (set INTERLOCK_TEST_ROBOTS)` };
@@ -93,6 +95,19 @@ export async function openRig(settings = {}, files = {}, alone = true) {
     act,
     finish,
     close,
+    /** Puts another scene in force, with the arm at home and its gripper open. */
+    async restage(scene) {
+      station.reset('tester');
+      writeFileSync(join(dir, 'staged.yaml'), JSON.stringify(scene));
+      await station.revise(
+        { settings: { ...station.options.settings, scene: 'staged.yaml' }, configDir: dir },
+        'tester',
+      );
+      const { engine } = cell.simulation;
+      const fresh = new SimDriver(new Engine(engine.mujoco, cell.model), station.options.settings.sim.time_scale);
+      cell.driver.close();
+      cell.adopt(cell.stage, fresh);
+    },
     connectArm: (capabilities) => connect(armServer, capabilities),
     /** As behind the proxy, this arm knows which frame this camera gave its client. */
     connectBoth: async (sight = {}) => ({

@@ -34,7 +34,7 @@ export class SimDriver implements Driver, Simulation {
   /** The width that the fingers are told, the one that they are going to, and whether they squeeze what they meet. */
   private fingers: { at: number; goal: number; closing: boolean };
   private force = 0;
-  private motion?: { trajectory: Trajectory; elapsed: number };
+  private motion?: { trajectory: Trajectory; elapsed: number; maxForce?: number };
   private readonly onrest: (() => void)[] = [];
   private armStillFor = STEPS_TO_SETTLE;
   private allStillFor = 0;
@@ -76,9 +76,9 @@ export class SimDriver implements Driver, Simulation {
     };
   }
 
-  async follow(trajectory: Trajectory): Promise<void> {
+  async follow(trajectory: Trajectory, maxForce?: number): Promise<void> {
     requireStart(this.engine.cell.robot.joints, this.engine.read().joints, trajectory);
-    this.motion = { trajectory: easedIn(trajectory, this.target), elapsed: 0 };
+    this.motion = { trajectory: easedIn(trajectory, this.target), elapsed: 0, maxForce };
     return this.untilRest();
   }
 
@@ -180,6 +180,7 @@ export class SimDriver implements Driver, Simulation {
     const commands = this.target.map((angle, joint) => angle + (angle - (previous[joint] as number)) * lead);
     this.engine.data.ctrl.set(this.engine.joints.map(({ joint }) => jointValue(joint, commands, fingers.at)));
     this.engine.step();
+    if (motion?.maxForce && this.engine.contactForce() > motion.maxForce) this.motion = undefined;
 
     const speeds: Float64Array = this.engine.data.qvel;
     const still = (values: Float64Array) => values.every((speed) => Math.abs(speed) < AT_REST);

@@ -7,7 +7,7 @@ import { armTools, loaded, readState, type Visit } from './tools.ts';
 const INSTRUCTIONS = `Begin with describe_cell for the limits and layout, get_current_pose for the arm, and the camera's look for the objects.
 Units are metres, degrees, seconds and newtons, in the frame of base_link, with z up.
 A motion returns { task_id } as it starts: call get_task_status with wait: 45 for its end. One runs at a time.
-A person may have to approve each call that moves, so put a whole task in one run_sequence.
+A person may have to approve each call that moves, so put a whole task in one run_sequence: pick and place take the ids from look, and move_to goes around obstacles.
 A motion is refused if anything has moved since the last state and frame that you were given. state_seq and frame_id name others.
 A refusal starts with a code and says what to try instead.`;
 

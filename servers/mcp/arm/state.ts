@@ -1,23 +1,19 @@
 /** The cell in the tools' units. */
-import { Box3, type Matrix4 } from 'three';
-import type { PlanStep } from '../../contract/console.ts';
-import { matrixOf, meshOf, positionOf } from '../../contract/frames.ts';
-import type { Goal, Move } from '../../contract/goals.ts';
-import { jointsForUser, RADIANS_PER_DEGREE } from '../../contract/joints.ts';
+import { Box3 } from 'three';
+import type { Plan, PlanStep } from '../../contract/console.ts';
+import { matrixOf, meshOf } from '../../contract/frames.ts';
+import { type Goal, isGrip, type Move, touchSpeedIn } from '../../contract/goals.ts';
+import { jointsForUser } from '../../contract/joints.ts';
 import type { SceneBody } from '../../contract/model.ts';
 import { rounded } from '../../contract/numbers.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import { rpyOf } from '../../contract/rotation.ts';
+import { poseForUser } from '../../contract/rotation.ts';
 import type { Cell } from '../../control/cell.ts';
+import { lengthOf } from '../../planning/curve.ts';
 
 const NOTIFY_MS = 100;
 
 const jointsOf = ({ model }: Cell, joints: number[]) => jointsForUser(model.robot.joints, joints).map(rounded);
-
-const poseOf = (tool: Matrix4) => ({
-  position: positionOf(tool).toArray().map(rounded),
-  rpy: rpyOf(tool).map((angle) => rounded(angle / RADIANS_PER_DEGREE)),
-});
 
 /** The arm's state, under a number that a later move can name. */
 export function giveState(cell: Cell) {
@@ -26,7 +22,7 @@ export function giveState(cell: Cell) {
     seq: cell.freshness.record(measured),
     timestamp: new Date(measured.measuredAt ?? Date.now()).toISOString(),
     joints: jointsOf(cell, measured.joints),
-    pose: poseOf(cell.stage.chain.forward(measured.joints)),
+    pose: poseForUser(cell.stage.chain.forward(measured.joints)),
     gripper: {
       width: rounded(measured.width),
       holding: measured.gripping && measured.gripAssumed ? null : (measured.gripping ?? measured.holding !== null),
@@ -58,39 +54,56 @@ export function watchState(cell: Cell, changed: () => void): () => void {
   return () => cell.watchers.delete(watcher);
 }
 
-/** The values that apply to a goal, which was planned as `step`, for the arguments that its caller may leave out. */
-export function defaultsOf(cell: Cell, goal: Goal, step: PlanStep): object {
-  if (step.kind === 'grip')
-    return step.closes && cell.driver.gripControl.force !== 'ignored' ? { force: step.force } : {};
-  const speed = cell.limits.max_speed;
-  return goal.kind === 'pose' ? { speed, rpy: poseOf(cell.stage.chain.forward(step.end.joints)).rpy } : { speed };
+/** For each goal of a plan, the values that apply for the arguments that its caller may leave out. */
+export function defaultsOf(cell: Cell, goals: Goal[], { steps, parts = [] }: Plan): object[] {
+  const left = [...steps];
+  return goals.map((goal, index) => {
+    const own = left.splice(0, parts[index]?.steps);
+    const grip = own.findLast((step) => step.kind === 'grip');
+    const { position, rpy } = poseForUser(cell.stage.chain.forward((grip ?? (own[0] as PlanStep)).end.joints));
+    const force = grip?.closes && cell.driver.gripControl.force !== 'ignored' ? { force: grip.force } : {};
+    if (isGrip(goal)) return force;
+    if (goal.kind === 'touch')
+      return { speed: touchSpeedIn(cell.limits), rpy, force: own[0]?.kind === 'move' && own[0].touch?.force };
+    const speed = cell.limits.max_speed;
+    return goal.kind === 'pose' ? { speed, rpy } : grip ? { speed, position, ...force } : { speed };
+  });
 }
 
-export async function checkMove(cell: Cell, move: Move) {
-  const { stage } = cell;
-  const start = cell.measure();
+/** What a dry run finds, or the refusal that the real one would get. */
+export async function checkSequence(cell: Cell, goals: Goal[]) {
+  const { chain } = cell.stage;
   try {
-    const { steps, duration, clearance, warnings } = await cell.dryRun([move]);
-    const { joints } = steps[0]?.end ?? start;
+    const { steps, summary, duration, clearance, warnings } = await cell.dryRun(goals);
+    const { joints } = (steps.at(-1) as PlanStep).end;
+    const paths = steps.map((step) =>
+      step.kind === 'move' ? step.trajectory.points.map((point) => jointsForUser(chain.joints, point)) : [],
+    );
     return {
       feasible: true,
+      summary,
       joints: jointsOf(cell, joints),
-      pose: poseOf(stage.chain.forward(joints)),
+      pose: poseForUser(chain.forward(joints)),
       duration: rounded(duration),
+      path_length: rounded(paths.reduce((sum, path) => sum + lengthOf(path), 0)),
       clearance: clearance && { distance: rounded(clearance.distance), to: clearance.to },
       warnings,
     };
   } catch (error) {
     // A planner that broke off has said nothing about the move.
     if (!(error instanceof Refusal) || error.code === 'busy') throw error;
-    const { joints, pose } = await stage.target(start.joints, move);
-    return {
-      feasible: false,
-      reason: error.message,
-      joints: joints && jointsOf(cell, joints),
-      pose: pose && poseOf(matrixOf(pose)),
-    };
+    return { feasible: false, reason: error.message };
   }
+}
+
+/** A move that is refused still has its target in both forms, wherever kinematics can give it. */
+export async function checkMove(cell: Cell, move: Move) {
+  const { stage } = cell;
+  const start = cell.measure();
+  const found = await checkSequence(cell, [move]);
+  if (found.feasible) return found;
+  const { joints, pose } = await stage.target(start.joints, move);
+  return { ...found, joints: joints && jointsOf(cell, joints), pose: pose && poseForUser(matrixOf(pose)) };
 }
 
 function boundsOf({ name, pose, collisions }: SceneBody) {
@@ -116,6 +129,13 @@ export function describeCell(cell: Cell) {
   return {
     joints: robot.joints.map(({ name }, i) => ({ name, lower: lower?.[i], upper: upper?.[i] })),
     gripper_stroke: robot.gripper?.stroke,
+    gripper: robot.gripper && {
+      max_width: rounded(robot.gripper.stroke),
+      max_object_width: rounded(robot.gripper.maxGrip),
+      fingertips_past_tool: rounded(robot.gripper.pad[2] + robot.gripper.tips),
+      force: [robot.gripper.minForce, robot.gripper.maxForce],
+      ...(robot.gripper.fixedJaw && { fixed_jaw: "The tool's point is on its face. The other jaw opens towards +x." }),
+    },
     limits,
     poses: Object.fromEntries(Object.entries(poses).map(([name, joints]) => [name, jointsOf(cell, joints)])),
     workspace,

@@ -5,10 +5,10 @@ import type { Cell } from '../../control/cell.ts';
 import type { Owner } from '../../control/offers.ts';
 import type { Station } from '../../control/station.ts';
 import { type DeviceTool, tool } from '../device.ts';
-import { joints, motionsOf, position, rpy } from './motions.ts';
+import { joints, motionsOf, position, rpy, targetOf } from './motions.ts';
 
 const MAX_STEPS = 32;
-const UNITS = { joints: '°', rpy: '°', position: 'm', speed: 'm/s', force: 'N', width: 'm' };
+const UNITS = { joints: '°', rpy: '°', position: 'm', speed: 'm/s', force: 'N', width: 'm', yaw: '°' };
 /** Under the 60 s after which many clients give up on a call. */
 const MAX_WAIT_SECONDS = 45;
 /** Not every client shows the server's instructions, so each motion says this much. */
@@ -17,6 +17,13 @@ const RETURNS_TASK = 'Returns a task_id for get_task_status.';
 const basis = {
   state_seq: z.int().optional().describe('Default: your last state.'),
   frame_id: z.string().optional().describe('Default: your last frame.'),
+};
+
+const dryRun = {
+  joints: joints.optional(),
+  position: position.optional(),
+  rpy,
+  route: z.boolean().optional().describe('As move_to would go, and not direct.'),
 };
 
 const riskOf = (warnings: string[]) => ({ risk: warnings.length ? ('high' as const) : ('low' as const), warnings });
@@ -72,6 +79,15 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
 
   type Step = { tool: keyof typeof motions; arguments: object };
 
+  const goalsOf = (steps: Step[]) =>
+    steps.map((step, index) => {
+      try {
+        return motions[step.tool].goalOf(step.arguments);
+      } catch (error) {
+        throw error instanceof Refusal && steps.length > 1 ? error.inStep(index + 1) : error;
+      }
+    });
+
   /** A tool that moves. `stepsOf` and `inputOf` turn its arguments into steps, and back. */
   const moving = (
     description: string,
@@ -85,19 +101,17 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
       async preview({ state_seq: stateSeq = visit.lastSeq, frame_id: frameId, ...input }) {
         const { cell, defaultsOf } = await loaded(station);
         const steps = stepsOf(input);
-        const goalOf = (step: Step) => motions[step.tool].goalOf(step.arguments);
+        const goals = goalsOf(steps);
         const known = { stateSeq, frameId, seenFrameId: sight.frameId };
         visit.hasOffers = true;
-        const { digest, plan } = await cell.preview(steps.map(goalOf), known, owner);
-        const filled = plan.steps.map((planned, index) => {
-          const step = steps[index] as Step;
-          return { ...step, arguments: { ...defaultsOf(cell, goalOf(step), planned), ...step.arguments } };
-        });
-        const summary = plan.steps.map(({ label }) => label).join('; ');
+        const { digest, plan } = await cell.preview(goals, known, owner);
+        const defaults = defaultsOf(cell, goals, plan);
+        const filled = steps.map((step, index) => ({ ...step, arguments: { ...defaults[index], ...step.arguments } }));
         const attended = !cell.simulation && !cell.stage.design.settings.unattended;
         return {
-          summary,
+          summary: plan.summary as string,
           ...riskOf(plan.warnings),
+          ...(goals.some(({ kind }) => kind === 'touch') && { gate: 'it is meant to touch something' }),
           ...(attended && { gate: 'it moves a real arm' }),
           digest,
           arguments: { ...inputOf(filled) },
@@ -186,14 +200,15 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
     }),
     check_move: tool({
       description:
-        'A dry run: nothing moves and nobody is asked. Give joints, or position with an optional rpy. Returns { feasible, reason, joints, pose }.',
-      input: z.strictObject({ joints: joints.optional(), position: position.optional(), rpy }),
+        'A dry run: nothing moves and nobody is asked. Give joints, position or steps. Returns { feasible, reason, joints, pose }.',
+      input: z.strictObject({ ...dryRun, steps: z.array(exactStep).min(1).max(MAX_STEPS).optional() }),
+      listed: z.object({ ...dryRun, steps: z.array(z.looseObject({})).optional().describe('As for run_sequence.') }),
       reads: true,
-      async run({ joints, position, rpy }) {
-        const { cell, checkMove } = await loaded(station);
-        if (joints && !position && !rpy) return checkMove(cell, { kind: 'joints', joints });
-        if (position && !joints) return checkMove(cell, { kind: 'pose', position, rpy });
-        throw new Refusal('limit_exceeded', 'Give either joints, or position with an optional rpy.');
+      async run({ steps, route, ...target }) {
+        const { cell, checkMove, checkSequence } = await loaded(station);
+        if (!steps) return checkMove(cell, { ...targetOf(target), route });
+        if (route !== undefined || Object.keys(target).length) throw new Refusal('limit_exceeded', 'Give steps alone.');
+        return checkSequence(cell, goalsOf(steps as Step[]));
       },
     }),
     set_speed_mode: tool({

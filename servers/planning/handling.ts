@@ -1,0 +1,93 @@
+/** What picking and placing have in common: the objects as seen, and short straight moves. */
+import { Matrix4, type Vector3 } from 'three';
+import type { Snapshot } from '../contract/console.ts';
+import { positionOf } from '../contract/frames.ts';
+import type { Grip } from '../contract/goals.ts';
+import { Refusal } from '../contract/refusal.ts';
+import type { Sighting } from '../contract/sighting.ts';
+import type { Scene } from '../model/scene.ts';
+import type { CollisionChecker } from './collision.ts';
+import { refusalFor } from './collision-words.ts';
+import { curveThrough } from './curve.ts';
+import type { GripPlanner } from './grip.ts';
+import { straightPath } from './line.ts';
+import type { MovePlanner, Occasion } from './moves.ts';
+import type { Planned, Situation } from './planned.ts';
+import type { Pace } from './timing.ts';
+
+/** In m/s, on the way to an object or its support. */
+const CLOSING_IN_SPEED = 0.12;
+const POSTURES_TRIED = 4;
+const IK_ATTEMPTS = 10;
+
+export function sightingOf({ sightings }: Situation, id: string): Sighting {
+  const found = sightings.find((one) => one.id === id.toLowerCase());
+  if (found) return found;
+  throw new Refusal(
+    'stale_state',
+    `An earlier step moves the ${id} to where the camera has not seen it.`,
+    'End the sequence there, and call look.',
+  );
+}
+
+export const notInScene = ({ label }: Sighting) =>
+  new Refusal(
+    'not_found',
+    `The camera sees a ${label} where the scene has none, so a path that touches it cannot be checked.`,
+    "Ask the user to put it in the scene's file.",
+  );
+
+export const movedBy = (frame: Matrix4, by: Vector3): Matrix4 => frame.clone().setPosition(positionOf(frame).add(by));
+export const backedOff = (frame: Matrix4, metres: number): Matrix4 =>
+  frame.clone().multiply(new Matrix4().makeTranslation(0, 0, -metres));
+
+export const told = (planned: Planned, label: string): Planned => ({ ...planned, step: { ...planned.step, label } });
+
+/** The planners, as one request may use them. */
+export class Handling {
+  constructor(
+    readonly scene: Scene,
+    readonly collisions: CollisionChecker,
+    readonly moves: MovePlanner,
+    readonly grips: GripPlanner,
+    readonly occasion: Occasion,
+  ) {}
+
+  toolAt(joints: number[]): Matrix4 {
+    return this.moves.chain.forward(joints).clone();
+  }
+
+  /** The postures that put the tool at `frame`, clear of everything. */
+  postures(state: Snapshot, frame: Matrix4): number[][] {
+    const all = this.moves.posturesAt(frame, state.joints, IK_ATTEMPTS, 3 * IK_ATTEMPTS);
+    if (!all.length) throw new Refusal('unreachable', 'The arm cannot reach it.');
+    const hits = all.map((joints) => this.collisions.arrive(state, joints));
+    const clear = all.filter((_, i) => !hits[i]);
+    if (!clear.length) throw refusalFor(hits[0] as NonNullable<(typeof hits)[number]>);
+    return clear.slice(0, POSTURES_TRIED);
+  }
+
+  /** The waypoints of a straight line from `joints`. */
+  lineTo(joints: number[], frame: Matrix4): number[][] {
+    const path = straightPath(this.moves.chain, this.moves.inverse, joints, frame);
+    if (!path) throw new Refusal('unreachable', 'The arm cannot go straight to it, or straight away from it.');
+    return path;
+  }
+
+  along(state: Snapshot, path: number[][], pace: Pace, label: string, gently = false): Planned {
+    const speed = gently ? Math.min(pace.speed, CLOSING_IN_SPEED) : pace.speed;
+    return told(this.moves.follow(state, curveThrough(path), { ...pace, speed }, ''), label);
+  }
+
+  grip(state: Snapshot, goal: Grip): Planned {
+    return this.grips.plan(state, goal, this.occasion);
+  }
+
+  /** The widths to try that leave each finger some room beside an object. */
+  widthsAround(width: number, rooms: number[]): number[] {
+    const { stroke } = this.grips.gripper;
+    return this.occasion.gripControl?.widths === false
+      ? [stroke]
+      : [...new Set(rooms.map((room) => Math.min(width + 2 * room, stroke)))];
+  }
+}
