@@ -27,7 +27,7 @@ export async function survey(settings: CellSettings, configDir: string): Promise
   if (!model) return found;
   const { robot, fixtures, objects } = model;
   found.facts.model = `${robot.joints.length} joints, among ${[...fixtures, ...objects].map(({ name }) => name).join(', ')}`;
-  if (settings.urdf)
+  if (settings.urdf || settings.robot)
     Object.assign(found.facts, robot.facts, {
       home: jointsForUser(robot.joints, model.poses.home).map(rounded).join(', '),
     });

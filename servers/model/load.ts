@@ -12,6 +12,7 @@ import { readSceneFile, type Scale } from './scene-file.ts';
 import { type Placed, regionBody, shapesOf } from './solids.ts';
 import { loadUrdf } from './urdf.ts';
 
+const ROBOTS = { ur5e: 'robots/arm.urdf', so101: 'robots/so101.urdf' };
 /** From the shoulder to the last joint, in metres. */
 const BUILT_IN_LENGTH = 1.04;
 /** How wide a gripper must open for the default scene's objects. */
@@ -60,7 +61,7 @@ export async function readModel(settings: CellSettings, configDir: string): Prom
   // The simulation's cup and tray are not on a real table.
   const { urdf, tool, limits, scene = settings.driver === 'sim' ? 'table' : 'empty' } = settings;
   const packages = Object.entries(settings.packages).map(([name, folder]) => [name, resolve(configDir, folder)]);
-  const arm = await reading('urdf', urdf ? resolve(configDir, urdf) : asset('robots/arm.urdf'), (path) =>
+  const arm = await reading('urdf', urdf ? resolve(configDir, urdf) : asset(ROBOTS[settings.robot ?? 'ur5e']), (path) =>
     loadUrdf(path, { base: settings.base_link, tip: settings.tip_link }, Object.fromEntries(packages)),
   );
   const solids = await Promise.all(tool.shapes.map((solid) => shapesOf(solid, configDir, '#6f7680'))).catch((error) =>

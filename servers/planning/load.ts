@@ -14,7 +14,7 @@ export async function loadModel(settings: CellSettings, configDir: string): Prom
 
 function posesOf(
   { robot, fixtures: [table] }: Omit<CellModel, 'poses'>,
-  { poses, urdf }: CellSettings,
+  { poses, urdf, robot: builtIn = 'ur5e' }: CellSettings,
 ): CellModel['poses'] {
   const named = Object.entries(poses).map(([name, given]): [string, number[]] => {
     const joints = jointsFromUser(robot.joints, given);
@@ -26,7 +26,7 @@ function posesOf(
   const usual = jointsFromUser(robot.joints, BUILT_IN_HOME);
   return {
     home:
-      given.home ?? (urdf || jointProblem(robot.joints, usual) ? findHome(robot, table?.pose.position[2] ?? 0) : usual),
+      given.home ?? (urdf || builtIn !== 'ur5e' || jointProblem(robot.joints, usual) ? findHome(robot, table?.pose.position[2] ?? 0) : usual),
     ...given,
   };
 }

@@ -47,6 +47,12 @@ export const cellSettings = section(
         .default('sim'),
       /** Lets policy allow real motion that nobody has approved. */
       unattended: flag.default(false),
+      /** A built-in arm. With neither this nor `urdf`, it is the UR5e. */
+      robot: z
+        .string()
+        .toLowerCase()
+        .pipe(z.enum(['ur5e', 'so101']))
+        .optional(),
       urdf: z.string().optional(),
       /** The folder of each `package://` name that is not beside the URDF. */
       packages: section(z.record(z.string(), z.string())),
@@ -66,6 +72,7 @@ export const cellSettings = section(
     })
     .superRefine((cell, context) => {
       const complain = (key: string, message: string) => context.addIssue({ code: 'custom', path: [key], message });
+      if (cell.robot && cell.urdf) complain('robot', 'give robot or urdf, not both');
       if (cell.driver !== 'sim' && !cell[cell.driver])
         complain('driver', `needs cell.${cell.driver}, with the robot's address`);
       if (cell.camera?.topic && !cell.camera.bridge && !cell.ros)
