@@ -39,8 +39,8 @@ const BUMP_RADIANS = 0.015;
 const POLL_MS = 10;
 
 export function cellUnderProof({ settings }: Config): ProofSetup['cell'] {
-  const { limits, urdf, poses, sim } = settings.cell as CellSettings;
-  const keep_out = limits.keep_out.length || urdf || poses.home ? limits.keep_out : [SAMPLE_ZONE];
+  const { limits, urdf, robot, poses, sim } = settings.cell as CellSettings;
+  const keep_out = limits.keep_out.length || urdf || robot === 'so101' || poses.home ? limits.keep_out : [SAMPLE_ZONE];
   return {
     provider: cellProvider,
     overrides: { limits: { ...limits, keep_out }, sim: { ...sim, time_scale: 10 } },

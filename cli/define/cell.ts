@@ -16,6 +16,14 @@ export function defineCell(program: Command): void {
     .action(load(async () => (await import('../commands/calibrate.ts')).calibrateCamera));
 
   program
+    .command('fetch-urdf')
+    .description("save a ROS arm's robot_description as a file for cell.urdf; it moves nothing")
+    .argument('[file]', 'where to save it (default: robot.urdf beside the config)')
+    .option('--name <name>', 'the topic or parameter', '/robot_description')
+    .option('--force', 'replace a file that differs')
+    .action(load(async () => (await import('../commands/fetch-urdf.ts')).fetchUrdf));
+
+  program
     .command('agent')
     .description('have the built-in agent do a task, through the proxy')
     .argument('[task]', 'what to do, such as "put the red cup in the tray"')

@@ -67,7 +67,7 @@ export class Viewer {
     this.arm = new ArmFigure(model.robot);
     this.objects = model.objects.map((body) => figureOf(body));
     this.ghost = new Ghost(model);
-    this.scene.add(this.arm, this.ghost, ...this.objects, ...lights(), markingsOf(model));
+    this.scene.add(this.arm, this.ghost, ...this.objects, ...lights(this.scale), markingsOf(model));
     for (const fixture of model.fixtures) {
       const figure = figureOf(fixture);
       figure.matrix.copy(matrixOf(fixture.pose));
@@ -123,8 +123,7 @@ export class Viewer {
   }
 
   lookFrom(viewpoint: keyof typeof VIEWPOINTS): void {
-    // The viewpoints suit an arm of the built-in one's length, and are scaled to this one.
-    const scale = this.model.robot.links.reduce((sum, { origin }) => sum + Math.hypot(...origin.position), 0) / 1.48;
+    const { scale } = this;
     this.camera.position.fromArray(VIEWPOINTS[viewpoint]).multiplyScalar(scale);
     this.controls.target.set(0.33, 0.02, 0.25).multiplyScalar(scale);
     this.controls.update();
@@ -147,6 +146,11 @@ export class Viewer {
     this.renderer.dispose();
     this.renderer.forceContextLoss();
     this.container.replaceChildren();
+  }
+
+  /** The viewpoints and the shadows suit an arm of the UR5e's length, and are scaled to this one. */
+  private get scale(): number {
+    return this.model.robot.links.reduce((sum, { origin }) => sum + Math.hypot(...origin.position), 0) / 1.48;
   }
 
   private fit(): void {
@@ -197,14 +201,15 @@ export class Viewer {
   }
 }
 
-function lights() {
+function lights(scale: number) {
   const sky = new HemisphereLight('#f2f6ff', '#30343a', 1.3);
   sky.position.set(0, 0, 1);
   const key = new DirectionalLight('#ffffff', 2.2);
-  key.position.set(1.2, -0.3, 2.4);
+  key.position.set(1.2, -0.3, 2.4).multiplyScalar(scale);
   key.castShadow = true;
-  Object.assign(key.shadow, { radius: 3, normalBias: 0.006, intensity: 0.7 });
-  Object.assign(key.shadow.camera, { left: -1.1, right: 1.1, top: 1.1, bottom: -1.1, far: 5 });
+  Object.assign(key.shadow, { radius: 3, normalBias: 0.006 * scale, intensity: 0.7 });
+  const half = 1.1 * scale;
+  Object.assign(key.shadow.camera, { left: -half, right: half, top: half, bottom: -half, near: 0.1, far: 5 * scale });
   key.shadow.mapSize.set(1024, 1024);
   const fill = new DirectionalLight('#c9dcff', 0.9);
   fill.position.set(-0.6, -2, 0.8);

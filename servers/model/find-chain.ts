@@ -72,7 +72,12 @@ class Tree {
   }
 }
 
-export function findChain(file: UrdfFile, given: { base?: string; tip?: string }): ArmChain {
+/** `suggested` are an SRDF's chains. One of them settles a choice, if it alone is an arm. */
+export function findChain(
+  file: UrdfFile,
+  given: { base?: string; tip?: string },
+  suggested: { base: string; tip: string }[] = [],
+): ArmChain {
   const tree = new Tree(file);
   const named = (base: string, tip: string, endsBare = false) => {
     const driven = tree.between(base, tip)?.filter(isDriven);
@@ -95,6 +100,14 @@ export function findChain(file: UrdfFile, given: { base?: string; tip?: string }
   const arms = candidates.filter(({ driven }) => fits(driven));
   const [arm, other] = arms;
   if (arm && (!other || given.tip)) return arms.at(-1) as ArmChain;
+  const hinted = (given.base || given.tip ? [] : suggested)
+    .flatMap(({ base, tip }) => named(base, tip) ?? [])
+    .filter(({ driven }) => fits(driven));
+  const [hint] = hinted;
+  if (hint && hinted.every(({ driven }) => driven.at(-1) === hint.driven.at(-1))) {
+    const own = arms.find(({ driven }) => driven.at(-1) === hint.driven.at(-1));
+    return own ?? { ...hint, endsBare: hint.tip === hint.driven.at(-1)?.child.link };
+  }
   if (other) {
     const choices = arms.map(({ base, tip }) => `${base} and ${tip}`).join('; or ');
     throw new Error(`It has ${arms.length} arms. Set cell.base_link and cell.tip_link to ${choices}.`);
@@ -103,5 +116,7 @@ export function findChain(file: UrdfFile, given: { base?: string; tip?: string }
   if (!longest) throw new Error(`No chain leads from ${given.base ?? 'a base'} to ${given.tip ?? 'a tool'}. ${advice}`);
   const { base, tip, driven } = longest;
   const count = `There are ${driven.length} moving joints from ${base} to ${tip}, and an arm needs ${FEWEST} to ${MOST}.`;
-  throw new Error(`${count} ${advice}`);
+  const extra = driven.slice(0, -MOST);
+  const leaveOut = `If the arm rides on ${extra.map(({ name }) => name).join(' and ')}, set cell.base_link to ${extra.at(-1)?.child.link}.`;
+  throw new Error(extra.length ? `${count} ${leaveOut} Otherwise: ${advice}` : `${count} ${advice}`);
 }

@@ -45,6 +45,13 @@ const parsers: Record<string, (bytes: Buffer) => Promise<Object3D>> = {
   },
 };
 
+/** A whole file that says that it has no triangles. SolidWorks writes the header alone. */
+const isEmptyStl = (bytes: Buffer) =>
+  bytes.length <= 2 * STL_BYTES.header &&
+  (bytes.length === STL_BYTES.header - 4 ||
+    (bytes.length === STL_BYTES.header && !bytes.readUInt32LE(STL_BYTES.header - 4)) ||
+    /^\s*solid\b.*\s+endsolid\b.*\s*$/.test(textOf(bytes)));
+
 /** The loader chats on the console, and so on a command's standard output. */
 function quietly<Result>(work: () => Result): Result {
   const { console } = globalThis;
@@ -71,13 +78,15 @@ function hasWildCounts(xml: string): boolean {
   );
 }
 
-/** A file's pieces, each of which collides as its own convex hull. Only COLLADA brings colours. */
+/** A file's pieces, each of which collides as its own convex hull. An empty STL has none. Only COLLADA brings colours. */
 export async function loadMesh(path: string, scale: Vec3): Promise<{ geometry: MeshGeometry; color?: string }[]> {
   try {
     const type = extname(path).toLowerCase();
     const parse = parsers[type];
     if (!parse) throw new Error('it is not STL, OBJ or DAE');
-    const root = await parse(readBytes(path, MAX_MEGABYTES)).catch((error) => {
+    const bytes = readBytes(path, MAX_MEGABYTES);
+    if (type === '.stl' && isEmptyStl(bytes)) return [];
+    const root = await parse(bytes).catch((error) => {
       // The loaders trip over a damaged file with errors of the language's own.
       throw error.name === 'Error' ? error : new Error('it is damaged');
     });

@@ -109,6 +109,7 @@ export function withTool(arm: Arm, tool: Tool): Robot {
     tcp: links.length - 1,
     gripper: gripper ? { ...gripper, pad: positionOf(pad).applyMatrix4(frame.clone().invert()).toArray() } : null,
     missing: arm.missing,
+    ...(arm.uncheckedPairs && { uncheckedPairs: arm.uncheckedPairs }),
     facts: {
       base: links[0]?.name as string,
       tip: tip === arm.tip ? tipName : `the far end of ${tipName}`,
@@ -116,6 +117,7 @@ export function withTool(arm: Arm, tool: Tool): Robot {
       hand: words,
       ...(mimics && { mimics }),
       ...(held && { held: `at zero, and not driven: ${held}` }),
+      ...arm.facts,
     },
   };
 }

@@ -73,42 +73,49 @@ const sceneFile = z.strictObject({
 
 type SceneFile = z.output<typeof sceneFile>;
 
-/** What a built-in scene's distances, and its objects' sizes, are multiplied by. */
-export interface Scale {
+/** How a built-in scene is changed to suit an arm. */
+export interface Fit {
+  /** What its distances from the base, its objects' sizes, and its table are multiplied by. */
   distances: number;
   sizes: number;
+  table: number;
+  /** Of the table. */
+  height: number;
 }
 
-function scaled(
-  { table, camera, objects, obstacles, zones, version }: SceneFile,
-  { distances, sizes }: Scale,
-): SceneFile {
-  const times = <Values extends number[]>(values: Values, factor = distances) =>
+/** How far from the base the built-in scenes' objects are. */
+const LAYOUT_DISTANCE = 0.55;
+
+function fitted({ table, camera, objects, obstacles, zones, version }: SceneFile, fit: Fit): SceneFile {
+  const times = <Values extends number[]>(values: Values, factor: number) =>
     values.map((value) => value * factor) as Values;
+  // For a long arm the things move out together, and the camera with them, so that it sees them as well.
+  const [spread, out] = [Math.min(fit.distances, 1), Math.max(fit.distances - 1, 0) * LAYOUT_DISTANCE];
+  const moved = ([x, y, z]: Vec3): Vec3 => [x * spread + out, y * spread, z * spread + fit.height];
   return {
     version,
-    table: { ...table, center: times(table.center), size: times(table.size) },
-    camera: { ...camera, position: times(camera.position), look_at: times(camera.look_at) },
+    table: { center: times(table.center, fit.table), size: times(table.size, fit.table), height: fit.height },
+    camera: { ...camera, position: moved(camera.position), look_at: moved(camera.look_at) },
     objects: objects.map((one) => ({
       ...one,
-      position: times(one.position),
-      size: times(one.size, sizes),
-      mass: one.mass && one.mass * sizes ** 2,
+      position: moved(one.position),
+      size: times(one.size, fit.sizes),
+      mass: one.mass && one.mass * fit.sizes ** 2,
     })),
     obstacles: obstacles.map(({ box, cylinder, position, ...rest }) => ({
       ...rest,
-      box: box && times(box),
-      cylinder: cylinder && times(cylinder),
-      position: times(position),
+      box: box && times(box, spread),
+      cylinder: cylinder && times(cylinder, spread),
+      position: moved(position),
     })),
-    zones: zones.map(({ name, min, max }) => ({ name, min: times(min), max: times(max) })),
+    zones: zones.map(({ name, min, max }) => ({ name, min: moved(min), max: moved(max) })),
   };
 }
 
-export async function readSceneFile(path: string, scale: Scale = { distances: 1, sizes: 1 }) {
+export async function readSceneFile(path: string, fit?: Fit) {
   const parsed = sceneFile.safeParse(parse(readText(path, MAX_MEGABYTES).replace(/\r\n?/g, '\n')) ?? {});
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-  const { table, camera, objects, obstacles, zones } = scaled(parsed.data, scale);
+  const { table, camera, objects, obstacles, zones } = fit ? fitted(parsed.data, fit) : parsed.data;
   const top = [box([...table.size, TABLE_THICKNESS], [0, 0, -TABLE_THICKNESS / 2], '#4b5158')];
   const bodies = objects.map(bodyOf);
   const fixed = obstacles.map(async (obstacle): Promise<Placed> => {

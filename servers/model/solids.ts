@@ -27,6 +27,7 @@ export async function shapesOf(
   const parts = (await loadMesh(resolve(folder, mesh as string), [scale, scale, scale])).map(
     ({ geometry }) => geometry,
   );
+  if (!parts.length) throw new Error(`Cannot use the mesh ${resolve(folder, mesh as string)}: it has no triangles.`);
   const { convexPieces } = await import('./concave.ts');
   return {
     visuals: parts.map(placed),

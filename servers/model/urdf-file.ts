@@ -1,19 +1,11 @@
 /** A URDF's XML as checked data. */
-import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { z } from 'zod';
 import type { Vec3 } from '../contract/model.ts';
 import { MAX_KILOGRAMS, metres, number, section, triple } from '../contract/settings/fields.ts';
+import { element, many, parseXml } from './xml.ts';
 
 const spaced = z.string().transform((text): unknown => text.trim().split(/\s+/));
 const vector = (absent: Vec3) => spaced.pipe(z.tuple([number, number, number])).default(absent);
-/** The parser gives an element without attributes or children as ''. */
-const element = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.preprocess((value) => value || {}, z.looseObject(shape));
-const many = <Item extends z.ZodType>(item: Item) =>
-  section(
-    z.preprocess((value) => [value].flat(), z.array(item).max(1000)),
-    [],
-  );
 
 const orZero = number.default(0);
 const origin = section(element({ xyz: spaced.pipe(triple).default([0, 0, 0]), rpy: vector([0, 0, 0]) }));
@@ -58,6 +50,7 @@ const joint = z.object({
 });
 const file = z.object({
   robot: z.object({
+    name: z.string().optional(),
     link: many(link).refine(
       (all) => new Set(all.map(({ name }) => name)).size === all.length,
       'two links have one name',
@@ -73,12 +66,11 @@ export type UrdfLink = z.output<typeof link>;
 export type UrdfShape = z.output<typeof shape>;
 
 export function parseUrdfFile(text: string): UrdfFile {
-  if (/<xacro:|\$\{/.test(text.replace(/<!--[\s\S]*?-->/g, '')))
-    throw new Error('This is a xacro file. Expand it with `xacro FILE > arm.urdf`, and give that as cell.urdf.');
-  const validity = XMLValidator.validate(text.trimStart());
-  if (validity !== true) throw new Error(`Line ${validity.err.line}: ${validity.err.msg}`);
-  const xml = new XMLParser({ ignoreAttributes: false, attributeNamePrefix: '' }).parse(text);
-  if (xml.mujoco) throw new Error("This is MJCF, which cannot be loaded. Give the maker's URDF as cell.urdf.");
+  const xml = parseXml(text);
+  if (xml.mujoco)
+    throw new Error(
+      "This is MJCF, which Interlock does not load. Give the maker's URDF of the same arm as cell.urdf. The README beside a MuJoCo Menagerie model links to the URDF that it was made from.",
+    );
   const parsed = file.safeParse(xml);
   if (!parsed.success) throw new Error(parsed.error.issues.map((issue) => located(issue, xml)).join('\n'));
   return parsed.data.robot;

@@ -1,77 +1,89 @@
-import { MathUtils, Matrix4, Vector3 } from 'three';
-import { linkFrames, positionOf } from '../contract/frames.ts';
-import type { Robot } from '../contract/model.ts';
+/** A home for an arm whose config names none. */
+import { MathUtils, Matrix4, Quaternion, Vector3 } from 'three';
+import { at, boxOf, linkFrames, matrixOf, positionOf } from '../contract/frames.ts';
+import type { CellModel } from '../contract/model.ts';
 import { boundsOf } from '../model/bounds.ts';
-import { Chain } from './chain.ts';
-import { Inverse, jointDistance } from './inverse.ts';
+import { Convex } from './convex.ts';
+import { jointDistance } from './inverse.ts';
+import { Postures } from './postures.ts';
 
-const TRIES = 60;
-/** Where the tool may point down, best first: degrees around the base, then distance and height in reaches. */
-const SPOTS = [0, 45, -45, 90, -90, 180].flatMap((around) =>
-  [
-    [0.33, 0.2],
-    [0.45, 0.2],
-    [0.45, 0.3],
-    [0.25, 0.12],
-    [0.55, 0.12],
-  ].map(([out = 0, up = 0]) => ({ around: MathUtils.degToRad(around), out, up })),
-);
-/** As a fraction of a joint's range, or of half a turn if that is less. */
-const LIMIT_ROOM = 0.05;
-const MIN_DEXTERITY = 0.04;
-const TABLE_ROOM = 0.01;
-/** The cosine within which a tool counts as pointing down. */
-const DOWN = 0.98;
+const TRIES = 10;
+/** Distances from the base and heights over the table, in reaches, best first. */
+const PLACES = [
+  [0.33, 0.22],
+  [0.42, 0.22],
+  [0.52, 0.22],
+  [0.25, 0.22],
+  [0.42, 0.32],
+  [0.62, 0.32],
+  [0.42, 0.45],
+] as const;
+/** In degrees: around the base, and from straight down. */
+const BEARINGS = [0, 45, -45, 90, -90, 180];
+const TILTS = [0, 10, 15, 20, 25, 30, 40, 50, 70, 90];
+/** What a fault counts as, in degrees of tilt: a step down `PLACES`, a degree around, an object that the camera cannot see. */
+const COST = { place: 0.5, bearing: 0.15, hidden: 20 };
+/** In reaches. */
+const ROOM = 0.03;
 
-/**
- * A home for an arm whose config names none: clear of its limits, of singularities and of the table, with the elbow up,
- * and the tool pointing down in front of the base if it can.
- */
-export function findHome(robot: Robot, tableHeight: number): number[] {
-  const chain = new Chain(robot);
-  const inverse = new Inverse(chain);
-  const middle = robot.joints.map(({ lower, upper }) => (lower + upper) / 2);
-  const boxes = robot.links.map(({ collisions }) => boundsOf(collisions));
-  const pastShoulder = robot.links.findIndex(({ joint }) => joint === robot.joints[2]);
+const SPOTS = TILTS.flatMap((tilt) =>
+  BEARINGS.flatMap((bearing) =>
+    PLACES.map(([out, up], rank) => ({
+      tilt: MathUtils.degToRad(tilt),
+      offset: new Vector3(out, 0, up).applyAxisAngle(new Vector3(0, 0, 1), MathUtils.degToRad(bearing)),
+      cost: tilt + COST.place * rank + COST.bearing * Math.abs(bearing),
+    })),
+  ),
+).sort((a, b) => a.cost - b.cost);
 
-  const hasRoom = (value: number, i: number) => {
-    const { lower = 0, upper = 0 } = robot.joints[i] ?? {};
-    return Math.min(value - lower, upper - value) >= LIMIT_ROOM * Math.min(upper - lower, Math.PI);
-  };
-  const isClear = (joints: number[]) =>
-    joints.every(hasRoom) &&
-    inverse.dexterity(joints) >= MIN_DEXTERITY &&
-    linkFrames(robot, joints).every(
-      (frame, i) => i < pastShoulder || (boxes[i]?.clone().applyMatrix4(frame).min.z ?? 0) > tableHeight + TABLE_ROOM,
-    );
-  const downward = (joints: number[]) => -new Vector3().setFromMatrixColumn(chain.forward(joints), 2).z;
+/** A rod from the camera to just short of each object, as wide as the object. */
+function sightLines({ camera, objects, fixtures }: Omit<CellModel, 'poses'>): Convex[] {
+  const eye = new Vector3(...camera.pose.position);
+  return [...objects, ...fixtures.slice(1)].map(({ collisions, pose }) => {
+    const bounds = boundsOf(collisions).applyMatrix4(matrixOf(pose));
+    const [line, size] = [bounds.getCenter(new Vector3()).sub(eye), bounds.getSize(new Vector3())];
+    const turn = new Quaternion().setFromUnitVectors(new Vector3(0, 0, 1), line.clone().normalize());
+    return new Convex({
+      ...at(eye.clone().addScaledVector(line, 0.5).toArray(), turn.toArray()),
+      geometry: { kind: 'cylinder', radius: Math.max(size.x, size.y) / 2, length: line.length() },
+      color: '',
+    }).place(new Matrix4());
+  });
+}
+
+/** In front of the base and out of the camera's way, with the elbow up and the tool pointing down, or as nearly as it can. */
+export function findHome(model: Omit<CellModel, 'poses'>): number[] {
+  const { robot, fixtures, workspace } = model;
+  const postures = new Postures(model);
+  const { middle, chain } = postures;
+  const table = new Vector3(0, 0, fixtures[0]?.pose.position[2]);
+  const sights = sightLines(model);
   const merit = (joints: number[]) => {
-    const heights = linkFrames(robot, joints)
-      .filter((_, i) => robot.links[i]?.joint)
-      .map((frame) => positionOf(frame).z);
-    return heights.reduce((a, b) => a + b) / chain.reach - 0.02 * jointDistance(joints, middle);
+    const places = linkFrames(robot, joints).flatMap((frame, i) => (robot.links[i]?.joint ? positionOf(frame) : []));
+    const upright = places.reduce((sum, { x, y, z }) => sum + z - Math.hypot(x, y) / 2, 0);
+    return upright / chain.reach - 0.1 * jointDistance(joints, middle);
   };
-  const best = (poses: number[][], score: (joints: number[]) => number) => poses.sort((a, b) => score(b) - score(a))[0];
-  const unwound = (joints: number[]) =>
-    joints.map((value, i) => {
-      const nearZero = Math.atan2(Math.sin(value), Math.cos(value));
-      return robot.joints[i]?.kind === 'revolute' && hasRoom(nearZero, i) ? nearZero : value;
-    });
+  const bestOf = (poses: number[][], score: (joints: number[]) => number, room: number) =>
+    poses
+      .map((joints) => ({ joints, score: score(joints) }))
+      .sort((a, b) => b.score - a.score)
+      .find(({ joints }) => postures.isClear(joints, room))?.joints;
 
-  for (const { around, out, up } of SPOTS) {
-    const position = new Vector3(out * Math.cos(around), out * Math.sin(around), up).multiplyScalar(chain.reach);
-    for (const roll of [0, Math.PI, Math.PI / 2, -Math.PI / 2]) {
-      const target = new Matrix4()
-        .makeRotationZ(around + roll)
-        .multiply(new Matrix4().makeRotationX(Math.PI))
-        .setPosition(position);
-      const poses = Array.from({ length: TRIES }, (_, i) => inverse.follow(target, inverse.restart(i)))
-        .flatMap((joints) => (joints ? [unwound(joints)] : []))
-        .filter((joints) => downward(joints) > DOWN && isClear(joints));
-      const home = best(poses, merit);
-      if (home) return home;
-    }
+  let best: { joints?: number[]; cost: number } = { cost: Number.POSITIVE_INFINITY };
+  for (const { offset, tilt, cost: least } of SPOTS) {
+    if (least >= best.cost) break;
+    const position = table.clone().addScaledVector(offset, chain.reach);
+    if (workspace)
+      boxOf(workspace)
+        .expandByScalar(-ROOM * chain.reach)
+        .clampPoint(position, position);
+    const poses = [...postures.reaching(position, tilt, TRIES)].filter((joints) => postures.isEasy(joints));
+    const joints = bestOf(poses, merit, ROOM * chain.reach);
+    const cost = joints ? least + COST.hidden * postures.crosses(joints, sights) : best.cost;
+    if (cost < best.cost) best = { joints, cost };
   }
-  const anywhere = Array.from({ length: 10 * TRIES }, (_, i) => unwound(inverse.restart(i))).filter(isClear);
-  return best(anywhere, (joints) => downward(joints) - 0.2 * jointDistance(joints, middle)) ?? middle;
+  if (best.joints) return best.joints;
+  const anyhow = (joints: number[]) =>
+    (postures.isEasy(joints) ? 10 : 0) - postures.aimOf(joints).z - 0.2 * jointDistance(joints, middle);
+  return bestOf(postures.scattered(600), anyhow, ROOM * chain.reach) ?? middle;
 }

@@ -75,7 +75,7 @@ class RosController implements Controller {
       const missing = this.names.filter((name) => !this.fresh.has(name));
       throw new Error(
         this.fresh.size
-          ? `${joint_states} has no ${missing.join(', ')}; it has ${[...this.fresh.keys()].join(', ')}. Map the names in cell.ros.joints`
+          ? `${joint_states} has no ${missing.join(', ')}; it has ${[...this.fresh.keys()].join(', ')}. Map the names in cell.ros.joints, or get this arm's URDF with \`interlock fetch-urdf\``
           : `nothing is published on ${joint_states}`,
       );
     }
