@@ -1,7 +1,7 @@
 /** Which of a URDF's joints are the arm. */
 import type { UrdfFile, UrdfJoint } from './urdf-file.ts';
 
-const [FEWEST, MOST] = [5, 7];
+const [FEWEST, MOST] = [4, 7];
 /** A branch with fewer joints in a row is a finger, a head or a wheel, and not where the arm goes on. */
 const ARM_BRANCH = 3;
 
@@ -86,7 +86,7 @@ export function findChain(
   const usual = named(given.base ?? 'base_link', given.tip ?? 'tool0');
   if (usual && fits(usual.driven)) return usual;
   const names = file.link.map(({ name }) => name).join(', ');
-  const advice = `Set cell.base_link and cell.tip_link to two of: ${names}.`;
+  const choose = `cell.base_link and cell.tip_link to two of: ${names}.`;
 
   const rows = tree.rows(given.base);
   const candidates = rows.flatMap((row) => {
@@ -97,7 +97,10 @@ export function findChain(
     const chain = named(base, given.tip ?? frame ?? last, !given.tip && !frame);
     return chain?.driven.includes(row[0] as UrdfJoint) ? chain : [];
   });
-  const arms = candidates.filter(({ driven }) => fits(driven));
+  const fitting = candidates.filter(({ driven }) => fits(driven));
+  // Beside a longer row, one of four joints is a neck or a waist.
+  const longer = fitting.filter(({ driven }) => driven.length > FEWEST);
+  const arms = longer.length ? longer : fitting;
   const [arm, other] = arms;
   if (arm && (!other || given.tip)) return arms.at(-1) as ArmChain;
   const hinted = (given.base || given.tip ? [] : suggested)
@@ -113,10 +116,10 @@ export function findChain(
     throw new Error(`It has ${arms.length} arms. Set cell.base_link and cell.tip_link to ${choices}.`);
   }
   const [longest = usual] = given.base && given.tip ? [] : candidates.sort((a, b) => b.driven.length - a.driven.length);
-  if (!longest) throw new Error(`No chain leads from ${given.base ?? 'a base'} to ${given.tip ?? 'a tool'}. ${advice}`);
+  if (!longest) throw new Error(`No chain leads from ${given.base ?? 'a base'} to ${given.tip ?? 'a tool'}. Set ${choose}`);
   const { base, tip, driven } = longest;
   const count = `There are ${driven.length} moving joints from ${base} to ${tip}, and an arm needs ${FEWEST} to ${MOST}.`;
   const extra = driven.slice(0, -MOST);
   const leaveOut = `If the arm rides on ${extra.map(({ name }) => name).join(' and ')}, set cell.base_link to ${extra.at(-1)?.child.link}.`;
-  throw new Error(extra.length ? `${count} ${leaveOut} Otherwise: ${advice}` : `${count} ${advice}`);
+  throw new Error(extra.length ? `${count} ${leaveOut} Or set ${choose}` : `${count} Set ${choose}`);
 }

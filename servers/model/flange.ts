@@ -1,6 +1,6 @@
 /** Where a tool goes on an arm whose URDF has no frame for one. */
 import { Box3, type Matrix4, Quaternion, Vector3 } from 'three';
-import { at, linkFrames, positionOf } from '../contract/frames.ts';
+import { at, linkFrames, matrixOf, positionOf } from '../contract/frames.ts';
 import type { Link, Pose } from '../contract/model.ts';
 import { boundsOf } from './bounds.ts';
 
@@ -38,4 +38,16 @@ export function flangeOf(links: Link[], last: number): Pose {
   const length = Math.max(bounds.min.dot(outward), bounds.max.dot(outward));
   const turn = new Quaternion().setFromUnitVectors(AXES[2] as Vector3, outward);
   return at(outward.multiplyScalar(length).toArray(), turn.toArray());
+}
+
+/** Whether the link `tip` lies on the axis that the last joint rolls about, and its z points across that axis. */
+export function pointsSideways(links: Link[], last: number, tip: number): boolean {
+  const frames = linkFrames({ links }, []);
+  const place = (frames[last] as Matrix4)
+    .clone()
+    .invert()
+    .multiply(frames[tip] as Matrix4);
+  const axis = new Vector3(...(links[last]?.joint?.axis ?? [0, 0, 1]));
+  const isAlong = (frame: Matrix4) => Math.abs(new Vector3().setFromMatrixColumn(frame, 2).dot(axis)) > ROLLS;
+  return !isAlong(place) && isAlong(matrixOf(flangeOf(links, last))) && positionOf(place).cross(axis).length() < APART;
 }

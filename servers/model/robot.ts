@@ -3,7 +3,7 @@ import { Matrix4, Vector3 } from 'three';
 import { at, linkFrames, matrixOf, poseOf, positionOf } from '../contract/frames.ts';
 import type { Body, Gripper, Link, Robot, Vec3 } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
-import { flangeOf, subtreeOf } from './flange.ts';
+import { flangeOf, pointsSideways, subtreeOf } from './flange.ts';
 import { outerShell } from './hull.ts';
 import { findOwnGripper, type OwnGripper } from './own-gripper.ts';
 import { box, cylinder } from './shapes.ts';
@@ -57,7 +57,7 @@ function mountOwn(arm: Arm, { links, frame, gripper, actuators }: OwnGripper): M
     .map((link) => positionOf(inTip(link)))
     .find((place) => place.distanceTo(positionOf(pad)) < MAKERS_POINT.within);
   const kind = gripper.fixedJaw ? 'one moving jaw' : 'fingers';
-  const words = `its own, with ${kind} driven by ${actuators.join(' and ')}, opening to ${Math.round(gripper.stroke * 1000)} mm`;
+  const words = `its own, with ${kind} driven by ${new Intl.ListFormat('en').format(actuators)}, opening to ${Math.round(gripper.stroke * 1000)} mm`;
   return { links, tip: arm.tip, pad, point, gripper, words };
 }
 
@@ -67,11 +67,16 @@ function mount(arm: Arm, tool: Tool): Mounted {
   const hasHand = subtreeOf(arm.links, arm.last).some(
     (link) => arm.links[link]?.collisions.length && (arm.loose.has(link) || /finger|jaw/i.test(arm.links[link].name)),
   );
-  const flange = { name: 'flange', parent: arm.tip, origin: flangeOf(arm.links, arm.tip), visuals: [], collisions: [] };
-  const links = arm.endsBare ? [...arm.links, flange] : arm.links;
-  const tip = arm.endsBare ? arm.links.length : arm.tip;
+  const getsOurs = tool.gripper ?? !hasHand;
+  // Older URDFs have a tool0 whose x points outward. Whoever has placed something in that frame keeps it.
+  const isUnused = getsOurs && !arm.tipIsGiven && !tool.tcp && !tool.collisions.length;
+  const end = arm.endsBare ? arm.tip : isUnused && pointsSideways(arm.links, arm.last, arm.tip) ? arm.last : undefined;
+  const links = [...arm.links];
+  if (end !== undefined)
+    links.push({ name: 'flange', parent: end, origin: flangeOf(arm.links, end), visuals: [], collisions: [] });
+  const tip = end === undefined ? arm.tip : arm.links.length;
   const pad = matrixOf(at(GRIPPER_TCP));
-  if (tool.gripper ?? !hasHand) {
+  if (getsOurs) {
     const gripper: Mounted['gripper'] = { ...GRIPPER, sides: [[links.length + 1], [links.length + 2]] };
     return { links: [...links, ...gripperLinks(tip, links.length)], tip, pad, gripper, words: "Interlock's" };
   }
@@ -102,7 +107,6 @@ export function withTool(arm: Arm, tool: Tool): Robot {
   const namesOf = (joints: ({ name: string } | undefined)[]) => joints.flatMap((joint) => joint?.name ?? []).join(', ');
   const mimics = namesOf(links.map(({ joint }) => (joint?.mimic ? joint : undefined)));
   const held = namesOf([...arm.loose].map(([link, joint]) => (links[link]?.joint ? undefined : joint)));
-  const tipName = arm.links[arm.tip]?.name as string;
   return {
     links,
     joints: arm.joints,
@@ -112,7 +116,7 @@ export function withTool(arm: Arm, tool: Tool): Robot {
     ...(arm.uncheckedPairs && { uncheckedPairs: arm.uncheckedPairs }),
     facts: {
       base: links[0]?.name as string,
-      tip: tip === arm.tip ? tipName : `the far end of ${tipName}`,
+      tip: arm.links[tip]?.name ?? `the far end of ${links[links[tip]?.parent ?? 0]?.name}`,
       tcp: `[${tcp.map(rounded).join(', ')}] m from the tip`,
       hand: words,
       ...(mimics && { mimics }),

@@ -27,6 +27,8 @@ export interface Arm extends Pick<Robot, 'missing' | 'uncheckedPairs' | 'facts'>
   last: number;
   /** Whether the tip is only that link, with no frame for a tool. */
   endsBare: boolean;
+  /** Whether the config names it. */
+  tipIsGiven: boolean;
   /** The joints that are not fixed and that nothing drives, by the index of their link. */
   loose: Map<number, UrdfJoint>;
 }
@@ -82,6 +84,6 @@ export async function loadUrdf(
     ...(bodies.empty.size && { empty: `no triangles in ${[...bodies.empty].join(', ')}` }),
     ...(srdf && { srdf: srdf.fact }),
   };
-  const arm = { file, links, joints, driven, tip: indexOf(tip), last, endsBare, loose };
+  const arm = { file, links, joints, driven, tip: indexOf(tip), last, endsBare, tipIsGiven: Boolean(given.tip), loose };
   return { ...arm, missing: [...missing], uncheckedPairs: srdf?.uncheckedPairs, facts };
 }

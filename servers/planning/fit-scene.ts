@@ -18,6 +18,8 @@ const CROWDING = 1.5;
 const STRETCHES = [1, 1.1, 0.9, 1.2, 0.8, 1.35, 1.5, 0.7, 1.75, 2, 0.55];
 /** A base that goes no deeper than this stands on the table, in metres. */
 const SUNK = 0.01;
+/** How far below the base the table is, in lengths of the arm. One that hangs from a shoulder needs it lower. */
+const DROPS = [0, 0.5, 0.8];
 /** In heights of an object: where it is gripped, and where it is carried. */
 const HEIGHTS = [0.6, 1.6];
 /** The objects may be moved this much nearer or further. */
@@ -39,26 +41,36 @@ export async function fitScene(robot: Robot, read: (fit: Fit) => Promise<Surroun
     ),
   );
   const grip = (robot.gripper?.maxGrip ?? SCENE_GRIP) / SCENE_GRIP;
-  const fitAt = (distances: number): Fit => ({
+  const level = lowest < -SUNK ? lowest : 0;
+  const fitAt = (distances: number, height: number): Fit => ({
     distances,
     sizes: Math.min(1, grip, CROWDING * distances),
     table: Math.max(distances, Math.min(1, (1.2 * (length + hand)) / BUILT_IN.reach)),
-    height: lowest < -SUNK ? lowest : 0,
+    height,
   });
 
-  let best = { fit: fitAt(suggested), misses: Number.POSITIVE_INFINITY };
-  const bare = await read(best.fit);
+  for (const drop of DROPS) {
+    const fits = STRETCHES.map((stretch) => fitAt(suggested * stretch, level - drop * (length + hand)));
+    const fit = await bestOf(fits, robot, read);
+    if (fit) return fit;
+  }
+  return fitAt(suggested, level);
+}
+
+/** The first in which the arm reaches most places at the cup and the tray. None if it reaches none in any. */
+async function bestOf(fits: Fit[], robot: Robot, read: (fit: Fit) => Promise<Surroundings>): Promise<Fit | undefined> {
+  const bare = await read(fits[0] as Fit);
   const postures = new Postures({ ...bare, robot, fixtures: bare.fixtures.slice(0, 1), objects: [], zones: [] });
   const reaches = (point: Vector3) => {
     for (const joints of postures.reaching(point, 0, TRIES))
       if (postures.isEasy(joints) && postures.isClear(joints)) return true;
     return false;
   };
-  for (const stretch of STRETCHES) {
-    const fit = fitAt(suggested * stretch);
+  let best: { fit?: Fit; reached: number } = { reached: 0 };
+  for (const fit of fits) {
     const { objects, fixtures } = await read(fit);
     const [first] = objects;
-    if (!first) break;
+    if (!first) return fit;
     const { z: tall } = boundsOf(first.collisions).max;
     const points = [first, ...fixtures.slice(1, 2)].flatMap(({ pose }) =>
       LEEWAY.flatMap((by) =>
@@ -69,9 +81,9 @@ export async function fitScene(robot: Robot, read: (fit: Fit) => Promise<Surroun
         ),
       ),
     );
-    const misses = points.filter((point) => !reaches(point)).length;
-    if (misses < best.misses) best = { fit, misses };
-    if (!misses) break;
+    const reached = points.filter(reaches).length;
+    if (reached === points.length) return fit;
+    if (reached > best.reached) best = { fit, reached };
   }
   return best.fit;
 }

@@ -11,9 +11,11 @@ const TRIES = 10;
 /** Distances from the base and heights over the table, in reaches, best first. */
 const PLACES = [
   [0.33, 0.22],
+  [0.25, 0.22],
   [0.42, 0.22],
   [0.52, 0.22],
-  [0.25, 0.22],
+  [0.33, 0.17],
+  [0.42, 0.17],
   [0.42, 0.32],
   [0.62, 0.32],
   [0.42, 0.45],
@@ -21,9 +23,11 @@ const PLACES = [
 /** In degrees: around the base, and from straight down. */
 const BEARINGS = [0, 45, -45, 90, -90, 180];
 const TILTS = [0, 10, 15, 20, 25, 30, 40, 50, 70, 90];
-/** What a fault counts as, in degrees of tilt: a step down `PLACES`, a degree around, an object that the camera cannot see. */
-const COST = { place: 0.5, bearing: 0.15, hidden: 20 };
-/** In reaches. */
+/** What a fault counts as, in degrees of tilt: a step down `PLACES`, a degree around, a hidden object, a singularity. */
+const COST = { place: 0.5, bearing: 0.4, hidden: 20, singular: 30 };
+/** A dexterity that leaves nothing to wish for. */
+const NIMBLE = 0.1;
+/** How far the arm keeps from its surroundings, and how far its tool can go in any direction, in reaches. */
 const ROOM = 0.03;
 
 const SPOTS = TILTS.flatMap((tilt) =>
@@ -56,18 +60,19 @@ export function findHome(model: Omit<CellModel, 'poses'>): number[] {
   const { robot, fixtures, workspace } = model;
   const postures = new Postures(model);
   const { middle, chain } = postures;
-  const table = new Vector3(0, 0, fixtures[0]?.pose.position[2]);
+  const table = postures.pivot.clone().setZ(fixtures[0]?.pose.position[2] ?? 0);
+  const room = ROOM * chain.reach;
   const sights = sightLines(model);
   const merit = (joints: number[]) => {
     const places = linkFrames(robot, joints).flatMap((frame, i) => (robot.links[i]?.joint ? positionOf(frame) : []));
     const upright = places.reduce((sum, { x, y, z }) => sum + z - Math.hypot(x, y) / 2, 0);
-    return upright / chain.reach - 0.1 * jointDistance(joints, middle);
+    return upright / chain.reach - 0.2 * jointDistance(joints, middle);
   };
-  const bestOf = (poses: number[][], score: (joints: number[]) => number, room: number) =>
+  const bestOf = (poses: number[][], score: (joints: number[]) => number) =>
     poses
       .map((joints) => ({ joints, score: score(joints) }))
       .sort((a, b) => b.score - a.score)
-      .find(({ joints }) => postures.isClear(joints, room))?.joints;
+      .find(({ joints }) => postures.isClear(joints, room) && postures.hasLeeway(joints, room))?.joints;
 
   let best: { joints?: number[]; cost: number } = { cost: Number.POSITIVE_INFINITY };
   for (const { offset, tilt, cost: least } of SPOTS) {
@@ -75,15 +80,17 @@ export function findHome(model: Omit<CellModel, 'poses'>): number[] {
     const position = table.clone().addScaledVector(offset, chain.reach);
     if (workspace)
       boxOf(workspace)
-        .expandByScalar(-ROOM * chain.reach)
+        .expandByScalar(-room)
         .clampPoint(position, position);
     const poses = [...postures.reaching(position, tilt, TRIES)].filter((joints) => postures.isEasy(joints));
-    const joints = bestOf(poses, merit, ROOM * chain.reach);
-    const cost = joints ? least + COST.hidden * postures.crosses(joints, sights) : best.cost;
+    const joints = bestOf(poses, merit);
+    if (!joints) continue;
+    const stiffness = Math.max(1 - postures.dexterity(joints) / NIMBLE, 0);
+    const cost = least + COST.hidden * postures.crosses(joints, sights) + COST.singular * stiffness;
     if (cost < best.cost) best = { joints, cost };
   }
   if (best.joints) return best.joints;
   const anyhow = (joints: number[]) =>
     (postures.isEasy(joints) ? 10 : 0) - postures.aimOf(joints).z - 0.2 * jointDistance(joints, middle);
-  return bestOf(postures.scattered(600), anyhow, ROOM * chain.reach) ?? middle;
+  return bestOf(postures.scattered(600), anyhow) ?? middle;
 }

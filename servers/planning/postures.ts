@@ -1,5 +1,6 @@
 /** Poses in which an arm can comfortably rest or work: clear of its limits, singularities, its surroundings and itself. */
 import { Matrix4, Vector3 } from 'three';
+import { linkFrames, positionOf } from '../contract/frames.ts';
 import type { CellModel, Joint } from '../contract/model.ts';
 import type { Chain } from './chain.ts';
 import type { Convex } from './convex.ts';
@@ -23,6 +24,8 @@ const hasRoom = ({ lower, upper }: Joint, value: number) =>
 export class Postures {
   readonly chain: Chain;
   readonly middle: number[];
+  /** Where the arm's first joint is. */
+  readonly pivot: Vector3;
   private readonly space: Space;
   private readonly inverse: Inverse;
   private readonly pairs: Pair[];
@@ -32,6 +35,8 @@ export class Postures {
     this.space = new Space({ ...model, poses: { home: this.middle } });
     this.chain = this.space.chain;
     this.inverse = new Inverse(this.chain);
+    const first = model.robot.links.findIndex(({ joint }) => joint === model.robot.joints[0]);
+    this.pivot = positionOf(linkFrames(model.robot, this.middle)[first] as Matrix4);
     const all = new Pairs(this.space).holding([]);
     let touching = all;
     for (let sample = 1; sample <= SAMPLES; sample++) {
@@ -44,7 +49,7 @@ export class Postures {
   /** Joints that put the tool at `position`, tilted from straight down, away from the base, by `tilt` radians. */
   *reaching(position: Vector3, tilt: number, tries: number): Generator<number[]> {
     const facing = new Matrix4()
-      .makeRotationZ(Math.atan2(position.y, position.x))
+      .makeRotationZ(Math.atan2(position.y - this.pivot.y, position.x - this.pivot.x))
       .multiply(new Matrix4().makeRotationY(Math.PI - tilt));
     const aim = new Vector3().setFromMatrixColumn(facing, 2);
     for (let attempt = 0; attempt < tries; attempt++)
@@ -64,10 +69,27 @@ export class Postures {
     return new Vector3().setFromMatrixColumn(this.chain.forward(joints), 2);
   }
 
+  dexterity(joints: number[]): number {
+    return this.inverse.dexterity(joints);
+  }
+
   isEasy(joints: number[]): boolean {
     return (
       this.chain.joints.every((joint, i) => hasRoom(joint, joints[i] as number)) &&
-      this.inverse.dexterity(joints) >= MIN_DEXTERITY
+      this.dexterity(joints) >= MIN_DEXTERITY
+    );
+  }
+
+  /** Whether the tool can go `distance` up, down, in and out without turning, and stay clear. */
+  hasLeeway(joints: number[], distance: number): boolean {
+    const frame = this.chain.forward(joints).clone();
+    const outward = positionOf(frame).sub(this.pivot).setZ(0).normalize();
+    return [outward, new Vector3(0, 0, 1)].every((way) =>
+      [distance, -distance].every((by) => {
+        const target = frame.clone().setPosition(positionOf(frame).addScaledVector(way, by));
+        const there = this.inverse.follow(target, joints);
+        return there && this.isClear(there);
+      }),
     );
   }
 

@@ -4,6 +4,7 @@ import type { Body, CellModel, Joint, Link, Pose, Robot, Shape } from '../../con
 import { thinned } from '../../model/hull.ts';
 import { levelLinks } from '../../model/robot.ts';
 import type { Placed } from '../../model/solids.ts';
+import { Chain } from '../../planning/chain.ts';
 
 export const TIMESTEP = 0.002;
 export const ARM_SERVO = { kp: 20_000, kv: 400 };
@@ -13,6 +14,8 @@ const GRIPPER_SERVO = { kp: 10_000, kv: 50, mass: 0.25, force: 20 };
 const FLOOR_DEPTH = 0.75;
 /** Per kilogram: enough to end a toppled cup's rolling, and too little to slow its fall. */
 const OBJECT_DAMPING = 0.005;
+/** The moving links' mass times the square of the reach. */
+const MAX_INERTIA = 50;
 
 type Travel = NonNullable<Joint['travel']>;
 
@@ -43,9 +46,16 @@ export function shareOf({ travel }: Joint, count: number): { force: number; iner
 }
 
 /** The servos carry the arm's weight, so its inertia need only be plausible. */
-function inertiaXml({ mass = 0 }: Link): string {
-  const kilograms = Math.max(mass, 0.001);
+function inertiaXml({ mass = 0 }: Link, lightening: number): string {
+  const kilograms = Math.max(mass * lightening, 0.001);
   return `<inertial pos="0 0 0" mass="${kilograms}" diaginertia="${`${kilograms / 200} `.repeat(3)}"/>`;
+}
+
+/** The servos suit an arm like the UR5e, so a heavier or longer one is simulated as lighter than it is. */
+function lighteningOf(robot: Robot): number {
+  const { carriers, reach } = new Chain(robot);
+  const mass = robot.links.reduce((sum, { name, mass = 0 }, i) => sum + (carriers[i] && name !== 'tool' ? mass : 0), 0);
+  return Math.min(1, MAX_INERTIA / (mass * reach ** 2));
 }
 
 /** The robot's joints in the order of their servos: the arm's own first. */
@@ -65,6 +75,7 @@ export function toMjcf({ robot, fixtures, objects }: CellModel): string {
     return `<joint name="${id}" type="${joint.kind === 'revolute' ? 'hinge' : 'slide'}" axis="${joint.axis.join(' ')}" armature="${armature}"/>`;
   };
   const level = levelLinks(robot);
+  const lightening = lighteningOf(robot);
   const meshes: string[] = [];
   const geoms = (id: string, { collisions, mass = 1 }: Body, contacts: string) =>
     collisions
@@ -81,7 +92,7 @@ export function toMjcf({ robot, fixtures, objects }: CellModel): string {
         const joint = link.joint ? jointXml(`link${i}`, link.joint) : '';
         // A part that only swivels may stand in the table, so it feels only objects.
         const contacts = `contype="0" conaffinity="${level.includes(i) ? 2 : 1}"`;
-        return `<body ${placed(link.origin)} gravcomp="1">${inertiaXml(link)}${joint}${geoms(`link${i}`, link, contacts)}${linkXml(i)}</body>`;
+        return `<body ${placed(link.origin)} gravcomp="1">${inertiaXml(link, link.name === 'tool' ? 1 : lightening)}${joint}${geoms(`link${i}`, link, contacts)}${linkXml(i)}</body>`;
       })
       .join('');
   const bodies = (prefix: string, all: Placed[], contacts = '', joint = (_body: Body) => '') =>
