@@ -116,7 +116,8 @@ export function findChain(
     throw new Error(`It has ${arms.length} arms. Set cell.base_link and cell.tip_link to ${choices}.`);
   }
   const [longest = usual] = given.base && given.tip ? [] : candidates.sort((a, b) => b.driven.length - a.driven.length);
-  if (!longest) throw new Error(`No chain leads from ${given.base ?? 'a base'} to ${given.tip ?? 'a tool'}. Set ${choose}`);
+  if (!longest)
+    throw new Error(`No chain leads from ${given.base ?? 'a base'} to ${given.tip ?? 'a tool'}. Set ${choose}`);
   const { base, tip, driven } = longest;
   const count = `There are ${driven.length} moving joints from ${base} to ${tip}, and an arm needs ${FEWEST} to ${MOST}.`;
   const extra = driven.slice(0, -MOST);

@@ -3,6 +3,7 @@ import { Matrix4, Vector3 } from 'three';
 import { at, linkFrames, matrixOf, poseOf, positionOf } from '../contract/frames.ts';
 import type { Body, Gripper, Link, Robot, Vec3 } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
+import { boundsOf } from './bounds.ts';
 import { flangeOf, pointsSideways, subtreeOf } from './flange.ts';
 import { outerShell } from './hull.ts';
 import { findOwnGripper, type OwnGripper } from './own-gripper.ts';
@@ -23,7 +24,11 @@ const GRIPPER_TCP: Vec3 = [0, 0, 0.145];
 const DARK = '#24272c';
 const STEEL = '#a9aeb5';
 /** A maker's frame with such a name is the tool's point, if it lies this many metres from the pads at most. */
-const MAKERS_POINT = { name: /tcp|grasp|gripper_frame|ee_gripper|end_effector|tool_frame/i, within: 0.015 };
+const MAKERS_POINT = {
+  name: /tcp|grasp|gripper_frame|ee_gripper|end_effector|tool_frame/i,
+  within: 0.015,
+  marker: 0.04,
+};
 
 export interface Tool extends Pick<Body, 'visuals' | 'collisions' | 'mass'> {
   /** Left out, the arm has its own, or ours if it carries nothing. */
@@ -52,13 +57,28 @@ function mountOwn(arm: Arm, { links, frame, gripper, actuators }: OwnGripper): M
       .invert()
       .multiply(frames[link] as Matrix4);
   const pad = inTip(arm.last).multiply(frame);
-  const point = subtreeOf(links, arm.last)
-    .filter((link) => MAKERS_POINT.name.test((links[link] as Link).name))
-    .map((link) => positionOf(inTip(link)))
-    .find((place) => place.distanceTo(positionOf(pad)) < MAKERS_POINT.within);
+  const named = subtreeOf(links, arm.last).filter((link) => MAKERS_POINT.name.test((links[link] as Link).name));
+  const points = named.filter((link) => positionOf(inTip(link)).distanceTo(positionOf(pad)) < MAKERS_POINT.within);
+  const [point] = points.map((link) => positionOf(inTip(link)));
+  // What is only drawn there marks the point. As a solid it would leave no room between the fingers.
+  const markers = points
+    .map((link) => links[link] as Link)
+    .filter(({ name, collisions }) => {
+      const size = boundsOf(collisions).getSize(new Vector3()).length();
+      const isDrawnOnly = !arm.file.link.find((link) => link.name === name)?.collision.length;
+      return isDrawnOnly && size > 0 && size < MAKERS_POINT.marker;
+    });
+  const left = markers.map(({ name }) => `; the marker drawn on ${name} is left out`).join('');
   const kind = gripper.fixedJaw ? 'one moving jaw' : 'fingers';
   const words = `its own, with ${kind} driven by ${new Intl.ListFormat('en').format(actuators)}, opening to ${Math.round(gripper.stroke * 1000)} mm`;
-  return { links, tip: arm.tip, pad, point, gripper, words };
+  return {
+    links: links.map((link) => (markers.includes(link) ? { ...link, visuals: [], collisions: [] } : link)),
+    tip: arm.tip,
+    pad,
+    point,
+    gripper,
+    words: words + left,
+  };
 }
 
 function mount(arm: Arm, tool: Tool): Mounted {

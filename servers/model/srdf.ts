@@ -7,6 +7,7 @@ import type { UrdfFile } from './urdf-file.ts';
 import { element, many, parseXml } from './xml.ts';
 
 const MAX_MEGABYTES = 4;
+const MOVEIT_DEPTH = 3;
 const MAX_PAIRS = 50_000;
 
 const pairs = many(z.object({ link1: z.string(), link2: z.string() }), MAX_PAIRS);
@@ -30,15 +31,20 @@ export interface Srdf {
 
 const stemOf = (path: string) => basename(path).replace(/\..*/, '');
 
+/** Makers often gather these packages in a folder, such as `moveit_cfgs`. */
+const moveitConfigsIn = (folder: string, depth: number): string[] =>
+  entriesIn(folder, 'folders').flatMap((name) => {
+    if (name.endsWith('_moveit_config')) return join(folder, name);
+    return depth > 1 && /moveit|configs/.test(name) ? moveitConfigsIn(join(folder, name), depth - 1) : [];
+  });
+
 function candidatesFor(urdf: string): string[] {
   const folder = dirname(urdf);
   const own = ownFolders(folder);
   const root = own.find((each) => entriesIn(each, 'files').includes('package.xml')) ?? own[1] ?? folder;
   const siblings = [...new Set([folder, root, dirname(root)])]
     .filter((each) => own.includes(each))
-    .flatMap((each) =>
-      entriesIn(each, 'folders').flatMap((name) => (name.endsWith('_moveit_config') ? join(each, name) : [])),
-    );
+    .flatMap((each) => moveitConfigsIn(each, MOVEIT_DEPTH));
   const inside = [folder, root, ...siblings].flatMap((each) => [join(each, 'config'), join(each, 'srdf')]);
   return [...new Set([folder, ...inside])].flatMap((each) => {
     // Asking for the likeliest name has it watched, so that one that is added later is noticed.

@@ -78,10 +78,7 @@ export function findHome(model: Omit<CellModel, 'poses'>): number[] {
   for (const { offset, tilt, cost: least } of SPOTS) {
     if (least >= best.cost) break;
     const position = table.clone().addScaledVector(offset, chain.reach);
-    if (workspace)
-      boxOf(workspace)
-        .expandByScalar(-room)
-        .clampPoint(position, position);
+    if (workspace) boxOf(workspace).expandByScalar(-room).clampPoint(position, position);
     const poses = [...postures.reaching(position, tilt, TRIES)].filter((joints) => postures.isEasy(joints));
     const joints = bestOf(poses, merit);
     if (!joints) continue;

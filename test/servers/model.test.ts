@@ -1,12 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { BoxGeometry, Matrix4, Mesh, Quaternion, Vector3 } from 'three';
+import { Box3, BoxGeometry, Matrix4, Mesh, Quaternion, Vector3 } from 'three';
 import { OBJExporter } from 'three/addons/exporters/OBJExporter.js';
 import { STLExporter } from 'three/addons/exporters/STLExporter.js';
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { tcpFrame } from '../../servers/contract/frames.ts';
 import { jointProblem } from '../../servers/contract/joints.ts';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
+import { boundsOf } from '../../servers/model/bounds.ts';
 import { Chain } from '../../servers/planning/chain.ts';
 import { Inverse, jointDistance } from '../../servers/planning/inverse.ts';
 import { loadModel } from '../../servers/planning/load.ts';
@@ -134,12 +135,15 @@ describe('meshes', () => {
       { 'knot.stl': stlOf(knot(180_000)) },
     );
     const toolIn = ({ robot }) => robot.links.find(({ name }) => name === 'tool');
-    const [{ geometry: whole }] = toolIn(cell.model).collisions;
+    const solid = boundsOf(toolIn(cell.model).collisions);
     const { visuals, collisions } = toolIn(command('model'));
-    expect([whole.indices.length / 3, collisions]).toEqual([180_000, []]);
+    const whole = new Box3().setFromObject(knot(180_000));
+    expect([solid.min.distanceTo(whole.min) + solid.max.distanceTo(whole.max), collisions]).toEqual([
+      expect.closeTo(0, 5),
+      [],
+    ]);
     expect(visuals[0].geometry.indices.length / 3).toSatisfy((count) => count > 20_000 && count <= 100_000);
-    const highest = ({ vertices }) => vertices.reduce((a, b) => Math.max(a, b));
-    expect(Math.abs(highest(visuals[0].geometry) - highest(whole))).toBeLessThan(0.001);
+    expect(boundsOf(visuals).max.distanceTo(whole.max)).toBeLessThan(0.001);
   });
 
   test('a flat mesh collides', async () => {
