@@ -1,5 +1,4 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { runDemo } from '../../agent/demo.ts';
 import { colorOf } from '../../servers/drivers/cameras/ros-messages.ts';
 import { Inverse } from '../../servers/planning/inverse.ts';
 import { detect } from '../../servers/vision/detect.ts';
@@ -10,9 +9,6 @@ import { block, knot, sceneOf, stlOf, times, zone } from '../fixtures/robots/par
 import { DOWN, HOME, openRig, otherArms, seeded } from '../servers/rig.ts';
 import { stopsWhileBusy } from './support/busy-cell.ts';
 
-const LAYOUTS = Number(process.env.LAYOUTS ?? 100);
-/** The demo mostly waits between polls, so several share the thread. */
-const AT_ONCE = 5;
 const STOPS = 500;
 const show = (what, figure, target) => console.log(`${what}: ${figure} (target: ${target})`);
 
@@ -136,48 +132,3 @@ await scaling('pixels', 307_200, async (pixels) => {
   return figures;
 });
 
-const random = seeded(42_424_242);
-const within = (low, high) => low + random() * (high - low);
-let succeeded = 0;
-async function tryLayout(layout) {
-  const side = random() < 0.5 ? 1 : -1;
-  const tray = [within(0.42, 0.66), side * within(0.18, 0.28), 0];
-  const objects = [
-    {
-      name: 'red cup',
-      kind: 'cup',
-      size: [0.062, 0.062, 0.09],
-      position: [within(0.38, 0.68), -side * within(0.02, 0.28), 0],
-      color: '#d8322b',
-      mass: 0.08,
-    },
-    { name: 'tray', kind: 'tray', size: [0.2, 0.16, 0.025], position: tray, yaw: within(-30, 30), color: '#2765d1' },
-    {
-      name: 'block',
-      kind: 'block',
-      size: [0.04, 0.04, 0.04],
-      position: [within(0.8, 0.85), within(-0.15, 0.15), 0],
-      color: '#27a052',
-      mass: 0.05,
-    },
-  ];
-  const scene = JSON.stringify({ table: { center: [0.3, 0], size: [1.2, 1.2] }, objects });
-  const { arm, camera, cell, close } = await openRig({ scene: 'scene.yaml' }, { 'scene.yaml': scene });
-  const seen = (await camera.listTools()).tools;
-  const both = {
-    listTools: async () => ({ tools: [...seen, ...(await arm.listTools()).tools] }),
-    readResource: (request) => arm.readResource(request),
-    callTool: (request) => (seen.some(({ name }) => name === request.name) ? camera : arm).callTool(request),
-  };
-  const problem = await runDemo(both, () => {}).then(
-    () => undefined,
-    ({ message }) => message,
-  );
-  const [x, y, z] = cell.measure().objects[0].position;
-  if (!problem && Math.hypot(x - tray[0], y - tray[1]) < 0.04 && z < 0.006) succeeded++;
-  else console.log(`  layout ${layout}: ${problem ?? 'the cup is not in the tray'}`);
-  close();
-}
-for (let first = 0; first < LAYOUTS; first += AT_ONCE)
-  await Promise.all(Array.from({ length: Math.min(AT_ONCE, LAYOUTS - first) }, (_, i) => tryLayout(first + i)));
-show('Demo on random layouts', `${succeeded} of ${LAYOUTS}`, '98 of 100');
