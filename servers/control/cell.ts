@@ -2,14 +2,14 @@ import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
 import type { Latch } from '../../common/latch.ts';
 import { protective } from '../../common/stop.ts';
-import type { Offered, Plan, PlanStep, Snapshot, SpeedMode } from '../contract/console.ts';
+import type { Offered, Plan, Snapshot, SpeedMode } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import type { Goal } from '../contract/goals.ts';
 import type { CellModel } from '../contract/model.ts';
 import { handles } from '../contract/playback.ts';
 import { CANCELLED, CellError, READ_AGAIN, Refusal } from '../contract/refusal.ts';
 import type { Limits } from '../contract/settings/cell.ts';
-import type { Driver, Measurement, Simulation } from '../drivers/driver.ts';
+import type { Driver, Simulation } from '../drivers/driver.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
 import { looksOf } from '../model/looks.ts';
 import { Camera } from './camera.ts';
@@ -21,6 +21,7 @@ import type { CellEvents, CellOptions } from './options.ts';
 import { Replays } from './replays.ts';
 import { Sightings } from './sightings.ts';
 import type { Stage } from './stage.ts';
+import { stepChecks } from './step-checks.ts';
 import { Task } from './tasks.ts';
 import { Trace } from './trace.ts';
 import type { Planning, Vision } from './workers.ts';
@@ -289,47 +290,16 @@ export class Cell {
     // Only an operator may move an arm that presses on something, to free it.
     this.guard = new ContactGuard(this.limits, task.owner === OPERATOR ? this.driver.measure() : undefined);
     this.invalidate((offer) => 'plan' in offer, 'Another move started.');
-    const { disturbances } = this.freshness;
-    this.ending = task
-      .run(this.driver, {
-        before: (step, expected) => this.recheck(step, expected, disturbances),
-        after: (step, began) => {
-          this.requireHeld(step, began);
-          if (step.moved) this.sightings.moved(step.moved.id, step.moved.position, step.moved.yaw);
-        },
-      })
-      .then(() => {
-        if (this.running !== task) return;
-        this.running = undefined;
-        this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason, fact: task.fact });
-        this.station.latch.endMove();
-        this.logEnding(task, task.status);
-        this.publish();
-      });
+    this.ending = task.run(this.driver, stepChecks(this)).then(() => {
+      if (this.running !== task) return;
+      this.running = undefined;
+      this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason, fact: task.fact });
+      this.station.latch.endMove();
+      this.logEnding(task, task.status);
+      this.publish();
+    });
     this.publish();
     return task;
-  }
-
-  /** The later steps of a sequence were planned for a world that was only expected. They run as they are, or not at all. */
-  private async recheck(step: PlanStep, expected: Snapshot, disturbances: number): Promise<void> {
-    const now = this.measure();
-    const stale = (why: string) =>
-      new Refusal('stale_state', `${why}, so the rest of the sequence did not run.`, 'Look again, then ask again.');
-    if (now.holding !== expected.holding) throw stale('The gripper does not hold what was planned');
-    if (disturbances !== this.freshness.disturbances) throw stale('The scene changed');
-    if (whatMoved(this.model.robot, { ...now, joints: expected.joints }, now))
-      throw stale('The arm is not where it should be');
-    if (step.kind === 'move') await this.stage.recheck(now, step.trajectory.points, step.touch);
-  }
-
-  /** A real gripper may hold something that is not in the scene, which only `gripping` shows. */
-  private requireHeld({ kind, end }: PlanStep, began: Measurement): void {
-    const now = this.driver.measure();
-    const missing = end.holding !== null && now.holding !== end.holding;
-    const name = this.model.objects[end.holding ?? -1]?.name ?? 'object that it held';
-    if (kind === 'move' && (missing || (began.gripping && !now.gripping)))
-      throw new CellError(`The gripper lost the ${name} during the move.`, 'Look again to find it.');
-    if (missing) throw new CellError(`The gripper did not get hold of the ${name}.`, 'Open it, and look again.');
   }
 
   private supervise(): void {

@@ -22,7 +22,12 @@ async function rehearse(cell: Cell): Promise<void> {
       .clone()
       .setY(tool.y + y)
       .toArray();
-    await cell.dryRun([{ kind: 'pose', position }]).catch(() => {});
+    await cell
+      .dryRun([
+        { kind: 'pose', position },
+        { kind: 'named', name: 'home', route: true },
+      ])
+      .catch(() => {});
   }
 }
 

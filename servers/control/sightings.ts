@@ -10,6 +10,7 @@ import { rounded } from '../contract/numbers.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Sighting } from '../contract/sighting.ts';
 import type { Measurement } from '../drivers/driver.ts';
+import { bodyAt } from '../model/scene.ts';
 import type { Detection } from '../vision/detect.ts';
 import { seesPast } from '../vision/points.ts';
 import { type Freshness, hasShifted, LOOK_AGAIN, type SceneStamp } from './freshness.ts';
@@ -89,14 +90,9 @@ function isGrippedAt(sighting: Sighting, tool: Vec3): boolean {
   return contains(sighting, tool) && !(sighting.hollow && !sighting.round && contains(middle, tool));
 }
 
-/** A body's pose is that of the middle of its underside. A fixed tray must not be taken for what stands in it. */
-function bodyAt({ position: [x, y, z], size }: Sighting, { objects }: Snapshot, model: CellModel): Entry['body'] {
-  const away = ({ position }: Pose) => distance(position, [x, y, z - size[2] / 2]);
-  const reach = Math.min(Math.hypot(...size) / 2 + SLACK, ...model.fixtures.slice(1).map(({ pose }) => away(pose)));
-  return objects
-    .map((pose, index) => ({ index, pose }))
-    .filter(({ pose }) => away(pose) < reach)
-    .sort((a, b) => away(a.pose) - away(b.pose))[0];
+function bodyOf(sighting: Sighting, scene: Snapshot, model: CellModel): Entry['body'] {
+  const index = bodyAt(model, scene, sighting);
+  return index === undefined ? undefined : { index, pose: scene.objects[index] as Pose };
 }
 
 const placed = (sighting: Sighting, position: Vec3, yaw: number): Sighting => ({
@@ -147,7 +143,7 @@ export class Sightings {
     const now = this.senses.measure();
     const tool = this.senses.toolAt(now.joints);
     const sighting = placed(entry.sighting, position, yaw);
-    const body = bodyAt(sighting, now, this.senses.model());
+    const body = bodyOf(sighting, now, this.senses.model());
     const isHeld = body
       ? body.index === now.holding
       : isGripping(now) && isGrippedAt(sighting, positionOf(tool).toArray());
@@ -186,7 +182,7 @@ export class Sightings {
         known.stamp = stamp;
         return { ...this.current(known), pixel, partial: known.partial };
       }
-      const body = bodyAt(sighting, stamp.scene, this.senses.model());
+      const body = bodyOf(sighting, stamp.scene, this.senses.model());
       this.entries.delete(sighting.id);
       this.entries.set(sighting.id, { sighting, color, partial, stamp, knownAt: stamp.at.monotonic, body });
       return { ...sighting, pixel, partial };

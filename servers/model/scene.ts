@@ -1,8 +1,13 @@
 /** The scene is a value: all that a plan is checked against. A change makes a new one, with the next version. */
 import { deserialize, serialize } from 'node:v8';
+import { Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
-import type { CellModel } from '../contract/model.ts';
+import type { CellModel, Pose } from '../contract/model.ts';
 import type { Limits } from '../contract/settings/cell.ts';
+import type { Sighting } from '../contract/sighting.ts';
+
+/** In metres. */
+const SEEN_WITHIN = 0.005;
 
 export interface Scene {
   version: number;
@@ -49,4 +54,19 @@ export function carriedOver(from: CellModel, now: Snapshot, to: CellModel): Snap
     objects: to.objects.map(({ pose }, index) => now.objects[earlier[index] as number] ?? pose),
     holding: holding < 0 ? null : holding,
   };
+}
+
+/** The index of the scene's object that lies where one was seen. A fixed tray is not taken for what stands in it. */
+export function bodyAt(
+  { fixtures }: CellModel,
+  { objects }: Snapshot,
+  { position, size }: Sighting,
+): number | undefined {
+  // A body's pose is that of the middle of its underside.
+  const base = new Vector3(...position).setZ(position[2] - size[2] / 2);
+  const away = (pose: Pose) => base.distanceTo(new Vector3(...pose.position));
+  const reach = Math.min(Math.hypot(...size) / 2 + SEEN_WITHIN, ...fixtures.slice(1).map(({ pose }) => away(pose)));
+  const distances = objects.map(away);
+  const least = Math.min(...distances);
+  return least < reach ? distances.indexOf(least) : undefined;
 }

@@ -51,6 +51,8 @@ export class Handling {
     readonly moves: MovePlanner,
     readonly grips: GripPlanner,
     readonly occasion: Occasion,
+    /** Whether the arm must keep its posture: elbow, wrist and shoulder stay on their sides, clear of singularities. */
+    private readonly keepsPosture: boolean,
   ) {}
 
   toolAt(joints: number[]): Matrix4 {
@@ -59,7 +61,9 @@ export class Handling {
 
   /** The postures that put the tool at `frame`, clear of everything. */
   postures(state: Snapshot, frame: Matrix4): number[][] {
-    const all = this.moves.posturesAt(frame, state.joints, IK_ATTEMPTS, 3 * IK_ATTEMPTS);
+    const all = this.moves
+      .posturesAt(frame, state.joints, IK_ATTEMPTS, 3 * IK_ATTEMPTS)
+      .filter((joints) => !this.keepsPosture || !this.moves.nearSingularity([state.joints, joints]));
     if (!all.length) throw new Refusal('unreachable', 'The arm cannot reach it.');
     const hits = all.map((joints) => this.collisions.arrive(state, joints));
     const clear = all.filter((_, i) => !hits[i]);
@@ -70,7 +74,8 @@ export class Handling {
   /** The waypoints of a straight line from `joints`. */
   lineTo(joints: number[], frame: Matrix4): number[][] {
     const path = straightPath(this.moves.chain, this.moves.inverse, joints, frame);
-    if (!path) throw new Refusal('unreachable', 'The arm cannot go straight to it, or straight away from it.');
+    if (!path || (this.keepsPosture && this.moves.nearSingularity(path)))
+      throw new Refusal('unreachable', 'The arm cannot go straight to it, or straight away from it.');
     return path;
   }
 

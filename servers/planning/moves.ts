@@ -10,7 +10,7 @@ import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { poseFromUser } from '../contract/rotation.ts';
 import { MIN_SPEED } from '../contract/settings/fields.ts';
-import { durationOf } from '../contract/trajectory.ts';
+import { between, durationOf } from '../contract/trajectory.ts';
 import type { Scene } from '../model/scene.ts';
 import { ArmPoints, largest, TOOL } from './arm-points.ts';
 import { Chain } from './chain.ts';
@@ -25,7 +25,7 @@ import { requireMetres, turnBetween, unreachable } from './reach.ts';
 import { type RouteRequest, routes } from './routes.ts';
 import { type Pace, timeCurve } from './timing.ts';
 
-export const MIN_DEXTERITY = 0.025;
+const MIN_DEXTERITY = 0.025;
 const SINGULAR = 'The arm passes near a singularity, where a small move of the tool can swing the joints far.';
 /** In degrees. */
 const NEARLY_A_TURN = 300;
@@ -39,6 +39,16 @@ const LIFT = 0.02;
 export interface Occasion extends Conditions {
   /** Whether there is time left to search. It throws if the request has been cancelled. */
   goesOn(): boolean;
+}
+
+/** How a route is to be taken. */
+interface Manner {
+  pace: Pace;
+  upright?: boolean;
+  /** For its label. */
+  whither?: string;
+  /** Whether the caller has other ways to try, so that a long search is not worth it. */
+  briefly?: boolean;
 }
 
 type PoseTarget = Extract<Target, { kind: 'pose' }>;
@@ -57,20 +67,22 @@ export class MovePlanner {
 
   plan(start: Snapshot, move: Move, occasion: Occasion): Planned {
     const pace = this.paceOf(move, occasion);
+    const whither = move.kind === 'named' ? `to the pose "${move.name}"` : '';
     let planned: Planned;
     if (move.route) {
       const upright =
         move.upright ??
         Boolean(this.scene.model.objects[start.holding ?? -1]?.spills ?? (start.holding === null && occasion.gripping));
       const goals = move.kind === 'pose' ? this.postures(start, move) : [this.jointsOf(move)];
-      planned = this.route(start, goals, upright, pace, occasion);
+      planned = this.route(start, goals, { upright, pace, whither }, occasion);
     } else if (move.kind === 'pose')
       planned = this.follow(start, curveThrough(this.line(start, move)), pace, 'in a straight line');
-    else planned = this.follow(start, curveThrough([start.joints, this.jointsOf(move)]), pace, 'by turning the joints');
-    if (move.kind === 'named')
-      planned.step.label = planned.step.label.replace(
-        / by turning the joints|(?= by a route)/,
-        ` to the pose "${move.name.replaceAll('$', '$$$$')}"`,
+    else
+      planned = this.follow(
+        start,
+        curveThrough([start.joints, this.jointsOf(move)]),
+        pace,
+        whither || 'by turning the joints',
       );
     if (lookLikeRadians((move.kind === 'joints' && move.joints) || (move.kind === 'pose' && move.rpy) || []))
       planned.warnings.push('The angles look like radians, and are taken as degrees.');
@@ -111,15 +123,9 @@ export class MovePlanner {
     return this.inverse.solutions(frame, from, attempts, patience).sort((a, b) => costOf(a) - costOf(b));
   }
 
-  /** Goes to any of `goals`: direct if it can, and otherwise around what is in the way. `briefly` is for a caller that has other ways to try. */
-  route(
-    start: Snapshot,
-    postures: number[][],
-    upright: boolean,
-    pace: Pace,
-    occasion: Occasion,
-    briefly = false,
-  ): Planned {
+  /** Goes to any of `goals`: direct if it can, and otherwise around what is in the way. */
+  route(start: Snapshot, postures: number[][], manner: Manner, occasion: Occasion): Planned {
+    const { upright, briefly } = manner;
     const { collisions, chain, inverse } = this;
     const tool = positionOf(chain.forward(start.joints));
     this.requireInWorkspace(
@@ -158,13 +164,13 @@ export class MovePlanner {
       goesOn: occasion.goesOn,
       attempts: briefly ? BRIEF_ATTEMPTS : undefined,
     };
-    const planned = this.firstSound(request, pace);
+    const planned = this.firstSound(request, manner);
     if (planned instanceof Refusal) throw planned;
     const isDexterous = (joints: number[]) => inverse.dexterity(joints) >= 1.2 * MIN_DEXTERITY;
     if (!planned.warnings.includes(SINGULAR) || !isDexterous(start.joints) || !goals.some(isDexterous)) return planned;
     const better = this.firstSound(
       { ...request, goals: goals.filter(isDexterous), allows: isDexterous, attempts: 1 },
-      pace,
+      manner,
     );
     return better instanceof Refusal || better.warnings.includes(SINGULAR) ? planned : better;
   }
@@ -213,7 +219,7 @@ export class MovePlanner {
     return { ...findings, speeds, distances, bounds, warnings, step };
   }
 
-  private firstSound(request: RouteRequest, pace: Pace): Planned | Refusal {
+  private firstSound(request: RouteRequest, { pace, whither = '' }: Manner): Planned | Refusal {
     const proposals = routes(this.collisions, request);
     for (;;) {
       const { done, value } = proposals.next();
@@ -223,7 +229,7 @@ export class MovePlanner {
           request.start,
           value,
           pace,
-          value.pieces.length > 1 ? 'by a route' : 'by turning the joints',
+          value.pieces.length > 1 ? `${whither} by a route`.trim() : whither || 'by turning the joints',
         );
         const { level } = request;
         if (
@@ -310,15 +316,19 @@ export class MovePlanner {
       );
   }
 
-  private nearSingularity(points: number[][]): boolean {
-    let last = points[0] as number[];
+  nearSingularity(path: number[][]): boolean {
     let spare = 0;
-    return points.some((joints) => {
-      // Dexterity changes no faster than the joints do.
-      if (jointDistance(joints, last) < spare) return false;
-      const dexterity = this.inverse.dexterity(joints);
-      [last, spare] = [joints, Math.max(dexterity - MIN_DEXTERITY, MIN_DEXTERITY) / 2];
-      return dexterity < MIN_DEXTERITY;
-    });
+    for (const [i, to] of path.entries()) {
+      const from = path[i - 1] ?? to;
+      const length = jointDistance(from, to);
+      while (spare <= length) {
+        const dexterity = this.inverse.dexterity(between(from, to, spare / length || 0));
+        if (dexterity < MIN_DEXTERITY) return true;
+        // Dexterity changes no faster than the joints do.
+        spare += Math.max(dexterity - MIN_DEXTERITY, MIN_DEXTERITY) / 2;
+      }
+      spare -= length;
+    }
+    return false;
   }
 }

@@ -1,4 +1,5 @@
 /** Opens as far as needed, goes to an object, grips it and lifts it. */
+
 import { MathUtils, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
@@ -8,6 +9,7 @@ import { mm } from '../contract/numbers.ts';
 import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Sighting } from '../contract/sighting.ts';
+import { bodyAt } from '../model/scene.ts';
 import { FINGER_ROOM, type Grasp, graspsOf, narrowestSpan } from './grasps.ts';
 import { backedOff, type Handling, movedBy, notInScene, sightingOf, told } from './handling.ts';
 import { firstOf, type Option, type Planned, Setbacks, type Situation } from './planned.ts';
@@ -17,7 +19,7 @@ import { requireMetres } from './reach.ts';
 const ROOMS = [0.01, FINGER_ROOM, 0.018];
 /** As a share of the arm's reach. */
 const LIFT = 0.04;
-/** How near a given position an object must be, and how far the scene may have it from where it is seen. */
+/** In metres: the least lift, and half the height of an object that was not seen. */
 const NEAR = 0.02;
 /** Fingers that are wider than needed by less than this are left as they are. */
 const SAME_WIDTH = 0.002;
@@ -49,20 +51,6 @@ function objectAt(handling: Handling, { sightings }: Situation, position: Vec3):
   );
 }
 
-/** The index of the scene's object that lies where one was seen. */
-export function bodyOf({ scene: { model } }: Handling, { objects }: Snapshot, object: Sighting): number | undefined {
-  const base = new Vector3(...object.position).setZ(object.top - object.size[2]);
-  const away = (position: Vec3) => base.distanceTo(new Vector3(...position));
-  const reach = Math.min(
-    Math.hypot(...object.size) / 2 + NEAR,
-    ...model.fixtures.slice(1).map(({ pose }) => away(pose.position)),
-  );
-  return objects
-    .map(({ position }, index) => ({ index, distance: away(position) }))
-    .filter(({ distance }) => distance < reach)
-    .sort((a, b) => a.distance - b.distance)[0]?.index;
-}
-
 function requirePickable(handling: Handling, { state, sightings }: Situation, object: Sighting): void {
   const { maxGrip, sides } = handling.grips.gripper;
   if (!sides[0].length)
@@ -82,7 +70,7 @@ function requirePickable(handling: Handling, { state, sightings }: Situation, ob
   );
   if (rider)
     throw new Refusal('collision', `The ${rider.label} stands on the ${object.label}.`, `Move ${rider.id} first.`);
-  if (object.id && bodyOf(handling, state, object) === undefined) throw notInScene(object);
+  if (object.id && bodyAt(handling.scene.model, state, object) === undefined) throw notInScene(object);
 }
 
 /** From the start of the approach to the end of the lift. */
@@ -107,7 +95,7 @@ function takeHold(
   );
   const grip = handling.grip(approach.step.end, { kind: 'grasp', force: goal.force });
   const { holding } = grip.step.end;
-  if (holding === null || (object.id && holding !== bodyOf(handling, open, object)))
+  if (holding === null || (object.id && holding !== bodyAt(scene.model, open, object)))
     throw new Refusal('collision', `The fingers would not get hold of the ${object.label}.`);
   const height = MathUtils.clamp(LIFT * moves.chain.reach, NEAR, 0.06);
   const upward = handling.lineTo(joints, movedBy(grasp.frame, new Vector3(0, 0, height)));
@@ -127,7 +115,7 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
   const goTo = (approach: Planned, width: number): Planned[] => {
     const target = approach.step.kind === 'move' ? approach.step.trajectory.points.slice(0, 1) : [];
     const travel = (start: Snapshot) =>
-      told(moves.route(start, target, false, pace, occasion, true), `Go to the ${object.label}`);
+      told(moves.route(start, target, { pace, briefly: true }, occasion), `Go to the ${object.label}`);
     const set = (start: Snapshot) =>
       told(handling.grip(start, { kind: 'width', width, force: goal.force }), `Set the gripper to ${mm(width)} mm`);
     if (width === state.width) return [travel(state)];
@@ -165,7 +153,10 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
     };
   }
   if (found) return;
-  const { code = 'unreachable', fact = 'It is too wide for the gripper.' } = setbacks.refusal ?? {};
+  const {
+    code = 'unreachable',
+    fact = occasion.goesOn() ? 'It is too wide for the fingers to get around.' : 'The search ran out of time.',
+  } = setbacks.refusal ?? {};
   const advice =
     code === 'limit_exceeded' ? setbacks.refusal?.advice : 'Move what is in the way first, or ask the user to move it.';
   throw new Refusal(code, `No way was found to pick up the ${object.label}. ${fact}`, advice);

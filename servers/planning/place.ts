@@ -176,7 +176,9 @@ export function place(handling: Handling, from: Situation, goal: PlaceGoal, more
       );
       const carry =
         leaving &&
-        setbacks.attempt(4, () => moves.route(state, [joints], Boolean(load.body.spills), pace, occasion, true));
+        setbacks.attempt(4, () =>
+          moves.route(state, [joints], { pace, upright: load.body.spills, briefly: true }, occasion),
+        );
       return carry && down && leaving && { spot, steps: [told(carry, `Carry the ${name} there`), down, ...leaving] };
     });
   });

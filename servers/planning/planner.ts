@@ -18,7 +18,8 @@ import { touch } from './touch.ts';
 /** How long the searches for one goal, or a pick with its place, may go on. A refusal then comes within two seconds. */
 const SEARCH_MS = 1500;
 
-const MAX_GRASPS = 24;
+/** How many grasps are tried for one place. */
+const MAX_GRASPS = 8;
 const MAX_IN_TITLE = 4;
 
 /** A pick is planned together with the goals up to its place, so that its grasp suits them. */
@@ -70,12 +71,20 @@ export class Planner {
       const gripping =
         conditions.gripping &&
         !done.some(({ steps }) => steps.some(({ step }) => step.kind === 'grip' && !step.closes));
-      const handling = new Handling(this.scene, this.collisions, this.moves, this.grips, {
-        ...conditions,
-        gripping,
-        goesOn,
-      });
-      done.push(...this.chosen(handling, from, goals, done.length, lastBoundTo(goals, done.length), done));
+      const attempt = (keepsPosture: boolean) => {
+        const handling = new Handling(
+          this.scene,
+          this.collisions,
+          this.moves,
+          this.grips,
+          { ...conditions, gripping, goesOn },
+          keepsPosture,
+        );
+        return this.chosen(handling, from, goals, done.length, lastBoundTo(goals, done.length), done);
+      };
+      // Another grasp is better than an arm that turns itself inside out for the first.
+      const handles = ['pick', 'place'].includes((goals[done.length] as Goal).kind);
+      done.push(...((handles && new Setbacks().attempt(0, () => attempt(true))) || attempt(false)));
     }
     return {
       ...this.joined(

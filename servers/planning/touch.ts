@@ -7,11 +7,11 @@ import { mm } from '../contract/numbers.ts';
 import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { along } from '../contract/trajectory.ts';
+import { bodyAt } from '../model/scene.ts';
 import { refusalFor } from './collision-words.ts';
 import { curveThrough } from './curve.ts';
 import { type Handling, notInScene, sightingOf } from './handling.ts';
 import { MARGIN } from './pairs.ts';
-import { bodyOf } from './pick.ts';
 import type { Option, Situation } from './planned.ts';
 import type { Part } from './space.ts';
 
@@ -26,7 +26,7 @@ export function touch(handling: Handling, from: Situation, goal: Touch): Option 
   if (occasion.numb)
     throw new Refusal('limit_exceeded', 'This arm measures no force, so it may not touch things.', 'Leave out touch.');
   const seen = goal.objects.map((id) => sightingOf(from, id));
-  const loose = seen.map((one) => bodyOf(handling, state, one));
+  const loose = seen.map((one) => bodyAt(model, state, one));
   const fixed = seen.map(({ position }, i) =>
     loose[i] === undefined
       ? collisions.space.surroundings.find(
