@@ -16,7 +16,8 @@ export interface ArmChain {
 
 const isDriven = ({ type, mimic }: UrdfJoint) => type !== 'fixed' && !mimic;
 const isFinger = ({ name, child }: UrdfJoint) =>
-  /finger|gripper|jaw|knuckle|claw/i.test(name) || /finger|jaw|knuckle/i.test(child.link);
+  /finger|gripper|jaw|knuckle|claw/i.test(name) ||
+  /finger|jaw|knuckle|thumb|pinky|hand_(index|middle|ring|little)/i.test(child.link);
 const fits = (driven: UrdfJoint[]) => driven.length >= FEWEST && driven.length <= MOST;
 
 class Tree {
@@ -57,7 +58,10 @@ class Tree {
       if (onward.length === 1) return rowsFrom([...row, ...onward], depth + 1);
       return [row, ...onward.flatMap((joint) => rowsFrom([joint], depth + 1))];
     };
-    return rowsFrom([], 0).filter((row) => row.length);
+    // A hand may bend its fingers together with a joint of its own.
+    return rowsFrom([], 0)
+      .map((row) => row.filter(({ name }, i) => i < MOST || !/hand/i.test(name)))
+      .filter((row) => row.length);
   }
 
   /** Of the links that stand still before a joint: `base_link`, or else the first with a shape. */

@@ -7,7 +7,9 @@ import { boundsOf } from './bounds.ts';
 const AXES = [new Vector3(1, 0, 0), new Vector3(0, 1, 0), new Vector3(0, 0, 1)];
 /** A last joint that points outward by at least this cosine rolls the tool about its own length. */
 const ROLLS = 0.3;
+/** In metres: what counts as off a place, and as well along an axis. */
 const APART = 0.005;
+const MARKED = 0.03;
 
 /** A link and all that hangs from it. */
 export function subtreeOf(links: Link[], root: number): number[] {
@@ -27,11 +29,13 @@ export function flangeOf(links: Link[], last: number): Pose {
 
   let before = links[last]?.parent ?? 0;
   while (before > 0 && positionOf(placeOf(before)).length() < APART) before = links[before]?.parent ?? 0;
-  const away = bounds
-    .getCenter(new Vector3())
-    .sub(positionOf(placeOf(before)))
-    .normalize();
   const axis = new Vector3(...(links[last]?.joint?.axis ?? [0, 0, 1]));
+  // A bare frame on the last joint's axis says which way is out better than the shapes do.
+  const mark = subtreeOf(links, last)
+    .filter((link) => !links[link]?.collisions.length)
+    .map((link) => positionOf(placeOf(link)))
+    .find((place) => place.length() > MARKED && place.clone().cross(axis).length() < APART);
+  const away = (mark ?? bounds.getCenter(new Vector3()).sub(positionOf(placeOf(before)))).normalize();
   const along = (direction: Vector3) => Math.abs(direction.dot(away));
   const line = along(axis) > ROLLS ? axis : AXES.reduce((a, b) => (along(b) > along(a) ? b : a));
   const outward = line.clone().multiplyScalar(line.dot(away) < 0 ? -1 : 1);

@@ -17,6 +17,8 @@ export const poseFrom = ({ xyz, rpy }: UrdfShape['origin']): Pose => at(xyz, qua
 export class UrdfBodies {
   /** The names of mesh files that hold no triangle. Exporters write them for a link that is only a frame. */
   readonly empty = new Set<string>();
+  /** Links that were left without shapes, since they only wrap another. */
+  readonly envelopes: string[] = [];
   /** Each collision mesh that is not there, with its link. */
   private readonly absent = new Map<string, string>();
   /** A file is often both seen and collided with. */
@@ -39,6 +41,11 @@ export class UrdfBodies {
   }
 
   async of({ name, visual, collision, inertial }: UrdfLink): Promise<Body> {
+    // Franka wraps each link in coarse capsules, named LINK_sc, for its controller's own check.
+    if (!visual.length && this.file.link.some((link) => `${link.name}_sc` === name && link.collision.length)) {
+      this.envelopes.push(name);
+      return { name, collisions: [], visuals: [] };
+    }
     const own = await this.shapesOf(collision, name);
     const collisions = (own?.length === 0 ? await this.shapesOf(visual, name) : own) ?? [];
     const visuals = await this.shapesOf(visual).catch(() => null);

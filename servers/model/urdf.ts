@@ -82,6 +82,9 @@ export async function loadUrdf(
     ...(isXacro(text) && { xacro: "expanded by Interlock, with each argument's default" }),
     ...(packages.found.size && { packages: [...packages.found].map((entry) => entry.join(' is ')).join('; ') }),
     ...(bodies.empty.size && { empty: `no triangles in ${[...bodies.empty].join(', ')}` }),
+    ...(bodies.envelopes.length && {
+      envelopes: `not used, since finer shapes lie inside: ${bodies.envelopes.join(', ')}`,
+    }),
     ...(srdf && { srdf: srdf.fact }),
   };
   const arm = { file, links, joints, driven, tip: indexOf(tip), last, endsBare, tipIsGiven: Boolean(given.tip), loose };

@@ -36,9 +36,7 @@ export async function fitScene(robot: Robot, read: (fit: Fit) => Promise<Surroun
   const suggested = ratio > 0.95 && ratio < 1.3 ? 1 : MathUtils.clamp(ratio, 0.2, 5);
   const hand = positionOf(frames[robot.tcp] as Matrix4).distanceTo(places.at(-1) as Vector3);
   const lowest = Math.min(
-    ...levelLinks(robot).map(
-      (i) => boundsOf(robot.links[i]?.collisions ?? []).applyMatrix4(frames[i] as Matrix4).min.z,
-    ),
+    ...levelLinks(robot).map((i) => boundsOf(robot.links[i]?.visuals ?? []).applyMatrix4(frames[i] as Matrix4).min.z),
   );
   const grip = (robot.gripper?.maxGrip ?? SCENE_GRIP) / SCENE_GRIP;
   const level = lowest < -SUNK ? lowest : 0;

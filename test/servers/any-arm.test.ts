@@ -160,6 +160,14 @@ describe('what exporters leave behind', () => {
   test('an STL that is cut short is refused, with its link', () =>
     expect(load({ 'arm.urdf': withMesh('a.stl'), 'a.stl': cube.subarray(0, 84) })).rejects.toThrow(/tool0.*cut short/));
 
+  test("a link that only wraps another, as Franka's do, is announced and not used", async () => {
+    const { robot } = await load({
+      'arm.urdf': withParts(PLAIN, boxLink('l6_sc', '0.3 0.3 0.3') + joint('wrap', 'fixed', 'l6', 'l6_sc')),
+    });
+    expect(robot.links.find(({ name }) => name === 'l6_sc').collisions).toEqual([]);
+    expect(robot.facts.envelopes).toContain('l6_sc');
+  });
+
   test('a tool0 that points sideways does not turn our gripper sideways', async () => {
     const urdf = PLAIN.replace('<child link="tool0"/><origin', '$& rpy="0 1.5707963 0"');
     const { robot } = await load({ 'arm.urdf': urdf });
