@@ -145,7 +145,6 @@ export class Cell {
 
   async plan(goals: Goal[]): Promise<Plan> {
     this.requireIdle();
-    this.stage.requireAccepted();
     const { signal } = this.epoch;
     const plan = await this.dryRun(goals, signal).finally(() => this.requireIdle());
     if (signal.aborted) throw CANCELLED;
@@ -154,6 +153,7 @@ export class Cell {
 
   /** A plan that is not offered, from wherever the arm is. */
   async dryRun(goals: Goal[], signal?: AbortSignal): Promise<Plan> {
+    this.stage.requireAccepted();
     const measured = this.driver.measure();
     const { gripControl, numb } = this.driver;
     const conditions = {

@@ -1,6 +1,6 @@
 /** The exact check, which has the last word on every motion. */
 
-import type { Vector3 } from 'three';
+import type { Matrix4, Vector3 } from 'three';
 import type { Clearance, Snapshot, Touched } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import type { CellModel } from '../contract/model.ts';
@@ -74,6 +74,18 @@ export class CollisionChecker {
       if (!watch.rests) watch.margin = Math.min(MARGIN, this.distanceOf(watch, MARGIN) - NOISE);
     const hit = new Sweep(this.space, close, EXACT).at(joints);
     return hit && { pair: hit.watch.pair, time: 1, distance: hit.distance, manner: 'arriving' };
+  }
+
+  /** What the hand, or what it holds, would be inside with the tool at `frame`. It takes no inverse kinematics to know. */
+  handAt(start: Snapshot, frame: Matrix4): Pick<Collision, 'pair' | 'manner'> | undefined {
+    const pairs = this.pairsIn(start).filter(({ moving, outward }) => moving.inHand && outward);
+    this.space.poseHand(frame);
+    const axis = Float64Array.of(0, 0, 1);
+    const pair = pairs.find(({ moving, other: { shape } }) => {
+      const own = this.space.shapeOf(moving);
+      return own.sphereTo(shape) < SLACK && gap(own, shape, axis, 0, SLACK) === 0;
+    });
+    return pair && { pair, manner: 'arriving' };
   }
 
   /** What a loose object would meet if it slid by `way`, other than what it stands on. It must end up standing on something. */

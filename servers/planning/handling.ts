@@ -61,6 +61,8 @@ export class Handling {
 
   /** The postures that put the tool at `frame`, clear of everything. */
   postures(state: Snapshot, frame: Matrix4): number[][] {
+    const blocked = this.collisions.handAt(state, frame);
+    if (blocked) throw refusalFor(blocked);
     const all = this.moves
       .posturesAt(frame, state.joints, IK_ATTEMPTS, 3 * IK_ATTEMPTS)
       .filter((joints) => !this.keepsPosture || !this.moves.nearSingularity([state.joints, joints]));

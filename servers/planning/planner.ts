@@ -12,12 +12,11 @@ import { Handling } from './handling.ts';
 import { MovePlanner } from './moves.ts';
 import { picks } from './pick.ts';
 import { place } from './place.ts';
-import { type Option, type Planned, Setbacks, type Situation } from './planned.ts';
+import { firstOf, type Option, type Planned, Setbacks, type Situation } from './planned.ts';
 import { touch } from './touch.ts';
 
-/** How long the searches for one goal, or a pick with its place, may go on. A refusal then comes within two seconds. */
-const SEARCH_MS = 1500;
-
+/** How long the searches may go on: for a move, so that a refusal comes within two seconds, and for a pick with its place. */
+const SEARCH_MS = { move: 1500, handling: 5000 };
 /** How many grasps are tried for one place. */
 const MAX_GRASPS = 8;
 const MAX_IN_TITLE = 4;
@@ -61,7 +60,8 @@ export class Planner {
     const { sightings = [], heldId, cancelled } = conditions;
     const done: Option[] = [];
     while (done.length < goals.length) {
-      const deadline = performance.now() + SEARCH_MS;
+      const handles = ['pick', 'place'].includes((goals[done.length] as Goal).kind);
+      const deadline = performance.now() + (handles ? SEARCH_MS.handling : SEARCH_MS.move);
       const goesOn = () => {
         if (cancelled && Atomics.load(cancelled, 0)) throw CANCELLED;
         return performance.now() < deadline;
@@ -83,8 +83,12 @@ export class Planner {
         return this.chosen(handling, from, goals, done.length, lastBoundTo(goals, done.length), done);
       };
       // Another grasp is better than an arm that turns itself inside out for the first.
-      const handles = ['pick', 'place'].includes((goals[done.length] as Goal).kind);
-      done.push(...((handles && new Setbacks().attempt(0, () => attempt(true))) || attempt(false)));
+      const setbacks = new Setbacks();
+      const options = firstOf(handles ? [true, false] : [false], (keepsPosture) =>
+        !setbacks.refusal || goesOn() ? setbacks.attempt(keepsPosture ? 0 : 1, () => attempt(keepsPosture)) : undefined,
+      );
+      if (!options) throw setbacks.refusal;
+      done.push(...options);
     }
     return {
       ...this.joined(

@@ -135,6 +135,13 @@ export class Space {
     this.poses++;
   }
 
+  /** Puts the hand alone where the tool's frame is `tool`. The rest of the arm is left wherever it was. */
+  poseHand(tool: Matrix4): void {
+    const { frame } = this.point.carrier as Axis;
+    frame.premultiply(tool.clone().multiply(this.shapeOf(this.point).frame.clone().invert()));
+    this.poses++;
+  }
+
   shapeOf(part: Part): Convex {
     if (part.carrier && part.posed !== this.poses) {
       compose(part.shape.frame, part.carrier.frame, part.offset);

@@ -79,7 +79,7 @@ test('a cup is lifted off, carried level over a divider, and set down; only upri
   await act('move_to', { position: [0.55, 0.18, 0.15], rpy: DOWN });
   await goTo([0.55, 0.18, 0.06]);
   await act('grasp');
-  const across = { position: [0.4, -0.2, 0.062], rpy: [180, 0, 0] };
+  const across = { position: [0.7, -0.3, 0.062], rpy: [180, 0, 0] };
   const plan = await cell.dryRun([{ kind: 'pose', ...across, route: true }]);
   const tilts = toolOn(cell.model.robot, plan).map((frame) =>
     new Vector3().setFromMatrixColumn(frame, 2).angleTo(new Vector3(0, 0, -1)),
@@ -91,17 +91,11 @@ test('a cup is lifted off, carried level over a divider, and set down; only upri
   expect((await act('move_to', across)).state.gripper.holding).toBe(true);
 });
 
-test('with no route it says what is in the way, within two seconds', async () => {
-  const fence = { name: 'fence', box: [4, 0.02, 3], position: [0, -0.14, 1.5] };
+test('with no route it says what is in the way', async () => {
+  const joints = { shoulder_pan_joint: [-170, 170], shoulder_lift_joint: [-100, -80], elbow_joint: [70, 110] };
   const { arm } = await rig(
-    { limits: { joints: { shoulder_pan_joint: [-170, 170] } } },
-    {
-      obstacles: [
-        { ...fence, box: [1.8, 0.02, 3], position: [1.05, -0.14, 1.5] },
-        { ...fence, box: [1.8, 0.02, 3], position: [-1.05, -0.14, 1.5] },
-        { ...fence, box: [0.3, 0.02, 2.6], position: [0, -0.14, 1.7] },
-      ],
-    },
+    { limits: { joints } },
+    { obstacles: [{ name: 'fence', cylinder: [0.02, 2], position: [0.25, -0.2, 1] }] },
   );
   const { feasible, reason } = await arm.call('check_move', { joints: HOME.with(0, -90), route: true });
   expect([feasible, reason]).toEqual([

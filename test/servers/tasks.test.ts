@@ -162,7 +162,10 @@ test('a move that may touch pushes a block along, but not into another thing or 
 });
 
 test('a push is refused where the object would meet another, or leave the table', async () => {
-  const { act, planned } = await table({ objects: [BLOCK, { ...CUP, position: [0.6, 0.18, 0] }], table: { center: [0.3, 0.45], size: [1.2, 1.2] } });
+  const { act, planned } = await table({
+    objects: [BLOCK, { ...CUP, position: [0.6, 0.18, 0] }],
+    table: { center: [0.3, 0.45], size: [1.2, 1.2] },
+  });
   await act('set_gripper', { width: 0 });
   const from = (y) => ({ kind: 'pose', position: [0.6, y, 0.03], rpy: DOWN, route: true });
   const push = (y) => ({ kind: 'touch', objects: ['green-block'], position: [0.6, y, 0.03] });

@@ -91,7 +91,7 @@ export function toMjcf({ robot, fixtures, objects }: CellModel): string {
         if (link.parent !== parent) return '';
         const joint = link.joint ? jointXml(`link${i}`, link.joint) : '';
         // A part that only swivels may stand in the table, so it feels only objects.
-        const contacts = `contype="0" conaffinity="${level.includes(i) ? 2 : 1}"`;
+        const contacts = `contype="0" conaffinity="${level.includes(i) ? 2 : 1}" friction="1"`;
         return `<body ${placed(link.origin)} gravcomp="1">${inertiaXml(link, link.name === 'tool' ? 1 : lightening)}${joint}${geoms(`link${i}`, link, contacts)}${linkXml(i)}</body>`;
       })
       .join('');
@@ -126,7 +126,7 @@ export function toMjcf({ robot, fixtures, objects }: CellModel): string {
   return `<mujoco>
     <compiler angle="radian"/>
     <option timestep="${TIMESTEP}" integrator="implicitfast" cone="elliptic" impratio="10"/>
-    <default><geom condim="4" solref="0.004 1" solimp="0.95 0.99 0.001" friction="1 0.02 0.001"/></default>
+    <default><geom condim="4" solref="0.004 1" solimp="0.95 0.99 0.001" friction="0.6 0.02 0.001"/></default>
     <asset>${meshes.join('')}</asset>
     <worldbody>${world.join('')}</worldbody>
     <equality>${ties.join('')}</equality>
