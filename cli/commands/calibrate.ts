@@ -5,6 +5,7 @@ import { MathUtils } from 'three';
 import { stringify } from 'yaml';
 import { loadConfig } from '../../proxy/config/load.ts';
 import { locateConfig, statePaths } from '../../proxy/config/locate.ts';
+import { camerasOf } from '../../servers/contract/cameras.ts';
 import { positionOf } from '../../servers/contract/frames.ts';
 import { isAt } from '../../servers/contract/joints.ts';
 import { rounded } from '../../servers/contract/numbers.ts';
@@ -27,8 +28,11 @@ const mm = (metres: number) => `${(metres * 1000).toFixed(1)} mm`;
 export async function calibrateCamera(options: GlobalOptions): Promise<void> {
   const path = locateConfig(options.config);
   const settings = loadConfig(path, cellSettings).settings.cell as CellSettings;
-  if (!settings.camera) throw new Error('Set cell.camera to the camera that you want to calibrate.');
   const model = await loadModel(settings, dirname(path));
+  const [camera] = camerasOf(settings, model).flatMap((one) =>
+    'real' in one && one.link === undefined ? one.real : [],
+  );
+  if (!camera) throw new Error('Set cell.camera to the camera that you want to calibrate.');
   const { connection, toolPosition } = await watchArm(settings, model, dirname(path));
   const terminal = createInterface({ input: process.stdin });
   const lines = terminal[Symbol.asyncIterator]();
@@ -38,14 +42,14 @@ export async function calibrateCamera(options: GlobalOptions): Promise<void> {
   };
   const sightings: Sighting[] = [];
   try {
-    let shot = await takeShot(settings);
+    let shot = await takeShot(camera);
     if (shot.distorted) throw new Error(frameOf(shot, undefined).uncalibrated);
     say(`Touch ${MIN_POINTS} or more points with the tool, spread over the camera's view and at different heights.`);
     while (
       (await ask(`Point ${sightings.length + 1}: put the tool there and press Enter, or type "done".`)) !== 'done'
     ) {
       const [position, { joints }] = [toolPosition(), connection.reading];
-      shot = await takeShot(settings);
+      shot = await takeShot(camera);
       if (connection.readingAge > connection.arm.maxSilence * 1000) warn(`${connection.fault}`);
       else if (!isAt(model.robot.joints, joints, connection.reading.joints)) warn('The arm moved. Hold it still.');
       else {

@@ -2,6 +2,7 @@ import type { CameraModel } from './model.ts';
 
 /** What a camera saw. Its pixels are in shared memory, so that no thread copies them. */
 export interface Frame {
+  /** With its pose in the base's frame, at the frame's instant. */
   camera: CameraModel;
   rgb: Uint8Array;
   /** Metres along the camera's axis; 0 where nothing was seen. */

@@ -12,7 +12,7 @@ import type { Limits } from '../contract/settings/cell.ts';
 import type { Driver, Simulation } from '../drivers/driver.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
 import { looksOf } from '../model/looks.ts';
-import { Camera } from './camera.ts';
+import { Cameras } from './cameras.ts';
 import { ContactGuard, isPressing } from './contact.ts';
 import { FrameStore } from './frame-store.ts';
 import { Freshness, whatMoved } from './freshness.ts';
@@ -60,7 +60,7 @@ function newEpoch(): AbortController {
 
 /** The one arm that all clients share. It enforces its own limits, and runs only plans that it made. */
 export class Cell {
-  readonly camera: Camera;
+  readonly cameras: Cameras;
   readonly freshness: Freshness;
   readonly frames: FrameStore;
   readonly sightings: Sightings;
@@ -87,7 +87,7 @@ export class Cell {
     public driver: Driver,
     readonly station: Surroundings,
   ) {
-    this.camera = new Camera(station.vision);
+    this.cameras = new Cameras(this, station.vision);
     this.freshness = new Freshness(stage.scene, this.simulation !== undefined);
     this.sightings = new Sightings({
       freshness: this.freshness,

@@ -1,4 +1,5 @@
 import type { Source } from '../../common/sources.ts';
+import { camerasOf } from '../contract/cameras.ts';
 import type { CellSettings } from '../contract/settings/cell.ts';
 import { realArmOf } from '../drivers/real-arm.ts';
 import { unpack } from '../model/scene.ts';
@@ -20,7 +21,9 @@ export async function inspectCell(settings: CellSettings, configDir: string): Pr
     const { packed, ...found } = await planning.ask((them) => them.load(0, settings, configDir));
     sources = found.sources;
     if (!packed) return { ...found, loads: false };
-    const { robot } = unpack(packed).model;
+    const { model } = unpack(packed);
+    const { robot } = model;
+    camerasOf(settings, model);
     if (robot.missing.length)
       return { sources, loads: true, problem: `cell.urdf: nothing can move without ${robot.missing.join(', ')}.` };
     if (settings.driver !== 'sim') await realArmOf(settings, robot, configDir);

@@ -1,4 +1,5 @@
 import { digestOf, type Source, SourceWatch } from '../../common/sources.ts';
+import { type Camera, camerasOf } from '../contract/cameras.ts';
 import type { Plan, Snapshot, Touched } from '../contract/console.ts';
 import type { Conditions, Goal, Move } from '../contract/goals.ts';
 import { Refusal } from '../contract/refusal.ts';
@@ -13,6 +14,7 @@ let versions = 0;
 export class Stage {
   readonly scene: Scene;
   readonly chain: Chain;
+  readonly cameras: Camera[];
   /** The digest of its files. */
   readonly files: string;
   private readonly watch: SourceWatch;
@@ -33,6 +35,7 @@ export class Stage {
   ) {
     this.scene = unpack(packed);
     this.chain = new Chain(this.scene.model.robot);
+    this.cameras = camerasOf(design.settings, this.scene.model);
     this.files = digestOf(sources);
     this.watch = new SourceWatch(sources);
   }

@@ -1,9 +1,11 @@
 /** Looks at a cell's hardware, and commands nothing. */
 
+import { camerasOf } from '../contract/cameras.ts';
 import { positionOf, tcpFrame } from '../contract/frames.ts';
 import { jointProblem, jointsForUser } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
+import { type CameraSettings, isReal, MAIN_CAMERA } from '../contract/settings/camera.ts';
 import type { CellSettings } from '../contract/settings/cell.ts';
 import { loadModel } from '../planning/load.ts';
 import { frameOf, takeShot } from './cameras/real-camera.ts';
@@ -24,7 +26,12 @@ export async function survey(settings: CellSettings, configDir: string): Promise
   const found: Survey = { facts: { driver: settings.driver }, problems: [] };
   const note = (error: Error) => void found.problems.push(error.message.replace(/^not_found: /, ''));
   const model = await loadModel(settings, configDir).catch(note);
-  if (!model) return found;
+  const cameras =
+    model &&
+    (await Promise.resolve()
+      .then(() => camerasOf(settings, model))
+      .catch(note));
+  if (!model || !cameras) return found;
   const { robot, fixtures, objects } = model;
   found.facts.model = `${robot.joints.length} joints, among ${[...fixtures, ...objects].map(({ name }) => name).join(', ')}`;
   if (settings.urdf || settings.robot)
@@ -33,7 +40,9 @@ export async function survey(settings: CellSettings, configDir: string): Promise
     });
   if (robot.missing.length) found.problems.push(`Nothing can move without ${robot.missing.join(', ')}.`);
   if (settings.driver === 'sim') {
-    const unused = (['ur', 'ros', 'mcp', 'camera'] as const).filter((key) => settings[key]);
+    const unused = (['ur', 'ros', 'mcp', 'camera'] as const).filter((key) =>
+      key === 'camera' ? settings.camera.some(isReal) : settings[key],
+    );
     if (unused.length) found.facts.unused = `cell.${unused.join(', cell.')}: set cell.driver to reach real hardware`;
     return found;
   }
@@ -41,7 +50,7 @@ export async function survey(settings: CellSettings, configDir: string): Promise
     ? 'policy may allow moves that nobody approves'
     : 'a person approves every move';
   await surveyArm(settings, model, configDir, found).catch(note);
-  if (settings.camera) await surveyCamera(settings, found).catch(note);
+  for (const camera of cameras) if ('real' in camera) await surveyCamera(camera.real, found).catch(note);
   return found;
 }
 
@@ -62,8 +71,9 @@ async function surveyArm(settings: CellSettings, model: CellModel, configDir: st
   if (beyond) problems.push(`The arm is outside its limits. ${beyond}`);
 }
 
-async function surveyCamera(settings: CellSettings, { facts, problems }: Survey) {
-  const { camera, flat, uncalibrated } = frameOf(await takeShot(settings), settings.camera?.pose);
-  facts.camera = `${camera.width} by ${camera.height} pixels, ${flat ? 'without' : 'with'} depth`;
+async function surveyCamera(settings: CameraSettings, { facts, problems }: Survey) {
+  const { camera, flat, uncalibrated } = frameOf(await takeShot(settings), settings.pose);
+  facts[settings.name === MAIN_CAMERA ? 'camera' : `camera ${settings.name}`] =
+    `${camera.width} by ${camera.height} pixels, ${flat ? 'without' : 'with'} depth`;
   if (uncalibrated) problems.push(uncalibrated);
 }

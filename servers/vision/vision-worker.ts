@@ -2,8 +2,9 @@
 import { writeFile } from 'node:fs/promises';
 import { serve } from '../../common/worker.ts';
 import type { Frame } from '../contract/camera-frame.ts';
+import { type Camera, poseAt } from '../contract/cameras.ts';
 import type { Plan, Snapshot } from '../contract/console.ts';
-import type { CellSettings } from '../contract/settings/cell.ts';
+import type { CameraModel } from '../contract/model.ts';
 import { frameOf, takeShot } from '../drivers/cameras/real-camera.ts';
 import { type PackedScene, perScene } from '../model/scene.ts';
 import { detect } from './detect.ts';
@@ -16,8 +17,14 @@ import { Rasteriser } from './rasteriser.ts';
 const rasteriserOf = perScene(({ model }) => new Rasteriser(model));
 
 const api = {
-  render: (scene: PackedScene, snapshot: Snapshot) => rasteriserOf(scene).render(snapshot),
-  shoot: async (settings: CellSettings) => frameOf(await takeShot(settings), settings.camera?.pose),
+  /** A frame from one camera, with the cell as in `now`. */
+  async capture(scene: PackedScene, camera: Camera, now: Snapshot): Promise<Frame> {
+    const rasteriser = rasteriserOf(scene);
+    const placed = (lens: CameraModel) => ({ ...lens, pose: poseAt(camera, lens.pose, rasteriser.model.robot, now) });
+    if ('simulated' in camera) return rasteriser.render(now, placed(camera.simulated));
+    const frame = frameOf(await takeShot(camera.real), camera.real.pose);
+    return { ...frame, camera: placed(frame.camera) };
+  },
   picture: (scene: PackedScene, plan: Plan) => new Uint8Array(pictureOf(rasteriserOf(scene), plan)),
   view: viewOf,
   markedView,

@@ -4,9 +4,19 @@ import { angles, number, positive, triple } from './fields.ts';
 
 const focal = number.pipe(z.number().min(10, 'is in pixels'));
 
-/** A real camera, fixed in the cell. */
-export const cameraSettings = z
+export const MAIN_CAMERA = 'main';
+const MAX_CAMERAS = 8;
+
+/** Without a source it is simulated. */
+const camera = z
   .strictObject({
+    name: z
+      .string()
+      .regex(/^[\w-]{1,32}$/, 'give up to 32 letters, digits and dashes')
+      .toLowerCase()
+      .default(MAIN_CAMERA),
+    /** The link that carries it, in whose frame its pose then is. */
+    link: z.string().optional(),
     url: address(/^https?$/, 'http://camera/snapshot.jpg').optional(),
     headers: texts,
     topic: z.string().optional(),
@@ -21,11 +31,18 @@ export const cameraSettings = z
     /** Of the optical frame: z ahead, x to the right of the image, y down. */
     pose: z.strictObject({ position: triple, rpy: angles }).optional(),
   })
-  .refine(({ url, topic }) => Boolean(url) !== Boolean(topic), 'give exactly one of url and topic')
+  .refine(({ url, topic }) => !(url && topic), 'give only one of url and topic')
   .refine(
     ({ topic, depth_topic, info_topic }) => topic || !(depth_topic || info_topic),
     'depth_topic and info_topic need topic',
   );
 
-export type CameraSettings = z.output<typeof cameraSettings>;
+/** One camera, or a list. */
+export const cameraSettings = z
+  .preprocess((given) => [given ?? []].flat(), z.array(camera).max(MAX_CAMERAS))
+  .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'give each camera a name of its own')
+  .prefault([]);
+
+export type CameraSettings = z.output<typeof camera>;
+export const isReal = ({ url, topic }: CameraSettings): boolean => Boolean(url || topic);
 export type Intrinsics = NonNullable<CameraSettings['intrinsics']>;

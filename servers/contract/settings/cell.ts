@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { cameraSettings } from './camera.ts';
+import { cameraSettings, isReal } from './camera.ts';
 import { mcpSettings, rosSettings, urSettings } from './drivers.ts';
 import { flag, kilograms, MIN_SPEED, number, positive, region, section, solid, triple, zone } from './fields.ts';
 
@@ -71,15 +71,19 @@ export const cellSettings = section(
       ur: urSettings.optional(),
       ros: rosSettings.optional(),
       mcp: mcpSettings.optional(),
-      camera: cameraSettings.optional(),
+      camera: cameraSettings,
     })
     .superRefine((cell, context) => {
       const complain = (key: string, message: string) => context.addIssue({ code: 'custom', path: [key], message });
       if (cell.robot && cell.urdf) complain('robot', 'give robot or urdf, not both');
       if (cell.driver !== 'sim' && !cell[cell.driver])
         complain('driver', `needs cell.${cell.driver}, with the robot's address`);
-      if (cell.camera?.topic && !cell.camera.bridge && !cell.ros)
-        complain('camera', 'a topic needs bridge, or cell.ros.url');
+      for (const camera of cell.camera) {
+        if (camera.topic && !camera.bridge && !cell.ros) complain('camera', 'a topic needs bridge, or cell.ros.url');
+        if (!isReal(camera) && cell.driver !== 'sim') complain('camera', `${camera.name} needs a url or a topic`);
+        else if (!isReal(camera) && !camera.pose)
+          complain('camera', `${camera.name} needs a url or a topic, or a pose to be simulated at`);
+      }
     }),
 );
 

@@ -1,21 +1,19 @@
 import { blankFrame, type Frame } from '../../contract/camera-frame.ts';
+import { cameraModelOf } from '../../contract/cameras.ts';
 import { Refusal } from '../../contract/refusal.ts';
-import { poseFromUser } from '../../contract/rotation.ts';
 import type { CameraSettings, Intrinsics } from '../../contract/settings/camera.ts';
-import type { CellSettings } from '../../contract/settings/cell.ts';
 import { causeOf } from '../cause.ts';
 import type { Shot } from './shot.ts';
 
 const PATIENCE_SECONDS = 5;
 
-export async function takeShot({ camera, ros }: CellSettings): Promise<Shot> {
-  if (!camera) throw new Refusal('not_found', 'This cell has no camera. Ask the user to set cell.camera.');
+export async function takeShot(camera: CameraSettings): Promise<Shot> {
   const done = new AbortController();
   const timer = setTimeout(() => done.abort(new Error(`no picture in ${PATIENCE_SECONDS} s`)), PATIENCE_SECONDS * 1000);
   try {
     const shot = camera.url
       ? await (await import('./http-source.ts')).httpShot(camera.url, camera.headers, done.signal)
-      : await (await import('./ros-source.ts')).rosShot(camera.bridge ?? ros?.url ?? '', camera, done.signal);
+      : await (await import('./ros-source.ts')).rosShot(camera.bridge ?? '', camera, done.signal);
     return { ...shot, intrinsics: scaledTo(shot, camera.intrinsics ?? shot.intrinsics) };
   } catch (error) {
     throw new Refusal(
@@ -42,12 +40,10 @@ function lackOf({ intrinsics, distorted, width, height }: Shot, pose: CameraSett
   return pose ? undefined : "The camera's pose is not known. Run `interlock calibrate`.";
 }
 
+/** Its pose is the one on its mount. */
 export function frameOf(shot: Shot, pose: CameraSettings['pose']): Frame {
   const { width, height, rgb, depth } = shot;
-  const { fx = 1, fy = 1, cx = 0, cy = 0 } = shot.intrinsics ?? {};
-  const placed = poseFromUser(pose?.position ?? [0, 0, 0], pose?.rpy ?? [0, 0, 0]);
-  // A frame's pixels are counted from the corner of the first, and intrinsics from its middle.
-  const frame = blankFrame({ pose: placed, width, height, fx, fy, cx: cx + 0.5, cy: cy + 0.5 });
+  const frame = blankFrame(cameraModelOf(shot.intrinsics ?? { width, height, fx: 1, fy: 1, cx: 0, cy: 0 }, pose));
   frame.rgb.set(rgb);
   if (depth) frame.depth.set(depth);
   return { ...frame, flat: !depth, uncalibrated: lackOf(shot, pose) };

@@ -136,6 +136,7 @@ export function describeCell(cell: Cell) {
       force: [robot.gripper.minForce, robot.gripper.maxForce],
       ...(robot.gripper.fixedJaw && { fixed_jaw: "The tool's point is on its face. The other jaw opens towards +x." }),
     },
+    cameras: cell.stage.cameras.map(({ name, link }) => ({ name, link: robot.links[link ?? -1]?.name })),
     limits,
     poses: Object.fromEntries(Object.entries(poses).map(([name, joints]) => [name, jointsOf(cell, joints)])),
     workspace,

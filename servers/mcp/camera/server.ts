@@ -7,11 +7,11 @@ import type { Station } from '../../control/station.ts';
 import { tool } from '../device.ts';
 import { deviceServer } from '../device-server.ts';
 
-const CAMERA = 'main';
 const INSTRUCTIONS = `Begin with look. It gives each object an id, which stays the same from frame to frame. Look again to check a result.
 The arm may hide things, so look from its home pose. For something that look does not list, use get_frame and locate.`;
 
 const frame_id = z.string();
+const camera = z.string().optional().describe('From describe_cell. Default: the first.');
 
 /** A flag that is false is left out: it would only cost the model tokens. */
 const brief = ({ round, hollow, partial, ...measures }: Seen) => ({
@@ -23,11 +23,11 @@ const brief = ({ round, hollow, partial, ...measures }: Seen) => ({
 
 /** One client's view of the shared camera. `sight` is kept on the frame that this client last saw. */
 export function cameraServer(station: Station, sight: { frameId?: string } = {}) {
-  const capture = async () => {
+  const capture = async ({ camera }: { camera?: string } = {}) => {
     const cell = await station.cell();
-    const now = cell.measure();
-    const stamp = cell.freshness.stamp(now);
-    const reference = await cell.frames.add(await cell.camera.capture(cell.stage, now), stamp);
+    const chosen = cell.cameras.named(camera);
+    const stamp = cell.freshness.stamp(cell.measure());
+    const reference = await cell.frames.add((await cell.cameras.capture(chosen)).frame, stamp);
     sight.frameId = reference.frame_id;
     return reference;
   };
@@ -50,12 +50,10 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
     look: tool({
       description:
         "Takes a frame. Returns its frame_id, a small picture with the objects marked, and the brightly coloured objects: id, label, pixel, centre's position, size, yaw and top, in metres from base_link and degrees. partial: partly hidden, so guessed.",
-      input: z.strictObject({ camera: z.string().optional() }),
+      input: z.strictObject({ camera }),
       reads: true,
-      async run({ camera = CAMERA }) {
-        if (camera !== CAMERA)
-          throw new Refusal('not_found', `The only camera is called ${CAMERA}.`, 'Leave camera out.');
-        const reference = await capture();
+      async run(input) {
+        const reference = await capture(input);
         const frame = await open(reference.frame_id);
         // A camera that cannot measure still has a picture to show.
         const note =
@@ -67,7 +65,7 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
     }),
     capture_frame_ref: tool({
       description: 'Takes a colour and depth frame, and returns only a reference: { frame_id, path, width, height }.',
-      input: z.strictObject({}),
+      input: z.strictObject({ camera }),
       reads: true,
       run: capture,
     }),
@@ -113,7 +111,11 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
   };
 
   const resources = {
-    'frame://camera/latest': { name: 'latest frame', description: 'The same as capture_frame_ref.', read: capture },
+    'frame://camera/latest': {
+      name: 'latest frame',
+      description: 'The same as capture_frame_ref.',
+      read: () => capture(),
+    },
     'cloud://camera/latest': {
       name: 'latest point cloud',
       description: "A reference to a new frame's coloured points, as a PLY file in metres in the frame of base_link.",

@@ -1,0 +1,51 @@
+/** A cell's cameras, real and simulated, fixed and carried. */
+import type { Matrix4 } from 'three';
+import type { Snapshot } from './console.ts';
+import { linkFrames, matrixOf, poseOf } from './frames.ts';
+import type { CameraModel, CellModel, Pose, Robot } from './model.ts';
+import { poseFromUser } from './rotation.ts';
+import { type CameraSettings, type Intrinsics, isReal, MAIN_CAMERA } from './settings/camera.ts';
+import type { CellSettings } from './settings/cell.ts';
+
+/** For a simulated camera that gives none: 640 by 480, and about 60° across. */
+const USUAL_LENS: Intrinsics = { width: 640, height: 480, fx: 550, fy: 550, cx: 319.5, cy: 239.5 };
+
+export type Camera = {
+  name: string;
+  /** The index of the link that carries it. Its pose is in that link's frame, or else in the base's. */
+  link?: number;
+} & ({ real: CameraSettings } | { simulated: CameraModel });
+
+/** A frame's pixels are counted from the corner of the first, and intrinsics from its middle. */
+export const cameraModelOf = ({ cx, cy, ...lens }: Intrinsics, pose: CameraSettings['pose']): CameraModel => ({
+  ...lens,
+  cx: cx + 0.5,
+  cy: cy + 0.5,
+  pose: poseFromUser(pose?.position ?? [0, 0, 0], pose?.rpy ?? [0, 0, 0]),
+});
+
+/** The first is the default. A simulation has its scene's camera and the simulated ones, and a real arm the real ones. */
+export function camerasOf(
+  { driver, camera: all, ros }: CellSettings,
+  model: Pick<CellModel, 'robot' | 'camera'>,
+): Camera[] {
+  const names = model.robot.links.map(({ name }) => name);
+  const given = all
+    .filter((settings) => isReal(settings) === (driver !== 'sim'))
+    .map((settings): Camera => {
+      const { name, intrinsics = USUAL_LENS, pose, bridge = ros?.url } = settings;
+      const link = settings.link === undefined ? undefined : names.indexOf(settings.link);
+      if (link === -1) throw new Error(`cell.camera: the link of ${name} is not one of ${names.join(', ')}.`);
+      return isReal(settings)
+        ? { name, link, real: { ...settings, bridge } }
+        : { name, link, simulated: cameraModelOf(intrinsics, pose) };
+    });
+  const hasOwn = driver !== 'sim' || given.some(({ name }) => name === MAIN_CAMERA);
+  return hasOwn ? given : [{ name: MAIN_CAMERA, simulated: model.camera }, ...given];
+}
+
+/** A camera's pose in the base's frame, from its pose on its mount. */
+export const poseAt = ({ link }: Camera, mounted: Pose, robot: Robot, { joints, width }: Snapshot): Pose =>
+  link === undefined
+    ? mounted
+    : poseOf((linkFrames(robot, joints, width)[link] as Matrix4).multiply(matrixOf(mounted)));

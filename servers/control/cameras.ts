@@ -1,0 +1,59 @@
+import type { Frame } from '../contract/camera-frame.ts';
+import type { Camera } from '../contract/cameras.ts';
+import type { Snapshot } from '../contract/console.ts';
+import { isAt } from '../contract/joints.ts';
+import { Refusal } from '../contract/refusal.ts';
+import type { Stage } from './stage.ts';
+import type { Vision } from './workers.ts';
+
+/** A frame, with the cell as it was measured just before and just after. A real camera's instant lies somewhere between. */
+export interface Capture {
+  frame: Frame;
+  before: Snapshot;
+  after: Snapshot;
+}
+
+/** Takes frames from the cell's cameras. */
+export class Cameras {
+  /** By name: the picture that is being fetched, and the one that waits for it. */
+  private readonly queues = new Map<string, { busy: Promise<unknown>; next?: Promise<Capture> }>();
+
+  constructor(
+    private readonly cell: { stage: Stage; measure(): Snapshot },
+    private readonly vision: Vision,
+  ) {}
+
+  /** Without a name, the first. */
+  named(name?: string): Camera {
+    const { cameras } = this.cell.stage;
+    const found = cameras.find((camera) => name === undefined || camera.name === name.toLowerCase());
+    if (found) return found;
+    throw cameras.length
+      ? new Refusal('not_found', `The cameras are: ${cameras.map(({ name }) => name).join(', ')}.`)
+      : new Refusal('not_found', 'This cell has no camera.', 'Ask the user to set cell.camera.');
+  }
+
+  capture(camera: Camera): Promise<Capture> {
+    if ('simulated' in camera) return this.take(camera);
+    const queue = this.queues.get(camera.name) ?? { busy: Promise.resolve() };
+    this.queues.set(camera.name, queue);
+    // One picture is fetched at a time, and all who ask meanwhile share the next, so that none gets an old one.
+    queue.next ??= queue.busy.then(() => {
+      queue.next = undefined;
+      return this.take(camera);
+    });
+    queue.busy = queue.next.catch(() => {});
+    return queue.next;
+  }
+
+  private async take(camera: Camera): Promise<Capture> {
+    const { packed, scene } = this.cell.stage;
+    const before = this.cell.measure();
+    const frame = await this.vision.ask((them) => them.capture(packed, camera, before));
+    const after = 'simulated' in camera ? before : this.cell.measure();
+    if (camera.link !== undefined && !isAt(scene.model.robot.joints, before.joints, after.joints))
+      frame.uncalibrated ??=
+        'The arm that carries this camera was moving, so its pose is not known. Look again at rest.';
+    return { frame, before, after };
+  }
+}
