@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { rounded } from '../../contract/numbers.ts';
-import { Refusal } from '../../contract/refusal.ts';
 import type { SceneStamp } from '../../control/freshness.ts';
 import type { Seen } from '../../control/sightings.ts';
 import type { Station } from '../../control/station.ts';
