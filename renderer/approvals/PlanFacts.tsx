@@ -6,6 +6,7 @@ import { useHost } from '../host/stores.ts';
 import { seek, usePlayhead } from '../scene/staging.ts';
 import { jointValue, millimetres } from '../ui/units.ts';
 import { Arguments, type Units } from './Arguments.tsx';
+import { Sensing } from './Sensing.tsx';
 
 /** Of a joint's range. */
 const NEAR_LIMIT = 0.02;
@@ -53,6 +54,7 @@ export function Figures({ plan }: { plan: Plan }) {
           </>
         )}
       </p>
+      <Sensing plan={plan} />
     </div>
   );
 }

@@ -2,21 +2,26 @@
 import {
   BufferGeometry,
   DoubleSide,
+  Float32BufferAttribute,
   Group,
+  type Material,
   Mesh,
   MeshBasicMaterial,
+  MeshLambertMaterial,
   type Object3D,
+  Points,
+  PointsMaterial,
   SphereGeometry,
   Vector3,
 } from 'three';
 import { Line2 } from 'three/addons/lines/Line2.js';
 import { LineGeometry } from 'three/addons/lines/LineGeometry.js';
 import { LineMaterial } from 'three/addons/lines/LineMaterial.js';
-import type { Clearance, Plan } from '../../servers/contract/console.ts';
-import { linkFrames, positionOf } from '../../servers/contract/frames.ts';
-import type { Robot } from '../../servers/contract/model.ts';
+import type { Clearance, Plan, Snapshot } from '../../servers/contract/console.ts';
+import { linkFrames, matrixOf, positionOf } from '../../servers/contract/frames.ts';
+import type { Robot, SceneBody } from '../../servers/contract/model.ts';
 import { snapshotAt, toolPath } from '../../servers/contract/playback.ts';
-import { labelAt } from './figures.ts';
+import { figureOf, labelAt } from './figures.ts';
 import { measuredPath } from './recording.ts';
 import type { Scene } from './staging.ts';
 
@@ -31,8 +36,27 @@ export function tracesOf(robot: Robot, scene: Scene): Group {
   const planned = toolPath(robot, plan, PATH_POINTS);
   const group = new Group().add(stroke(planned, scene.kind === 'replay' ? PENS.replayed : PENS.planned));
   group.add(dot(planned.at(-1) as Vector3, PLANNED, 0.008));
+  group.add(...sensedIn(plan));
   if (scene.kind === 'replay') return group.add(stroke(measuredPath(robot, scene.replay.measured), PENS.measured, 2));
   return group.add(sweptSurface(robot, plan), ...(plan.clearance ? gap(plan.clearance) : []));
+}
+
+const SENSED = new PointsMaterial({ color: MEASURED, size: 4, sizeAttenuation: false, toneMapped: false });
+const SEEN = new MeshLambertMaterial({ color: MEASURED, transparent: true, opacity: 0.6 });
+const SEEN_LATER = new MeshLambertMaterial({ color: PLANNED, transparent: true, opacity: 0.42 });
+
+/** What only the cameras know of: points, and objects where they are and where the plan leaves them. */
+function sensedIn({ sensed, start, steps }: Plan): Object3D[] {
+  const bodiesIn = ({ seen = [], carried }: Snapshot) => (carried ? [...seen, carried] : seen);
+  const figure = (material: Material) => (body: SceneBody) => {
+    const group = figureOf(body, material);
+    group.matrix.copy(matrixOf(body.pose));
+    return group;
+  };
+  const places = new Set(bodiesIn(start).map(({ pose }) => `${pose.position}`));
+  const moved = bodiesIn(steps.at(-1)?.end ?? start).filter(({ pose }) => !places.has(`${pose.position}`));
+  const points = new BufferGeometry().setAttribute('position', new Float32BufferAttribute(sensed?.points ?? [], 3));
+  return [new Points(points, SENSED), ...bodiesIn(start).map(figure(SEEN)), ...moved.map(figure(SEEN_LATER))];
 }
 
 /** Drawn over everything, so that no part of a path hides behind the arm. */

@@ -14,6 +14,8 @@ export type Camera = {
   name: string;
   /** The index of the link that carries it. Its pose is in that link's frame, or else in the base's. */
   link?: number;
+  /** Whether what it sees is an obstacle. */
+  senses: boolean;
 } & ({ real: CameraSettings } | { simulated: CameraModel });
 
 /** A frame's pixels are counted from the corner of the first, and intrinsics from its middle. */
@@ -33,15 +35,15 @@ export function camerasOf(
   const given = all
     .filter((settings) => isReal(settings) === (driver !== 'sim'))
     .map((settings): Camera => {
-      const { name, intrinsics = USUAL_LENS, pose, bridge = ros?.url } = settings;
+      const { name, obstacles, intrinsics = USUAL_LENS, pose, bridge = ros?.url } = settings;
       const link = settings.link === undefined ? undefined : names.indexOf(settings.link);
       if (link === -1) throw new Error(`cell.camera: the link of ${name} is not one of ${names.join(', ')}.`);
       return isReal(settings)
-        ? { name, link, real: { ...settings, bridge } }
-        : { name, link, simulated: cameraModelOf(intrinsics, pose) };
+        ? { name, link, senses: obstacles && Boolean(pose && settings.depth_topic), real: { ...settings, bridge } }
+        : { name, link, senses: obstacles, simulated: cameraModelOf(intrinsics, pose) };
     });
   const hasOwn = driver !== 'sim' || given.some(({ name }) => name === MAIN_CAMERA);
-  return hasOwn ? given : [{ name: MAIN_CAMERA, simulated: model.camera }, ...given];
+  return hasOwn ? given : [{ name: MAIN_CAMERA, senses: true, simulated: model.camera }, ...given];
 }
 
 /** A camera's pose in the base's frame, from its pose on its mount. */

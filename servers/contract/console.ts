@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
-import type { CellModel, Pose, Region, Vec3 } from './model.ts';
+import type { CellModel, Pose, Region, SceneBody, Shape, Vec3 } from './model.ts';
 import type { Sighting } from './sighting.ts';
 
 /** The arm and everything loose, at one moment. */
@@ -14,6 +14,21 @@ export interface Snapshot {
   objects: Pose[];
   /** The index of the object in the gripper. */
   holding: number | null;
+  /** What a real gripper holds that only a camera knows of. */
+  carried?: SceneBody;
+  /** In a plan for a real arm: the other objects that only a camera knows of. */
+  seen?: SceneBody[];
+}
+
+/** What the depth cameras saw that the scene does not explain. */
+export interface Sensed {
+  /** In milliseconds since the epoch. */
+  at: number;
+  cameras: string[];
+  /** Boxes around it, with no padding. */
+  boxes: Shape[];
+  /** Three coordinates a point, for drawing. */
+  points: number[];
 }
 
 export type SpeedMode = 'normal' | 'high';
@@ -116,6 +131,9 @@ export interface Plan {
   clearance: Clearance | null;
   /** Why it is high-risk, in plain words. Empty if it is not. */
   warnings: string[];
+  /** What it was checked against besides the scene, or why nothing. Older replays have neither. */
+  sensed?: Sensed;
+  unsensed?: string;
   /** Whether the robot's controller picks the path, so that this one is only what is expected. */
   estimate?: boolean;
   /** The camera frame that the agent named, or else the last that it was given. */

@@ -1,7 +1,7 @@
 /** What the planner is asked for, in the tools' units: degrees, metres, seconds and newtons. */
 
 import type { PlanStep, SpeedMode } from './console.ts';
-import type { Vec3 } from './model.ts';
+import type { Shape, Vec3 } from './model.ts';
 import type { Sighting } from './sighting.ts';
 
 export type Target =
@@ -56,6 +56,8 @@ export interface Conditions {
   /** What the camera has seen, and the id of the one that the gripper holds. */
   sightings?: Sighting[];
   heldId?: string;
+  /** Boxes around what is sensed. */
+  sensed?: Shape[];
   /** Shared with whoever asked, who sets its one element to cancel. */
   cancelled?: Int32Array;
 }

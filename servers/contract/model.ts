@@ -126,6 +126,8 @@ export interface CellModel {
   /** What never moves, the table first. */
   fixtures: SceneBody[];
   objects: SceneBody[];
+  /** Obstacles that are in the simulation and its pictures, and that the planner is not told of. */
+  unlisted?: SceneBody[];
   /** Where no part of the arm, nor what it holds, may go. */
   zones: SceneBody[];
   /** Where the tool and what it holds must stay. */

@@ -1,16 +1,16 @@
 import type { Plan, Snapshot } from './console.ts';
 import { matrixOf, poseOf, positionOf, tcpFrame } from './frames.ts';
-import type { Robot } from './model.ts';
+import type { Pose, Robot } from './model.ts';
 import { jointsAt } from './trajectory.ts';
 
 /** The cell after the arm has gone to `joints`, taking along what it holds. */
 export function movedTo(robot: Robot, from: Snapshot, joints: number[]): Snapshot {
-  const objects = from.objects.map((pose, index) =>
-    index === from.holding
-      ? poseOf(tcpFrame(robot, joints).multiply(tcpFrame(robot, from.joints).invert()).multiply(matrixOf(pose)))
-      : pose,
-  );
-  return { ...from, joints, objects };
+  const { holding, carried } = from;
+  if (holding === null && !carried) return { ...from, joints };
+  const carry = tcpFrame(robot, joints).multiply(tcpFrame(robot, from.joints).invert());
+  const along = (pose: Pose) => poseOf(carry.clone().multiply(matrixOf(pose)));
+  const objects = from.objects.map((pose, index) => (index === holding ? along(pose) : pose));
+  return { ...from, joints, objects, ...(carried && { carried: { ...carried, pose: along(carried.pose) } }) };
 }
 
 /** The cell as a plan expects it, `seconds` after its start. */

@@ -1,4 +1,5 @@
 /** Everything heavy in the cell loads from here. */
+
 import { isDeepStrictEqual } from 'node:util';
 import type { MainModule } from '@mujoco/mujoco';
 import { Connection } from '../drivers/connection.ts';
@@ -8,12 +9,13 @@ import { findArm } from '../drivers/lock.ts';
 import { realArmOf } from '../drivers/real-arm.ts';
 import { Engine, startMujoco } from '../drivers/sim/engine.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
+import { withUnlisted } from '../model/seen.ts';
 import { Cell, type Surroundings } from './cell.ts';
 import { Stage } from './stage.ts';
 
 async function simulate(stage: Stage, starting: Promise<MainModule>) {
   const [engine] = await Promise.all([
-    starting.then((mujoco) => new Engine(mujoco, stage.scene.model)),
+    starting.then((mujoco) => new Engine(mujoco, withUnlisted(stage.scene.model))),
     stage.prepare(),
   ]);
   return (before?: SimDriver) => new SimDriver(engine, stage.design.settings.sim.time_scale, before);

@@ -11,6 +11,8 @@ export interface Capture {
   frame: Frame;
   before: Snapshot;
   after: Snapshot;
+  /** Whether the camera itself moved meanwhile. */
+  blurred: boolean;
 }
 
 /** Takes frames from the cell's cameras. */
@@ -51,9 +53,10 @@ export class Cameras {
     const before = this.cell.measure();
     const frame = await this.vision.ask((them) => them.capture(packed, camera, before));
     const after = 'simulated' in camera ? before : this.cell.measure();
-    if (camera.link !== undefined && !isAt(scene.model.robot.joints, before.joints, after.joints))
+    const blurred = camera.link !== undefined && !isAt(scene.model.robot.joints, before.joints, after.joints);
+    if (blurred)
       frame.uncalibrated ??=
         'The arm that carries this camera was moving, so its pose is not known. Look again at rest.';
-    return { frame, before, after };
+    return { frame, before, after, blurred };
   }
 }

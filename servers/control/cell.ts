@@ -15,10 +15,11 @@ import { looksOf } from '../model/looks.ts';
 import { Cameras } from './cameras.ts';
 import { ContactGuard, isPressing } from './contact.ts';
 import { FrameStore } from './frame-store.ts';
-import { Freshness, whatMoved } from './freshness.ts';
+import { Freshness, snapshotOf, whatMoved } from './freshness.ts';
 import { type Offer, Offers, OPERATOR, type OpenOffer, type Owner } from './offers.ts';
 import type { CellEvents, CellOptions } from './options.ts';
 import { Replays } from './replays.ts';
+import { Sensing } from './sensing.ts';
 import { Sightings } from './sightings.ts';
 import type { Stage } from './stage.ts';
 import { stepChecks } from './step-checks.ts';
@@ -50,8 +51,6 @@ export interface Surroundings {
   shareStop(addresses: string[]): void;
 }
 
-const snapshotOf = ({ joints, width, objects, holding }: Snapshot): Snapshot => ({ joints, width, objects, holding });
-
 function newEpoch(): AbortController {
   const epoch = new AbortController();
   setMaxListeners(0, epoch.signal);
@@ -64,6 +63,7 @@ export class Cell {
   readonly freshness: Freshness;
   readonly frames: FrameStore;
   readonly sightings: Sightings;
+  readonly sensing: Sensing;
   readonly replays: Replays;
   readonly offers = new Offers((digests, why) => this.station.events.withdrawn(digests, why));
   /** One that has ended is kept without its plan and its trace. */
@@ -95,6 +95,7 @@ export class Cell {
       measure: () => this.driver.measure(),
       toolAt: (joints) => this.stage.chain.forward(joints).clone(),
     });
+    this.sensing = new Sensing(this, station.vision);
     this.frames = new FrameStore(station.options.stateDir, station.vision);
     this.replays = new Replays(station.options.stateDir, looksOf(this.model));
     driver.onmeasure = () => this.supervise();
@@ -143,27 +144,32 @@ export class Cell {
     return { plan, digest: this.offer({ plan, image }, owner) };
   }
 
-  async plan(goals: Goal[]): Promise<Plan> {
+  /** An operator's own move goes ahead without a camera that has failed, so that the arm can always be freed. */
+  async plan(goals: Goal[], owner?: Owner): Promise<Plan> {
     this.requireIdle();
     const { signal } = this.epoch;
-    const plan = await this.dryRun(goals, signal).finally(() => this.requireIdle());
+    const plan = await this.dryRun(goals, signal, owner).finally(() => this.requireIdle());
     if (signal.aborted) throw CANCELLED;
     return this.driver.estimates ? { ...plan, estimate: true } : plan;
   }
 
   /** A plan that is not offered, from wherever the arm is. */
-  async dryRun(goals: Goal[], signal?: AbortSignal): Promise<Plan> {
+  async dryRun(goals: Goal[], signal?: AbortSignal, owner?: Owner): Promise<Plan> {
     this.stage.requireAccepted();
+    const { sensed, unsensed } = await this.sensing.forPlan(owner === OPERATOR);
     const measured = this.driver.measure();
     const { gripControl, numb } = this.driver;
     const conditions = {
       mode: this.speedMode,
       gripControl,
       numb,
+      sensed: sensed?.boxes,
       gripping: measured.gripping && !measured.gripAssumed,
       ...this.sightings.neededFor(goals),
     };
-    return this.stage.plan(snapshotOf(measured), goals, conditions, signal);
+    const seen = this.sensing.seenIn(measured);
+    const start = { ...snapshotOf(measured), ...(seen.length > 0 && { seen }) };
+    return { ...(await this.stage.plan(start, goals, conditions, signal)), sensed, unsensed };
   }
 
   previewMode(mode: SpeedMode, owner: Owner): string {
@@ -231,6 +237,7 @@ export class Cell {
     [this.stage, this.driver] = [stage, driver];
     this.freshness.adopt(stage.scene);
     this.sightings.outdate();
+    this.sensing.forget();
     this.replays.adopt(looksOf(this.model));
     this.cancelPlanning();
     if (this.highSpeedFor) this.setMode(undefined, undefined, 'normal, because the cell was edited');
@@ -290,7 +297,7 @@ export class Cell {
     // Only an operator may move an arm that presses on something, to free it.
     this.guard = new ContactGuard(this.limits, task.owner === OPERATOR ? this.driver.measure() : undefined);
     this.invalidate((offer) => 'plan' in offer, 'Another move started.');
-    this.ending = task.run(this.driver, stepChecks(this)).then(() => {
+    this.ending = task.run(this.driver, stepChecks(this, task.plan)).then(() => {
       if (this.running !== task) return;
       this.running = undefined;
       this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason, fact: task.fact });

@@ -17,11 +17,20 @@ export const hasShifted = (before: Pose, now: Pose) =>
   new Vector3(...before.position).distanceTo(new Vector3(...now.position)) > DISTANCE_TOLERANCE ||
   new Quaternion(...before.quaternion).angleTo(new Quaternion(...now.quaternion)) > TURN_TOLERANCE;
 
+export const snapshotOf = ({ joints, width, objects, holding, carried }: Snapshot): Snapshot => ({
+  joints,
+  width,
+  objects,
+  holding,
+  ...(carried && { carried }),
+});
+
 /** What has moved, in words for an operator, if anything has. */
 export function whatMoved({ joints }: Robot, before: Snapshot, now: Snapshot): string | undefined {
   if (!isAt(joints, before.joints, now.joints)) return 'The arm moved.';
   if (Math.abs(before.width - now.width) > DISTANCE_TOLERANCE) return 'The gripper moved.';
-  if (before.holding !== now.holding) return 'What the gripper holds changed.';
+  if (before.holding !== now.holding || before.carried?.id !== now.carried?.id)
+    return 'What the gripper holds changed.';
   const shifted = before.objects.some((pose, i) => hasShifted(pose, now.objects[i] as Pose));
   return shifted ? 'Something on the table moved.' : undefined;
 }

@@ -42,7 +42,7 @@ function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] 
 
 export async function planRecovery(cell: Cell, recovery: Recovery): Promise<Offered> {
   const [goal, purpose] = goalFor(cell, recovery);
-  const plan = await cell.plan([goal]);
+  const plan = await cell.plan([goal], OPERATOR);
   return { plan, digest: cell.offer({ plan, purpose }, OPERATOR) };
 }
 

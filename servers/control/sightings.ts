@@ -210,6 +210,12 @@ export class Sightings {
     for (const entry of handled) Object.assign(entry, { hasLeft: true, heldAt: undefined, knownAt: performance.now() });
   }
 
+  /** Notes which objects a frame shows to have left their place. */
+  doubt(frame: Frame): void {
+    for (const entry of this.entries.values())
+      if (!entry.heldAt && isVacant(entry.sighting, frame)) entry.hasLeft = true;
+  }
+
   /** An edit of the scene may have moved anything. The ids stay, for the next frame. */
   outdate(): void {
     for (const entry of this.entries.values())

@@ -1,10 +1,12 @@
 import { digestOf, type Source, SourceWatch } from '../../common/sources.ts';
 import { type Camera, camerasOf } from '../contract/cameras.ts';
-import type { Plan, Snapshot, Touched } from '../contract/console.ts';
+import type { Plan, Snapshot } from '../contract/console.ts';
 import type { Conditions, Goal, Move } from '../contract/goals.ts';
+import type { Shape } from '../contract/model.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { type PackedScene, type Scene, unpack } from '../model/scene.ts';
 import { Chain } from '../planning/chain.ts';
+import type { Leg } from '../planning/sensing-planner.ts';
 import type { Design } from './options.ts';
 import type { Planning } from './workers.ts';
 
@@ -54,8 +56,8 @@ export class Stage {
       .finally(() => signal?.removeEventListener('abort', cancel));
   }
 
-  recheck(start: Snapshot, points: number[][], touched?: Touched): Promise<void> {
-    return this.planning.ask((them) => them.recheck(this.packed, start, points, touched));
+  recheck(legs: Leg[], sensed: Shape[] = []): Promise<void> {
+    return this.planning.ask((them) => them.recheck(this.packed, legs, sensed));
   }
 
   target(from: number[], move: Move) {

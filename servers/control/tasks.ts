@@ -9,9 +9,15 @@ import type { Trace } from './trace.ts';
 /** In radians. */
 const ARRIVED = 0.002;
 
+type MoveStep = Extract<PlanStep, { kind: 'move' }>;
+
 export interface StepChecks {
+  /** Throws if the plan is no longer safe, before anything moves. */
+  begin(): Promise<void>;
   /** Throws if a later step is no longer safe. */
   before(step: PlanStep, expected: Snapshot): Promise<void>;
+  /** Stops the arm if the rest of a move, from the point that it has `reached`, is no longer safe. Never rejects. */
+  watch(step: MoveStep, expected: Snapshot, reached: () => number, signal: AbortSignal): Promise<void>;
   /** Throws if a step did not do what was planned. `began` is how things stood as it started. */
   after(step: PlanStep, began: Measurement): void;
 }
@@ -45,12 +51,19 @@ export class Task {
   async run(driver: Driver, checks: StepChecks): Promise<void> {
     try {
       let secondsBefore = 0;
+      if (this.plan.sensed) await checks.begin();
       for (const step of this.plan.steps) {
         if (this.current && !this.halted) await checks.before(step, this.current.step.end);
         if (this.halted) break;
-        this.current = { step, secondsBefore, point: 0 };
+        const expected = this.current?.step.end ?? this.plan.start;
+        const current = { step, secondsBefore, point: 0 };
+        this.current = current;
         const began = driver.measure();
-        await (step.kind === 'move' ? driver.follow(step.trajectory, step.touch?.force) : driver.grip(step));
+        if (step.kind === 'move') {
+          const ended = new AbortController();
+          void checks.watch(step, expected, () => current.point, ended.signal);
+          await driver.follow(step.trajectory, step.touch?.force).finally(() => ended.abort());
+        } else await driver.grip(step);
         if (!this.halted) checks.after(step, began);
         const isShort =
           step.kind === 'move' && step.touch && jointDistance(driver.measure().joints, step.end.joints) > ARRIVED;

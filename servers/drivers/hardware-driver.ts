@@ -104,7 +104,8 @@ export class HardwareDriver implements Driver {
   grip({ width, force, closes = false, end }: GripStep): Promise<void> {
     return this.perform(async (controller, signal) => {
       if (!controller.grip) throw new Refusal('limit_exceeded', 'No gripper is set up for this arm.', 'Tell the user.');
-      this.expected = closes && this.scene.holding === null ? end : undefined;
+      this.expected =
+        closes && this.scene.holding === null && !this.scene.carried ? { ...end, seen: undefined } : undefined;
       this.gripForce = this.gripControl.force === 'applied' ? force : null;
       await controller.grip({ opening: openingAt(this.widths, width), closes, force }, signal);
       const { heardAt } = this.connection;
@@ -185,7 +186,11 @@ export class HardwareDriver implements Driver {
     if (grip?.holds && this.expected) [this.scene, this.expected] = [this.expected, undefined];
     if (!this.command) this.expected = undefined;
     const width = widthAt(this.widths, grip?.opening ?? 1);
-    this.scene = { ...movedTo(robot, this.scene, joints), width, holding: grip?.holds ? this.scene.holding : null };
+    this.scene = {
+      ...movedTo(robot, this.scene, joints),
+      width,
+      ...(!grip?.holds && { holding: null, carried: undefined }),
+    };
 
     const { stopping } = this;
     if (stopping && stopping.sentTo !== controller) this.halt();

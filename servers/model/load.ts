@@ -61,13 +61,14 @@ export type Surroundings = Omit<CellModel, 'robot' | 'poses'>;
 export async function readSurroundings(settings: CellSettings, configDir: string, fit?: Fit): Promise<Surroundings> {
   // The simulation's cup and tray are not on a real table.
   const { limits, scene = settings.driver === 'sim' ? 'table' : 'empty' } = settings;
-  const { fixtures, objects, zones, camera } = await reading('scene', sceneFile(scene, configDir), (path) =>
+  const { fixtures, unlisted, objects, zones, camera } = await reading('scene', sceneFile(scene, configDir), (path) =>
     readSceneFile(path, fit),
   );
   const keptOut = [...zones, ...limits.keep_out].map((zone) => regionBody(zone.name, zone));
   return {
     fixtures: fromFile('fixture', fixtures.map(coarsened)),
     objects: fromFile('object', objects),
+    ...(unlisted.length > 0 && { unlisted: fromFile('unlisted', unlisted.map(coarsened)) }),
     zones: fromFile('zone', keptOut),
     camera,
     workspace: limits.workspace ?? null,

@@ -36,6 +36,7 @@ export function looksOf(model: CellModel): CellModel {
   return {
     ...model,
     robot: { ...model.robot, links: model.robot.links.map(seen) },
-    fixtures: model.fixtures.map(seen),
+    fixtures: [...model.fixtures, ...(model.unlisted ?? [])].map(seen),
+    unlisted: undefined,
   };
 }

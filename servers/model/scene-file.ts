@@ -67,7 +67,7 @@ const sceneFile = z.strictObject({
     (all) => new Set(all.map(({ name }) => name)).size === all.length,
     'two objects have one name',
   ),
-  obstacles: section(z.array(solid.safeExtend({ name: z.string() })).max(100), []),
+  obstacles: section(z.array(solid.safeExtend({ name: z.string(), unlisted: flag.default(false) })).max(100), []),
   zones: section(z.array(zone).max(100), []),
 });
 
@@ -118,22 +118,25 @@ export async function readSceneFile(path: string, fit?: Fit) {
   const { table, camera, objects, obstacles, zones } = fit ? fitted(parsed.data, fit) : parsed.data;
   const top = [box([...table.size, TABLE_THICKNESS], [0, 0, -TABLE_THICKNESS / 2], '#4b5158')];
   const bodies = objects.map(bodyOf);
-  const fixed = obstacles.map(async (obstacle): Promise<Placed> => {
-    return { name: obstacle.name, pose: at([0, 0, 0]), ...(await shapesOf(obstacle, dirname(path), '#8b9098')) };
-  });
+  const fixed = await Promise.all(
+    obstacles.map(async (obstacle): Promise<Placed> => {
+      return { name: obstacle.name, pose: at([0, 0, 0]), ...(await shapesOf(obstacle, dirname(path), '#8b9098')) };
+    }),
+  );
   return {
     fixtures: [
       { name: 'table', pose: at([...table.center, table.height]), visuals: top, collisions: top },
       ...bodies.filter(({ mass }) => !mass),
-      ...(await Promise.all(fixed)),
+      ...fixed.filter((_, i) => !obstacles[i]?.unlisted),
     ],
+    unlisted: fixed.filter((_, i) => obstacles[i]?.unlisted),
     objects: bodies.filter(({ mass }) => mass),
     zones,
     camera: cameraOf(camera),
   };
 }
 
-function bodyOf({ name, kind, size, position, yaw, color, mass, fragile }: z.output<typeof object>): Placed {
+export function bodyOf({ name, kind, size, position, yaw, color, mass, fragile }: z.output<typeof object>): Placed {
   const body = { name, pose: poseFromUser(position, [0, 0, yaw]), mass, fragile };
   if (kind === 'cup')
     return {

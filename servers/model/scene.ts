@@ -53,6 +53,7 @@ export function carriedOver(from: CellModel, now: Snapshot, to: CellModel): Snap
     width: isSameArm && from.robot.gripper ? Math.min(now.width, stroke) : stroke,
     objects: to.objects.map(({ pose }, index) => now.objects[earlier[index] as number] ?? pose),
     holding: holding < 0 ? null : holding,
+    ...(isSameArm && now.carried && { carried: now.carried }),
   };
 }
 

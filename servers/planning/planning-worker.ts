@@ -3,14 +3,15 @@
 import { dirname } from 'node:path';
 import type { Source } from '../../common/sources.ts';
 import { serve } from '../../common/worker.ts';
-import type { Snapshot, Touched } from '../contract/console.ts';
+import type { Snapshot } from '../contract/console.ts';
 import type { Conditions, Goal, Move } from '../contract/goals.ts';
+import type { Shape } from '../contract/model.ts';
 import type { CellSettings } from '../contract/settings/cell.ts';
 import { notingIn } from '../model/files.ts';
 import { asset } from '../model/load.ts';
 import { type PackedScene, pack, perScene } from '../model/scene.ts';
 import { loadModel } from './load.ts';
-import { Planner } from './planner.ts';
+import { type Leg, SensingPlanner } from './sensing-planner.ts';
 
 const OURS = dirname(dirname(asset('robots/arm.urdf')));
 
@@ -20,7 +21,7 @@ interface Loaded {
   sources: Source[];
 }
 
-const plannerOf = perScene((scene) => new Planner(scene));
+const plannerOf = perScene((scene) => new SensingPlanner(scene));
 
 const api = {
   /** The scene that the settings describe, or why there is none, and the user's files that were read for it. */
@@ -36,9 +37,8 @@ const api = {
   prepare: (scene: PackedScene) => void plannerOf(scene),
   plan: (scene: PackedScene, start: Snapshot, goals: Goal[], conditions: Conditions) =>
     plannerOf(scene).plan(start, goals, conditions),
-  recheck: (scene: PackedScene, start: Snapshot, points: number[][], touched?: Touched) =>
-    plannerOf(scene).recheck(start, points, touched),
-  target: (scene: PackedScene, from: number[], move: Move) => plannerOf(scene).target(from, move),
+  recheck: (scene: PackedScene, legs: Leg[], sensed: Shape[]) => plannerOf(scene).recheck(legs, sensed),
+  target: (scene: PackedScene, from: number[], move: Move) => plannerOf(scene).plain.target(from, move),
 };
 
 export type PlanningWorker = typeof api;

@@ -1,4 +1,5 @@
 /** The thread that makes frames and reads them. Control keeps the frames, so none is lost with it. */
+
 import { writeFile } from 'node:fs/promises';
 import { serve } from '../../common/worker.ts';
 import type { Frame } from '../contract/camera-frame.ts';
@@ -7,14 +8,18 @@ import type { Plan, Snapshot } from '../contract/console.ts';
 import type { CameraModel } from '../contract/model.ts';
 import { frameOf, takeShot } from '../drivers/cameras/real-camera.ts';
 import { type PackedScene, perScene } from '../model/scene.ts';
+import { withUnlisted } from '../model/seen.ts';
 import { detect } from './detect.ts';
 import { pngOf, viewOf } from './images.ts';
 import { markedView } from './marks.ts';
+import { type Look, ObstacleFinder } from './obstacles.ts';
+import { boxesAround, Voxels } from './obstacles-voxels.ts';
 import { pictureOf } from './picture.ts';
 import { cloudOf, locate } from './points.ts';
 import { Rasteriser } from './rasteriser.ts';
 
-const rasteriserOf = perScene(({ model }) => new Rasteriser(model));
+const rasteriserOf = perScene(({ model }) => new Rasteriser(withUnlisted(model)));
+const finderOf = perScene(({ model }) => new ObstacleFinder(model));
 
 const api = {
   /** A frame from one camera, with the cell as in `now`. */
@@ -24,6 +29,13 @@ const api = {
     if ('simulated' in camera) return rasteriser.render(now, placed(camera.simulated));
     const frame = frameOf(await takeShot(camera.real), camera.real.pose);
     return { ...frame, camera: placed(frame.camera) };
+  },
+  /** What is occupied after these looks, given what was before. Control keeps the points. */
+  sense(scene: PackedScene, looks: Look[], before: Float64Array) {
+    const occupied = new Voxels(before);
+    const emptied = looks.reduce((sum, look) => sum + finderOf(scene).update(occupied, look), 0);
+    const points = occupied.points();
+    return { points, boxes: boxesAround(points), emptied };
   },
   picture: (scene: PackedScene, plan: Plan) => new Uint8Array(pictureOf(rasteriserOf(scene), plan)),
   view: viewOf,

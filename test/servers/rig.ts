@@ -104,7 +104,7 @@ export async function openRig(settings = {}, files = {}, alone = true) {
         'tester',
       );
       const { engine } = cell.simulation;
-      const fresh = new SimDriver(new Engine(engine.mujoco, cell.model), station.options.settings.sim.time_scale);
+      const fresh = new SimDriver(new Engine(engine.mujoco, engine.cell), station.options.settings.sim.time_scale);
       cell.driver.close();
       cell.adopt(cell.stage, fresh);
     },

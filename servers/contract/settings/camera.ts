@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { address, bridgeAddress, texts } from './drivers.ts';
-import { angles, number, positive, triple } from './fields.ts';
+import { angles, flag, number, positive, triple } from './fields.ts';
 
 const focal = number.pipe(z.number().min(10, 'is in pixels'));
 
@@ -17,6 +17,8 @@ const camera = z
       .default(MAIN_CAMERA),
     /** The link that carries it, in whose frame its pose then is. */
     link: z.string().optional(),
+    /** Whether what it sees is an obstacle, if it has depth and a pose. */
+    obstacles: flag.default(true),
     url: address(/^https?$/, 'http://camera/snapshot.jpg').optional(),
     headers: texts,
     topic: z.string().optional(),

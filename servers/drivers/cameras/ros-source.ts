@@ -5,6 +5,12 @@ import { decode } from './codec.ts';
 import { colorOf, compressedImage, depthOf, image, info, lensOf } from './ros-messages.ts';
 import type { Shot } from './shot.ts';
 
+/** Nothing, if it has none or it is zero. */
+function stampOf(message: unknown): string | undefined {
+  const parts = Object.values(Object(Object(Object(message).header).stamp));
+  return parts.some(Boolean) ? parts.join() : undefined;
+}
+
 /** The next image, on a connection of its own, so that pictures never hold up the arm's messages. */
 export async function rosShot(url: string, settings: CameraSettings, signal: AbortSignal): Promise<Shot> {
   const { topic = '', depth_topic, info_topic } = settings;
@@ -13,9 +19,14 @@ export async function rosShot(url: string, settings: CameraSettings, signal: Abo
   const ros = await openBridge(url, { signal: link.signal, lost: (error) => link.abort(error) });
   const next = <Schema extends z.ZodType>(name: string, type: string, schema: Schema) =>
     new Promise<z.output<Schema>>((resolve, reject) => {
-      link.signal.addEventListener('abort', () => reject(new Error(`nothing came on ${name}`)));
+      link.signal.addEventListener('abort', () => reject(new Error(`nothing new came on ${name}`)));
       const source = topicOf(ros, name, `sensor_msgs/${type}`);
+      let first: string | undefined;
       source.subscribe((message) => {
+        // A latched topic, or a camera that has frozen, repeats an old image. Only one with a newer stamp is new.
+        const stamp = type === 'CameraInfo' ? undefined : stampOf(message);
+        first ??= stamp;
+        if (stamp && stamp === first) return;
         source.unsubscribe();
         const { data, error } = schema.safeParse(message);
         if (error) reject(new Error(`${name} is no usable ${type}: ${error.issues[0]?.message}`));
