@@ -33,12 +33,12 @@ export function camerasOf(
   const given = all
     .filter((settings) => isReal(settings) === (driver !== 'sim'))
     .map((settings): Camera => {
-      const { name, intrinsics = USUAL_LENS, pose, bridge = ros?.url } = settings;
+      const { name, intrinsics = USUAL_LENS, pose, noise, bridge = ros?.url } = settings;
       const link = settings.link === undefined ? undefined : names.indexOf(settings.link);
       if (link === -1) throw new Error(`cell.camera: the link of ${name} is not one of ${names.join(', ')}.`);
       return isReal(settings)
         ? { name, link, real: { ...settings, bridge } }
-        : { name, link, simulated: cameraModelOf(intrinsics, pose) };
+        : { name, link, simulated: { ...cameraModelOf(intrinsics, pose), ...(noise && { noise }) } };
     });
   const hasOwn = driver !== 'sim' || given.some(({ name }) => name === MAIN_CAMERA);
   return hasOwn ? given : [{ name: MAIN_CAMERA, simulated: model.camera }, ...given];

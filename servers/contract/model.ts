@@ -117,6 +117,8 @@ export interface CameraModel {
   fy: number;
   cx: number;
   cy: number;
+  /** Whether a simulated camera adds a real sensor's noise. */
+  noise?: boolean;
 }
 
 export interface CellModel {

@@ -52,6 +52,7 @@ const camera = z
     position: triple.default([1.25, 0, 0.75]),
     look_at: triple.default([0.47, 0, 0.04]),
     fov: within(5, 140).default(38),
+    noise: flag.optional(),
   })
   .refine(({ position, look_at }) => `${position}` !== `${look_at}`, 'look_at must differ from position');
 
@@ -171,10 +172,19 @@ const tray = ([length, width, height]: Vec3, color: string): Shape[] => [
   ]),
 ];
 
-export function cameraOf({ position, look_at, fov }: z.output<typeof camera>): CameraModel {
+export function cameraOf({ position, look_at, fov, noise }: z.output<typeof camera>): CameraModel {
   const [width, height] = [640, 480];
   const focal = height / 2 / Math.tan(MathUtils.degToRad(fov) / 2);
   const eye = new Vector3(...position);
   const frame = new Matrix4().lookAt(new Vector3(...look_at), eye, new Vector3(0, 0, -1)).setPosition(eye);
-  return { pose: poseOf(frame), width, height, fx: focal, fy: focal, cx: width / 2, cy: height / 2 };
+  return {
+    pose: poseOf(frame),
+    width,
+    height,
+    fx: focal,
+    fy: focal,
+    cx: width / 2,
+    cy: height / 2,
+    ...(noise && { noise }),
+  };
 }

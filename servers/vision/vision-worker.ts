@@ -10,18 +10,25 @@ import { type PackedScene, perScene } from '../model/scene.ts';
 import { detect } from './detect.ts';
 import { pngOf, viewOf } from './images.ts';
 import { markedView } from './marks.ts';
+import { addNoise } from './noise.ts';
 import { pictureOf } from './picture.ts';
 import { cloudOf, locate } from './points.ts';
 import { Rasteriser } from './rasteriser.ts';
 
 const rasteriserOf = perScene(({ model }) => new Rasteriser(model));
+/** Seeds each frame's noise. */
+let noisyFrames = 0;
 
 const api = {
   /** A frame from one camera, with the cell as in `now`. */
   async capture(scene: PackedScene, camera: Camera, now: Snapshot): Promise<Frame> {
     const rasteriser = rasteriserOf(scene);
     const placed = (lens: CameraModel) => ({ ...lens, pose: poseAt(camera, lens.pose, rasteriser.model.robot, now) });
-    if ('simulated' in camera) return rasteriser.render(now, placed(camera.simulated));
+    if ('simulated' in camera) {
+      const rendered = rasteriser.render(now, placed(camera.simulated));
+      if (camera.simulated.noise) addNoise(rendered, ++noisyFrames);
+      return rendered;
+    }
     const frame = frameOf(await takeShot(camera.real), camera.real.pose);
     return { ...frame, camera: placed(frame.camera) };
   },

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { address, bridgeAddress, texts } from './drivers.ts';
-import { angles, number, positive, triple } from './fields.ts';
+import { angles, flag, number, positive, triple } from './fields.ts';
 
 const focal = number.pipe(z.number().min(10, 'is in pixels'));
 
@@ -30,7 +30,9 @@ const camera = z
       .optional(),
     /** Of the optical frame: z ahead, x to the right of the image, y down. */
     pose: z.strictObject({ position: triple, rpy: angles }).optional(),
+    noise: flag.optional(),
   })
+  .refine(({ noise, url, topic }) => !(noise && (url || topic)), 'noise is for a simulated camera')
   .refine(({ url, topic }) => !(url && topic), 'give only one of url and topic')
   .refine(
     ({ topic, depth_topic, info_topic }) => topic || !(depth_topic || info_topic),
