@@ -35,12 +35,12 @@ export function camerasOf(
   const given = all
     .filter((settings) => isReal(settings) === (driver !== 'sim'))
     .map((settings): Camera => {
-      const { name, obstacles, intrinsics = USUAL_LENS, pose, bridge = ros?.url } = settings;
+      const { name, obstacles, intrinsics = USUAL_LENS, pose, noise, bridge = ros?.url } = settings;
       const link = settings.link === undefined ? undefined : names.indexOf(settings.link);
       if (link === -1) throw new Error(`cell.camera: the link of ${name} is not one of ${names.join(', ')}.`);
       return isReal(settings)
         ? { name, link, senses: obstacles && Boolean(pose && settings.depth_topic), real: { ...settings, bridge } }
-        : { name, link, senses: obstacles, simulated: cameraModelOf(intrinsics, pose) };
+        : { name, link, senses: obstacles, simulated: { ...cameraModelOf(intrinsics, pose), ...(noise && { noise }) } };
     });
   const hasOwn = driver !== 'sim' || given.some(({ name }) => name === MAIN_CAMERA);
   return hasOwn ? given : [{ name: MAIN_CAMERA, senses: true, simulated: model.camera }, ...given];

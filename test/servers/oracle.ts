@@ -1,8 +1,11 @@
 import { Engine, startMujoco } from '../../servers/drivers/sim/engine.ts';
 
+let starting;
+
 /** MuJoCo's own measure of how near the arm, past its shoulder, and what it holds come to anything else. */
 export async function oracleOf(model) {
-  const mujoco = await startMujoco();
+  starting ??= startMujoco();
+  const mujoco = await starting;
   const cell = { ...model, fixtures: [...model.fixtures, ...model.zones] };
   const engine = new Engine(mujoco, cell);
   const geomsOf = (prefix, bodies) =>

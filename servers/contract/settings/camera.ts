@@ -32,7 +32,9 @@ const camera = z
       .optional(),
     /** Of the optical frame: z ahead, x to the right of the image, y down. */
     pose: z.strictObject({ position: triple, rpy: angles }).optional(),
+    noise: flag.optional(),
   })
+  .refine(({ noise, url, topic }) => !(noise && (url || topic)), 'noise is for a simulated camera')
   .refine(({ url, topic }) => !(url && topic), 'give only one of url and topic')
   .refine(
     ({ topic, depth_topic, info_topic }) => topic || !(depth_topic || info_topic),
