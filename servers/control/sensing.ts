@@ -73,7 +73,7 @@ export class Sensing {
     return looking;
   }
 
-  /** After an edit, which may have moved a camera. */
+  /** Keeps only what is in view from now on. */
   forget(): void {
     this.points = new Float64Array(0);
   }

@@ -210,10 +210,28 @@ export class Sightings {
     for (const entry of handled) Object.assign(entry, { hasLeft: true, heldAt: undefined, knownAt: performance.now() });
   }
 
-  /** Notes which objects a frame shows to have left their place. */
+  /** Notes which objects a frame shows beyond doubt to have left their place. */
   doubt(frame: Frame): void {
-    for (const entry of this.entries.values())
-      if (!entry.heldAt && isVacant(entry.sighting, frame)) entry.hasLeft = true;
+    for (const entry of this.entries.values()) {
+      const {
+        position: [x, y],
+        size: [length, width, height],
+        top,
+        yaw,
+      } = entry.sighting;
+      // Whatever its shape, an object stops some of the lines of sight through its upper half.
+      const probes = [-0.4, 0, 0.4].flatMap((u) =>
+        [-0.4, 0, 0.4].map((v) => new Vector3(u * length, v * width, top - height / 4)),
+      );
+      const turned = probes.map((probe) => probe.applyAxisAngle(UP, MathUtils.degToRad(yaw)).add(new Vector3(x, y, 0)));
+      const isTray = entry.sighting.hollow && !entry.sighting.round;
+      if (
+        !entry.heldAt &&
+        !isTray &&
+        turned.filter((point) => seesPast(frame, point, 2 * SLACK)).length >= probes.length - 1
+      )
+        entry.hasLeft = true;
+    }
   }
 
   /** An edit of the scene may have moved anything. The ids stay, for the next frame. */

@@ -7,7 +7,7 @@ import { bodySensed, folded, unfolded } from '../model/seen.ts';
 import { Planner } from './planner.ts';
 
 /** How far a plan keeps from sensed points, and how near they may later come. Between the two, noise stops no move. */
-const PADDING = { planning: 0.014, checking: 0.002 };
+const PADDING = { planning: 0.011, checking: 0.002 };
 
 /** A move, and the cell as it starts. */
 export interface Leg {

@@ -7,6 +7,9 @@ import type { Shape, Vec3 } from '../contract/model.ts';
 export const VOXEL = 0.012;
 /** Voxels along each axis, about the base: ±6 m, which keeps a key a small integer. */
 const SPAN = 1024;
+const NEIGHBOURS = [-1, 0, 1].flatMap((x) =>
+  [-1, 0, 1].flatMap((y) => [-1, 0, 1].map((z) => (x * SPAN + y) * SPAN + z)),
+);
 const YAWS = Array.from({ length: 9 }, (_, i) => (i * Math.PI) / 18);
 /** A box is cut in two unless it is this full, or this small, or there are too many. */
 const BOX = { full: 0.8, small: 0.045, most: 200 };
@@ -21,6 +24,7 @@ export class Voxels {
   private readonly indices = new Map<number, number>();
   /** Four numbers a voxel: the sum of its points, and their count. */
   private sums: number[] = [];
+  private keys: number[] = [];
 
   constructor(points: ArrayLike<number> = []) {
     for (let i = 0; i < points.length; i += 3)
@@ -43,6 +47,7 @@ export class Voxels {
     if (index === undefined) {
       index = sums.push(0, 0, 0, 0) / 4 - 1;
       indices.set(key, index);
+      this.keys.push(key);
     }
     (sums[4 * index] as number) += x;
     (sums[4 * index + 1] as number) += y;
@@ -55,34 +60,35 @@ export class Voxels {
     return into.fromArray(this.sums, 4 * index).divideScalar(this.sums[4 * index + 3] as number);
   }
 
-  /** How many points lie in a voxel and those around it that `count`. */
-  supportOf(index: number, counts: (index: number) => boolean): number {
-    const { x, y, z } = this.centreOf(index, new Vector3());
-    const key = keyOf(x, y, z);
-    let support = 0;
-    for (let i = 0; i < 27; i++) {
-      const other = this.indices.get(
-        key + ((Math.floor(i / 9) - 1) * SPAN + (Math.floor(i / 3) % 3) - 1) * SPAN + (i % 3) - 1,
-      );
-      if (other !== undefined && counts(other)) support += this.sums[4 * other + 3] as number;
-    }
-    return support;
+  /** How many points it stands for. */
+  countOf(index: number): number {
+    return this.sums[4 * index + 3] as number;
   }
 
-  keep(wanted: (centre: Vector3) => boolean): void {
+  /** A voxel, and those that touch it. */
+  around(index: number): number[] {
+    const key = this.keys[index] as number;
+    const found = [];
+    for (const step of NEIGHBOURS) {
+      const other = this.indices.get(key + step);
+      if (other !== undefined) found.push(other);
+    }
+    return found;
+  }
+
+  keep(wanted: (centre: Vector3, index: number) => boolean): void {
     const [points, centre] = [this.points(), new Vector3()];
     this.indices.clear();
-    this.sums = [];
+    [this.sums, this.keys] = [[], []];
     for (let i = 0; i < points.length; i += 3)
-      if (wanted(centre.fromArray(points, i))) this.add(centre.x, centre.y, centre.z);
+      if (wanted(centre.fromArray(points, i), i / 3)) this.add(centre.x, centre.y, centre.z);
   }
 
   /** Three coordinates a voxel. */
   points(): Float64Array<ArrayBuffer> {
-    return Float64Array.from({ length: 3 * this.size }, (_, i) => {
-      const first = 4 * Math.floor(i / 3);
-      return (this.sums[first + (i % 3)] as number) / (this.sums[first + 3] as number);
-    });
+    const [points, centre] = [new Float64Array(3 * this.size), new Vector3()];
+    for (let index = 0; index < this.size; index++) this.centreOf(index, centre).toArray(points, 3 * index);
+    return points;
   }
 }
 

@@ -28,6 +28,7 @@ const BEYOND_REACH = 0.2;
 
 /** What a sample shows. */
 const [NOTHING, KNOWN, ARM_ITSELF, UNKNOWN] = [0, 1, 2, 3];
+const OUT_OF_VIEW = -1;
 
 export interface Look {
   frame: Frame;
@@ -76,7 +77,7 @@ class Samples {
     point.set(x, y, z).applyMatrix4(this.inward);
     const column = Math.round((cx + (fx * point.x) / point.z - 1.5) / stride);
     const row = Math.round((cy + (fy * point.y) / point.z - 1.5) / stride);
-    if (!(point.z > 0 && column >= 1 && row >= 1 && column < columns - 1 && row < this.rows - 1)) return NOTHING;
+    if (!(point.z > 0 && column >= 1 && row >= 1 && column < columns - 1 && row < this.rows - 1)) return OUT_OF_VIEW;
     const error = errorAt(point.z);
     let cover: number | undefined;
     let holes = 0;
@@ -145,13 +146,37 @@ export class ObstacleFinder {
 
     // The arm may come close to an obstacle, so only the scene's other shapes explain away what is remembered.
     occupied.keep((point) => !this.probe.isNear(known, point, ERROR.fixed));
-    const before = occupied.size;
-    occupied.keep(({ x, y, z }) => samples.coverOf(x, y, z) !== undefined);
-    const emptied = before - occupied.size;
+    const emptied = this.clear(occupied, samples);
+    const supportOf = (voxel: number) =>
+      found.around(voxel).reduce((sum, other) => sum + (kinds[other] === UNKNOWN ? found.countOf(other) : 0), 0);
     for (let voxel = 0; voxel < found.size; voxel++)
-      if (kinds[voxel] === UNKNOWN && found.supportOf(voxel, (other) => kinds[other] === UNKNOWN) >= MIN_SUPPORT)
+      if (kinds[voxel] === UNKNOWN && supportOf(voxel) >= MIN_SUPPORT)
         this.fill(occupied, samples, found.centreOf(voxel, place), eye);
     return emptied;
+  }
+
+  /** Forgets what is seen through. What lies in a hole goes or stays with its neighbours. Returns how many went. */
+  private clear(occupied: Voxels, samples: Samples): number {
+    const place = new Vector3();
+    const covers = Array.from({ length: occupied.size }, (_, voxel) =>
+      samples.coverOf(...occupied.centreOf(voxel, place).toArray()),
+    );
+    const grouped = new Set<number>();
+    for (const [first, cover] of covers.entries()) {
+      if (cover !== NOTHING || grouped.has(first)) continue;
+      const [hole, around] = [[first], new Set<number | undefined>()];
+      grouped.add(first);
+      for (const voxel of hole)
+        for (const other of occupied.around(voxel))
+          if (covers[other] !== NOTHING) around.add(covers[other]);
+          else if (!grouped.has(other)) {
+            grouped.add(other);
+            hole.push(other);
+          }
+      if (around.has(undefined) && !around.has(UNKNOWN)) for (const voxel of hole) covers[voxel] = undefined;
+    }
+    occupied.keep((_, voxel) => covers[voxel] !== undefined);
+    return covers.length - occupied.size;
   }
 
   /** The samples' points in voxels, but for those of the table and beyond reach, and each sample's voxel. */
