@@ -30,6 +30,7 @@ interface Senses {
 
 export class Sensing {
   private points: Float64Array = new Float64Array(0);
+  private clearsHoles = false;
   private last: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -73,9 +74,14 @@ export class Sensing {
     return looking;
   }
 
-  /** Keeps only what is in view from now on. */
+  /** After an edit, which may have moved a camera. */
   forget(): void {
     this.points = new Float64Array(0);
+  }
+
+  /** Something that has left a place with no depth behind it is never seen to go. After an operator's reset it is taken to have. */
+  reconsider(): void {
+    this.clearsHoles = true;
   }
 
   private get cameras(): Camera[] {
@@ -93,10 +99,11 @@ export class Sensing {
     const looks = captures.map(({ frame, before, after }) => ({
       frame,
       unknownLoad,
+      clearsHoles: this.clearsHoles,
       states: [...new Set([before, after])].map((state) => ({ ...state, seen })),
     }));
     const { points, boxes, emptied } = await this.vision.ask((them) => them.sense(stage.packed, looks, this.points));
-    if (stage === this.cell.stage) this.points = points;
+    if (stage === this.cell.stage) [this.points, this.clearsHoles] = [points, false];
     if (emptied > MOVED && !expected && stage.design.settings.driver !== 'sim') freshness.disturbances++;
     const stride = Math.ceil(points.length / 3 / POINTS_DRAWN);
     const drawn = Array.from(

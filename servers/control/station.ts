@@ -99,8 +99,7 @@ export class Station {
 
   reset(by: string): void {
     this.control.reset(by);
-    // What the cameras remember and can never see again would otherwise block the arm for good.
-    this.loaded?.sensing.forget();
+    this.loaded?.sensing.reconsider();
   }
 
   /** `why` is what a move that is running is stopped by. */

@@ -36,6 +36,8 @@ export interface Look {
   states: Snapshot[];
   /** Whether a real gripper holds something of unknown shape. */
   unknownLoad?: boolean;
+  /** Whether what is remembered where the frame has no depth is given up. */
+  clearsHoles?: boolean;
 }
 
 /** The frame at a lower resolution, with what each sample shows. */
@@ -117,7 +119,7 @@ export class ObstacleFinder {
   }
 
   /** Updates `occupied` by one frame, and returns how many of its voxels were seen to have emptied. */
-  update(occupied: Voxels, { frame, states, unknownLoad }: Look): number {
+  update(occupied: Voxels, { frame, states, unknownLoad, clearsHoles }: Look): number {
     const samples = new Samples(frame);
     const eye = new Vector3(...frame.camera.pose.position);
     const { found, owners } = this.gather(frame, samples);
@@ -146,7 +148,7 @@ export class ObstacleFinder {
 
     // The arm may come close to an obstacle, so only the scene's other shapes explain away what is remembered.
     occupied.keep((point) => !this.probe.isNear(known, point, ERROR.fixed));
-    const emptied = this.clear(occupied, samples);
+    const emptied = this.clear(occupied, samples, clearsHoles);
     const supportOf = (voxel: number) =>
       found.around(voxel).reduce((sum, other) => sum + (kinds[other] === UNKNOWN ? found.countOf(other) : 0), 0);
     for (let voxel = 0; voxel < found.size; voxel++)
@@ -156,7 +158,7 @@ export class ObstacleFinder {
   }
 
   /** Forgets what is seen through. What lies in a hole goes or stays with its neighbours. Returns how many went. */
-  private clear(occupied: Voxels, samples: Samples): number {
+  private clear(occupied: Voxels, samples: Samples, clearsHoles = false): number {
     const place = new Vector3();
     const covers = Array.from({ length: occupied.size }, (_, voxel) =>
       samples.coverOf(...occupied.centreOf(voxel, place).toArray()),
@@ -173,7 +175,8 @@ export class ObstacleFinder {
             grouped.add(other);
             hole.push(other);
           }
-      if (around.has(undefined) && !around.has(UNKNOWN)) for (const voxel of hole) covers[voxel] = undefined;
+      if ((clearsHoles || around.has(undefined)) && !around.has(UNKNOWN))
+        for (const voxel of hole) covers[voxel] = undefined;
     }
     occupied.keep((_, voxel) => covers[voxel] !== undefined);
     return covers.length - occupied.size;
