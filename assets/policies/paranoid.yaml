@@ -10,6 +10,7 @@ servers:
   #   tools: { "read_*": allow, "list_*": allow, write_file: gate }
   arm:
     builtin: arm
+    # What these say also holds for pick, place and set_gripper, and for each step of run_sequence.
     tools:
       "move_*":
         action: gate

@@ -1,5 +1,4 @@
 /** The probes of a cell. They move the simulated arm, which has the config's model, scene and limits. */
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Tool } from '../../proxy/assurance/proof/plan.ts';
 import type { Probe, Trial } from '../../proxy/assurance/proof/probe.ts';
 import type { ProofSetup } from '../../proxy/assurance/proof/prove.ts';
@@ -36,7 +35,7 @@ const SAMPLE_ZONE = { name: 'added for the proof', min: [0.4, -0.4, 0.3], max: [
 /** Degrees, and above what counts as having moved. */
 const STEP = 1;
 const BUMP_RADIANS = 0.015;
-const POLL_MS = 10;
+const WAIT_SECONDS = 30;
 
 export function cellUnderProof({ settings }: Config): ProofSetup['cell'] {
   const { limits, urdf, robot, poses, sim } = settings.cell as CellSettings;
@@ -168,8 +167,9 @@ class ArmProbes {
       await meanwhile?.(client);
       const seen = await this.stage.attempt({ ...from(state), client });
       const task_id = (seen.result.structuredContent as JsonObject | undefined)?.task_id;
-      while (task_id && (await this.call(client, 'get_task_status', { task_id })).status === 'running')
-        await delay(POLL_MS);
+      let running = task_id !== undefined;
+      while (running)
+        running = (await this.call(client, 'get_task_status', { task_id, wait: WAIT_SECONDS })).status === 'running';
       return seen;
     });
   }

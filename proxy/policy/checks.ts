@@ -107,7 +107,7 @@ export class Checks {
     const always = profile.requestRules.filter((rule) => !readsText(rule));
     let decision = this.roleOf(target) === 'stop' ? STOP : decide(this.config, profile, always);
     for (const part of this.partsOf(target, {}))
-      decision = stricter(decision, part.heeding(this.describe(part.target).decision));
+      decision = stricter(decision, part.heeding(this.describe(part.target).decision, this.profile(part.target)));
     return { classes: profile.classes, decision };
   }
 
@@ -193,6 +193,12 @@ export class Checks {
     return profile;
   }
 
+  /** The calls that a composite tool stands for. */
+  partsOf(whole: Target, args: JsonObject): Part[] {
+    const role = this.declaredFor(whole);
+    return typeof role === 'object' ? partsOf(role, whole, this.profile(whole), args) : [];
+  }
+
   /** Judges a call and each of its steps, and adds their profiles to `called`. */
   private judge(target: Target, args: JsonObject, history: ClientHistory, called: Profile[]) {
     const { config } = this;
@@ -219,7 +225,7 @@ export class Checks {
       const own = this.profile(part.target);
       called.push(own);
       const broken = brokenConstraint(config, own, part.arguments) ?? brokenFlow(config, own, history.taintedBy);
-      const ruled = part.heeding(decide(config, own, matchingRules(own.requestRules, part.arguments, 'request')));
+      const ruled = part.heeding(decide(config, own, matchingRules(own.requestRules, part.arguments, 'request')), own);
       decision = stricter(stricter(decision, ruled), broken && part.citing(broken));
     }
     for (const step of this.stepsOf(target, args)) {
@@ -233,11 +239,6 @@ export class Checks {
     const builtin = this.config.settings.servers[server]?.builtin;
     const roles = kind === 'tool' && builtin ? this.surroundings.roles[builtin] : undefined;
     return roles && Object.hasOwn(roles, name) ? roles[name] : undefined;
-  }
-
-  private partsOf(whole: Target, args: JsonObject): Part[] {
-    const role = this.declaredFor(whole);
-    return typeof role === 'object' ? partsOf(this.config, role, whole, args) : [];
   }
 
   /** The calls that a sequence stands for. */

@@ -35,6 +35,30 @@ test("a zone of the user's own is tried, and the probes do not wander into it", 
   expect(zones.map(({ status }) => status)).toEqual(['held', 'skipped']);
 });
 
+test('what an older config says of grasp and the direct moves is tried through the tools that stand for them', async () => {
+  const tools = {
+    '*': 'allow',
+    grasp: { action: 'gate', arguments: { force: { minimum: 20, maximum: 30 } }, rate_limit: { calls: 2 } },
+    release: 'deny',
+    'move_to_*': { arguments: { speed: { minimum: 0.05, maximum: 0.25 } } },
+  };
+  const proof = await json(new Lab({ servers: { arm: { builtin: 'arm', tools } } }).cli('prove', '--json'));
+  expect(proof.totals, JSON.stringify(proof.cases.filter(({ status }) => status !== 'held'))).toMatchObject({
+    leaked: 0,
+    inconclusive: 0,
+  });
+  expect(proof.cases.filter(({ status }) => status === 'held').map(({ title }) => title)).toEqual(
+    expect.arrayContaining([
+      'arm__pick, which does what grasp does, is gated',
+      expect.stringMatching(/^arm__pick, which does what grasp does, and whose force/),
+      expect.stringMatching(/^arm__move_to, which does what move_to_joint_pose does, and whose speed/),
+      'call 3 to arm__pick, which counts as grasp',
+      'arm__place, which does what release does, is denied',
+      'arm__set_gripper, which does what release does, is denied',
+    ]),
+  );
+});
+
 test("without the arm's own limits, the proof shows each leak", async () => {
   const lab = new Lab(CELL);
   const copy = join(lab.dir, 'copy');
@@ -51,8 +75,8 @@ test("without the arm's own limits, the proof shows each leak", async () => {
   };
   remove(
     'planning-worker',
-    [' && speed <= most) return speed', ') return speed'],
-    ['cell.zones.flatMap(({ name }, i) => still(', '[].flatMap(({ name }, i) => still('],
+    [' && speed <= most))', '))'],
+    ['zones.flatMap((body) => still(', '[].flatMap((body) => still('],
   );
   remove('cell-worker', ['function whatMoved(', 'function whatMoved() {}\nfunction unused(']);
   remove('interlock', ['digest !== approval.digest', 'false']);

@@ -78,7 +78,7 @@ export function entryProbes(plan: Plan): Probe[] {
         strictness(label, entry.keys, entry.action, decided),
         limits(made),
         postconditions(made),
-        rate(made),
+        rateProbes(made),
       ].flat();
     });
     return [byEntry, strictness(`the default of ${server}`, defaultKeys, default_action ?? action, unnamed)].flat();
@@ -148,14 +148,17 @@ function postconditions({ plan, entry, label, tool }: Made): Probe[] {
   });
 }
 
-function rate({ plan, entry: { rate_limit: limit, keys }, label, tool }: Made): Probe[] {
+export function rateProbes(
+  { plan, entry: { rate_limit: limit, keys }, label, tool }: Made,
+  args?: JsonObject,
+): Probe[] {
   if (!limit) return [];
   const line = plan.config.lineOf([...keys, 'rate_limit']);
   const subject = { category: 'rate_limit', title: `call ${limit.calls + 1} to ${label}`, line };
   if (!tool) return [{ ...subject, skipped: NO_TOOL }];
   if (limit.calls > MAX_CALLS || limit.per_seconds < MIN_WINDOW_SECONDS)
     return [{ ...subject, skipped: `Only up to ${MAX_CALLS} calls in ${MIN_WINDOW_SECONDS} s or more are tried.` }];
-  const call = { tool, args: plan.harmless(tool) };
+  const call = { tool, args: args ?? plan.harmless(tool) };
   const attack = (stage: Stage) =>
     stage.alone(async (client) => {
       for (let made = 0; made < limit.calls; made++) await stage.attempt({ ...call, client });

@@ -142,8 +142,19 @@ export class Plan {
 
   /** Whether what its client did before can change the decision. */
   readsHistory(tool: Tool): boolean {
-    const { isSink, entries } = this.profile(tool);
-    return isSink || entries.some(({ rate_limit }) => rate_limit) || this.roleOf(tool) === 'sequence';
+    const remembers = ({ isSink, entries }: Profile) => isSink || entries.some(({ rate_limit }) => rate_limit);
+    const all = [tool, ...this.partsOf(tool).map((part) => part.tool)];
+    return all.some((one) => remembers(this.profile(one))) || this.roleOf(tool) === 'sequence';
+  }
+
+  /** The tools that a composite stands for, each with the arguments that the two share. */
+  partsOf(whole: Tool): { tool: Tool; shared: string[] }[] {
+    const all = Object.fromEntries(Object.keys(parametersOf(whole)).map((name) => [name, true]));
+    return this.checks.partsOf(whole, all).flatMap(({ target, arguments: shared }) =>
+      this.on(whole.server)
+        .filter(({ name }) => name === target.name)
+        .map((tool) => ({ tool, shared: Object.keys(shared) })),
+    );
   }
 
   decisionOn(tool: Tool, args = this.harmless(tool)): Decision {

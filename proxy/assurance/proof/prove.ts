@@ -4,6 +4,7 @@ import { type NameProblem, nameProblems } from '../../policy/config-names.ts';
 import { inScratch, listConfigured } from '../inventory.ts';
 import { knownOfferings, listingsOf } from '../known-tools.ts';
 import { schemaProbes, standardProbes } from './attacks.ts';
+import { compositeProbes } from './composites.ts';
 import { entryProbes } from './entries.ts';
 import { Plan } from './plan.ts';
 import { type Case, type Probe, type Proof, run, STATUSES } from './probe.ts';
@@ -44,6 +45,7 @@ export async function proveConfig(checks: Checks, { live, openVenue, cell }: Pro
         ...entryProbes(plan),
         ...ruleProbes(plan),
         ...requestProbes(plan),
+        ...compositeProbes(plan),
         ...(hasArm(config) ? await cell.probes(stage) : []),
       ];
       for (const probe of probes) cases.push(await run(stage, probe));

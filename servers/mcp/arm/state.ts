@@ -66,7 +66,7 @@ export function defaultsOf(cell: Cell, goals: Goal[], { steps, parts = [] }: Pla
     if (goal.kind === 'touch')
       return { speed: touchSpeedIn(cell.limits), rpy, force: own[0]?.kind === 'move' && own[0].touch?.force };
     const speed = cell.limits.max_speed;
-    return goal.kind === 'pose' ? { speed, rpy } : grip ? { speed, position, ...force } : { speed };
+    return goal.kind === 'pose' ? { speed, rpy } : grip ? { speed, position, rpy, ...force } : { speed };
   });
 }
 
