@@ -93,7 +93,7 @@ export function motionsOf({ limits, poses }: CellSettings) {
       (input) => ({ kind: 'joints', ...input }),
     ),
     move_to_cartesian_pose: motion(
-      'Moves the tool (the point between the fingertips) in a straight line. It does not go around things: rise, cross, then descend.',
+      'Moves the tool (the point between the fingertips) in a straight line. It does not go around things.',
       {
         position,
         rpy,

@@ -15,8 +15,8 @@ const MAX_WAIT_SECONDS = 45;
 const RETURNS_TASK = 'Returns a task_id for get_task_status.';
 
 const basis = {
-  state_seq: z.int().optional().describe('Default: your last state.'),
-  frame_id: z.string().optional().describe('Default: your last frame.'),
+  state_seq: z.int().optional().describe('Default: your last.'),
+  frame_id: z.string().optional().describe('Default: your last.'),
 };
 
 const dryRun = {
