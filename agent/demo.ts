@@ -40,9 +40,10 @@ export async function runDemo(client: Client, report: (message: string) => void)
   };
   const call = async <Result>(tool: string, args?: Record<string, unknown>) =>
     unwrap<Result>(await callTool(client, nameOf(tool), args));
-  const act = async (doing: string, steps: object[]) => {
-    begin(doing);
+  const act = async (asking: string, doing: string, steps: object[]) => {
+    begin(asking);
     const { task_id } = await call<{ task_id: string }>('run_sequence', { steps });
+    begin(doing);
     const ending = await awaitTask(client, nameOf('get_task_status'), task_id);
     if (unwrap<{ status: string }>(ending).status !== 'succeeded') throw failure(ending);
   };
@@ -62,7 +63,8 @@ export async function runDemo(client: Client, report: (message: string) => void)
   let { cup, tray } = await look();
   if (!tray || tray.partial || (!gripper.holding && (!cup || cup.partial))) {
     const { summary = '' } = await call<{ summary?: string }>('check_move', { steps: [GO_HOME] });
-    if (!summary.startsWith('Move the tool 0 mm')) await act('Getting out of the way', [GO_HOME]);
+    if (!summary.startsWith('Move the tool 0 mm'))
+      await act('Asking to get out of the way', 'Getting out of the way', [GO_HOME]);
     ({ cup, tray } = await look());
   }
   if (!tray || !(cup || gripper.holding)) throw new Error(`The camera sees no ${tray ? CUP : 'tray'}.`);
@@ -73,7 +75,7 @@ export async function runDemo(client: Client, report: (message: string) => void)
       throw new Error(`The gripper holds something other than the ${CUP}. Set that down first.`);
   }
   const pick = gripper.holding ? [] : [{ tool: 'pick', arguments: { object: cup?.id } }];
-  await act('Putting the cup in the tray', [...pick, place, GO_HOME]);
+  await act('Asking to put the cup in the tray', 'Putting the cup in the tray', [...pick, place, GO_HOME]);
 
   const [x = Number.NaN, y = 0] = (await look()).cup?.position ?? [];
   if (!(Math.hypot(x - tray.position[0], y - tray.position[1]) < Math.hypot(tray.size[0], tray.size[1]) / 2.5))

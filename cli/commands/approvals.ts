@@ -8,6 +8,7 @@ import type { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Plan } from '../../servers/contract/console.ts';
+import { partsOf } from '../../servers/contract/parts.ts';
 import { connectOperator, type GlobalOptions, requireTerminal, signIn } from '../operator.ts';
 import { fail, say } from '../output.ts';
 
@@ -81,9 +82,20 @@ async function cardOf(operator: OperatorClient, approval: ShownApproval | undefi
     lines.push(visible(`${label} of the request below: ${json ? text + ending : JSON.stringify(text + ending)}`));
   }
   lines.push(describe(approval));
-  if (builtin && preview?.payload) lines.push(figuresOf(preview.payload as Plan));
+  if (builtin && preview?.payload) lines.push(...stepsOf(preview.payload as Plan), figuresOf(preview.payload as Plan));
   const seconds = Math.round((expiresAt - Date.now()) / 1000);
   return [...lines, `Expires in ${seconds} s. ${preview?.risk === 'high' ? CONSOLE_ONLY : HELP}`].join('\n');
+}
+
+/** The summary names a pick or a place, and not its steps or the force of its grip. */
+function stepsOf(plan: Plan): string[] {
+  const parts = partsOf(plan);
+  if (parts.every(({ steps }) => steps.length === 1)) return [];
+  const lines = parts.flatMap(({ number, label, steps }) => [
+    `${number}. ${label}`,
+    ...(steps.length > 1 ? [`     ${steps.map((step) => step.label).join('; ')}`] : []),
+  ]);
+  return lines.map((line) => visible(line));
 }
 
 function figuresOf({ duration, peakSpeed, fastest, furthest, clearance, estimate }: Plan): string {

@@ -9,8 +9,9 @@ import { Bulky } from './Bulky.tsx';
 import { ClientName } from './ClientName.tsx';
 import { Decide } from './Decide.tsx';
 import { labelOf, titleOf } from './naming.ts';
-import { Figures, JointTravel, Steps } from './PlanFacts.tsx';
+import { Figures, JointTravel } from './PlanFacts.tsx';
 import { Reading } from './Reading.tsx';
+import { Steps } from './Steps.tsx';
 import { planOf, touchCard } from './selection.ts';
 
 export const Card = memo(function Card({ approval, waits }: { approval: ShownApproval; waits: boolean }) {
@@ -25,6 +26,7 @@ export const Card = memo(function Card({ approval, waits }: { approval: ShownApp
   const read = reachedEnd || plan !== undefined;
   const sequence = plan && Array.isArray(approval.arguments.steps);
   const { steps, ...others } = approval.arguments;
+  const tasks = plan?.title ? titleOf(approval).split('; ') : [titleOf(approval)];
   return (
     <article
       className={waits ? 'card' : 'card lapsed'}
@@ -36,7 +38,7 @@ export const Card = memo(function Card({ approval, waits }: { approval: ShownApp
       <header>
         <code className="muted">{visible(`${server} / ${tool}`)}</code>
         {waits ? <Countdown until={approval.expiresAt} /> : <span className="muted">Not waiting</span>}
-        <h3>{titleOf(approval)}</h3>
+        <h3 className={tasks.length > 1 ? 'tasks' : undefined}>{tasks.join('\n')}</h3>
       </header>
       <Reading
         className="card-body"
@@ -80,9 +82,7 @@ export const Card = memo(function Card({ approval, waits }: { approval: ShownApp
             <p className="fenced">{visible(preview.summary)}</p>
           </div>
         )}
-        {plan && (sequence || plan.steps.length > 1) && (
-          <Steps plan={plan} steps={sequence ? (steps as { arguments?: object }[]) : []} units={preview?.units} />
-        )}
+        {plan && <Steps plan={plan} given={sequence ? (steps as object[]) : undefined} units={preview?.units} />}
         <Arguments values={sequence ? others : approval.arguments} units={preview?.units} />
         {bulky.map((argument, place) => (
           <Bulky key={argument.name ?? ''} id={id} place={place} bulky={argument} />

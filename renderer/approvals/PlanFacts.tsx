@@ -3,9 +3,8 @@ import { visible } from '../../proxy/contract/visible.ts';
 import type { Plan } from '../../servers/contract/console.ts';
 import type { Joint } from '../../servers/contract/model.ts';
 import { useHost } from '../host/stores.ts';
-import { seek, usePlayhead } from '../scene/staging.ts';
+import { seek } from '../scene/staging.ts';
 import { jointValue, millimetres } from '../ui/units.ts';
-import { Arguments, type Units } from './Arguments.tsx';
 
 /** Of a joint's range. */
 const NEAR_LIMIT = 0.02;
@@ -54,49 +53,6 @@ export function Figures({ plan }: { plan: Plan }) {
         )}
       </p>
     </div>
-  );
-}
-
-/** One item for each thing that was asked for. What takes several steps has them beneath it. */
-export function Steps({ plan, steps, units }: { plan: Plan; steps: { arguments?: object }[]; units: Units }) {
-  let elapsed = 0;
-  const timed = plan.steps.map((step) => {
-    elapsed += step.duration;
-    return { ...step, endsAt: elapsed };
-  });
-  const current = usePlayhead(({ time }) => (timed.find(({ endsAt }) => time <= endsAt) ?? timed.at(-1))?.endsAt);
-  const left = [...timed];
-  const parts = (plan.parts ?? timed.map(({ label }) => ({ label, steps: 1 }))).map(
-    ({ label, steps: count }, index) => {
-      const own = left.splice(0, count);
-      const duration = own.reduce((sum, step) => sum + step.duration, 0);
-      return { label, own, duration, number: index + 1, endsAt: own.at(-1)?.endsAt ?? 0 };
-    },
-  );
-  return (
-    <ol className="steps">
-      {parts.map(({ number, label, own, duration, endsAt }) => (
-        <li key={number} aria-current={own.some((step) => step.endsAt === current) ? 'step' : undefined}>
-          <button type="button" title="Show where this step ends" onClick={() => seek(endsAt)}>
-            <b className="number">{number}</b>
-            <span className="grow">{visible(label)}</span>
-            <span className="muted">{duration.toFixed(1)} s</span>
-          </button>
-          {own.length > 1 && (
-            <ol className="substeps">
-              {own.map((step) => (
-                <li key={step.endsAt} className={step.endsAt === current ? undefined : 'muted'}>
-                  <button type="button" title="Show where this ends" onClick={() => seek(step.endsAt)}>
-                    {visible(step.label)}
-                  </button>
-                </li>
-              ))}
-            </ol>
-          )}
-          <Arguments values={steps[number - 1]?.arguments ?? {}} units={units} />
-        </li>
-      ))}
-    </ol>
   );
 }
 

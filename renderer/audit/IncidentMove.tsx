@@ -2,6 +2,7 @@ import { visible } from '../../proxy/contract/visible.ts';
 import type { Replay, Sample, Snapshot } from '../../servers/contract/console.ts';
 import { positionOf, tcpFrame } from '../../servers/contract/frames.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
+import { partsOf } from '../../servers/contract/parts.ts';
 import { useHost } from '../host/stores.ts';
 import { picturesOf } from '../scene/pictures.ts';
 import { errorsOf } from '../scene/recording.ts';
@@ -46,7 +47,6 @@ export function IncidentMove({ replay, model: { robot }, pictures }: Move) {
       <Facts
         facts={{
           Arm: simulated ? 'Simulation' : 'Real arm',
-          Steps: plan.steps.map(({ label }) => label).join('; '),
           Duration: `${fixed(plan.duration, 1)} s`,
           'Peak speed': `${millimetres(plan.peakSpeed)}/s`,
           Travel: furthest && `${millimetres(furthest.distance)}, by the ${furthest.part}`,
@@ -56,6 +56,14 @@ export function IncidentMove({ replay, model: { robot }, pictures }: Move) {
           Warnings: [...plan.warnings, ...(plan.estimate ? [ESTIMATE] : [])].join(' '),
         }}
       />
+      <ol className="parts">
+        {partsOf(plan).map(({ number, label, steps }) => (
+          <li key={number}>
+            {visible(label)}
+            {steps.length > 1 && <p className="muted">{visible(steps.map((step) => step.label).join('; '))}</p>}
+          </li>
+        ))}
+      </ol>
       <div className="pictures">
         <Picture source={pictures?.planned} caption="The plan, in amber, drawn again from the recording" />
         <Picture

@@ -1,5 +1,5 @@
 import { Group, MeshLambertMaterial } from 'three';
-import type { Plan } from '../../servers/contract/console.ts';
+import type { Plan, Snapshot } from '../../servers/contract/console.ts';
 import { matrixOf } from '../../servers/contract/frames.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
 import { handles, snapshotAt } from '../../servers/contract/playback.ts';
@@ -27,7 +27,9 @@ export class Ghost extends Group {
     });
     this.arm = new ArmFigure(model.robot, material);
     this.objects = model.objects.map((body) => figureOf(body, material));
-    this.ends = model.objects.map((body) => figureOf(body, material));
+    // Denser, to be seen against a tray and through the path's sheet.
+    const settled = Object.assign(material.clone(), { opacity: 0.75 });
+    this.ends = model.objects.map((body) => figureOf(body, settled));
     this.add(this.arm, ...this.objects, ...this.ends);
   }
 
@@ -35,14 +37,16 @@ export class Ghost extends Group {
     const snapshot = snapshotAt(this.model.robot, plan, seconds);
     this.arm.pose(snapshot);
     const last = plan.steps.at(-1)?.end ?? plan.start;
-    for (const [figures, { objects }] of [
-      [this.objects, snapshot],
-      [this.ends, last],
-    ] as const)
-      for (const [index, figure] of figures.entries()) {
-        const pose = objects[index];
-        figure.visible = handles(plan, index);
-        if (pose) figure.matrix.copy(matrixOf(pose));
-      }
+    place(this.objects, snapshot, (index) => handles(plan, index));
+    // What is still held at the end has been put nowhere.
+    place(this.ends, last, (index) => handles(plan, index) && index !== last.holding);
+  }
+}
+
+function place(figures: Group[], { objects }: Snapshot, isShown: (index: number) => boolean): void {
+  for (const [index, figure] of figures.entries()) {
+    const pose = objects[index];
+    figure.visible = pose !== undefined && isShown(index);
+    if (pose) figure.matrix.copy(matrixOf(pose));
   }
 }

@@ -25,6 +25,7 @@ const MEASURED = '#2f93f5';
 const GAP = '#22b8cf';
 const PATH_POINTS = 300;
 const SWEEP_POSES = 90;
+const SWEEP_OPACITY = 0.13;
 
 export function tracesOf(robot: Robot, scene: Scene): Group {
   const { plan } = scene;
@@ -79,8 +80,10 @@ function sweptSurface(robot: Robot, plan: Plan): Mesh {
       if (pose > 0 && place > 0) corners.push(here, here - 1, before, before, here - 1, before - 1);
     }
   }
+  // A task passes over the same place again and again, and its layers would hide the cell.
+  const opacity = SWEEP_OPACITY / Math.max(1, plan.steps.filter(({ kind }) => kind === 'move').length / 4);
   return new Mesh(
     new BufferGeometry().setFromPoints(points).setIndex(corners),
-    new MeshBasicMaterial({ color: PLANNED, transparent: true, opacity: 0.13, side: DoubleSide, depthWrite: false }),
+    new MeshBasicMaterial({ color: PLANNED, transparent: true, opacity, side: DoubleSide, depthWrite: false }),
   );
 }

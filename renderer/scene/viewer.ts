@@ -20,7 +20,7 @@ import type { Scene as Staged } from './staging.ts';
 import { releasePens, tracesOf } from './traces.ts';
 
 export const VIEWPOINTS = {
-  Corner: [1.85, -1.5, 1.12],
+  Corner: [1.97, -1.62, 1.14],
   Front: [2.6, 0.02, 0.45],
   Side: [0.33, -2.3, 0.45],
   Top: [0.34, 0.02, 2.7],
@@ -125,7 +125,7 @@ export class Viewer {
   lookFrom(viewpoint: keyof typeof VIEWPOINTS): void {
     const { scale } = this;
     this.camera.position.fromArray(VIEWPOINTS[viewpoint]).multiplyScalar(scale);
-    this.controls.target.set(0.33, 0.02, 0.25).multiplyScalar(scale);
+    this.controls.target.set(0.33, 0.02, 0.2).multiplyScalar(scale);
     this.controls.update();
   }
 

@@ -59,7 +59,9 @@ test('a demo that is cut short says so in words, and the terms of a grant outliv
   const said = page.getByLabel('Built-in agent');
   await button(page, 'Run demo').click();
   await button(page, 'Deny').click();
-  await see(said).toHaveText('The demo ended early. That request was denied. It had got to: moving above the cup.');
+  await see(said).toHaveText(
+    'The demo ended early. That request was denied. It had got to: asking to put the cup in the tray.',
+  );
 
   await button(page, 'Run demo').click();
   await button(page, 'Grant moves…').click();

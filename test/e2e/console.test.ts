@@ -1,22 +1,29 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { button, openConsole, see } from '../support/console.ts';
+import { accessible, button, openConsole, see } from '../support/console.ts';
 import { CELL, Lab, textOf, toolNamed } from '../support/lab.ts';
 
 const stateOf = async (client) => (await client.call('arm__get_current_pose')).structuredContent;
 
-test('the demo finds the cup wherever it stands, and puts it in the tray one approved move at a time', async () => {
+test('the demo finds the cup wherever it stands, and puts it in the tray with one approval', async () => {
   const lab = new Lab(CELL);
   const page = await openConsole(lab);
   const operator = await lab.operator();
   await operator.send('cell', { command: 'placeObject', name: 'red cup', position: [0.41, 0.03, 0] });
 
   await button(page, 'Run demo').click();
-  for (let move = 1; move <= 9; move++) {
-    await button(page, 'Approve').click();
-    await expect.poll(() => lab.records().filter(({ event }) => event === 'motion_succeeded').length).toBe(move);
-  }
+  const card = page.getByRole('article');
+  await see(card.getByRole('heading', { level: 3 })).toHaveText('Put the red cup in the blue tray');
+  await see(card.locator('.steps > li')).toHaveText([
+    /Pick up the red cup.*Close the gripper on the red cup with 40 N/,
+    /Put the red cup in the blue tray.*let go of the red cup/,
+    /the pose "home"/,
+  ]);
+  await accessible(page);
+  await button(page, 'Approve').click();
   await see(page.getByLabel('Built-in agent')).toHaveText('The red cup is in the tray.');
+  expect(lab.records().filter(({ phase }) => phase === 'approval')).toHaveLength(1);
+  expect(lab.records().filter(({ event }) => event === 'motion_succeeded')).toHaveLength(1);
   const [x, y, z] = operator.telemetry.objects[0].position;
   expect(Math.hypot(x - 0.52, y + 0.24)).toBeLessThan(0.01);
   expect(z).toBeCloseTo(0.004, 3);
@@ -25,6 +32,74 @@ test('the demo finds the cup wherever it stands, and puts it in the tray one app
   await see(page.getByRole('article')).toContainText('Demo agent');
   expect(operator.telemetry.objects[0].position[1]).toBeGreaterThan(0);
 }, 180_000);
+
+test('a task of four things has a line for each, on its card and in the terminal', async () => {
+  const lab = new Lab({ ...CELL, cell: { ...CELL.cell, scene: 'sorting' } });
+  const page = await openConsole(lab, { reducedMotion: 'reduce' });
+  const [client, terminal] = [await lab.client(), lab.terminal('approvals')];
+  const { objects } = JSON.parse(textOf(await client.call('camera__look')));
+  const idOf = (name) => objects.find(({ label }) => label === name).id;
+  const tasks = [
+    ['red cup', 'blue tray'],
+    ['yellow cup', 'blue tray'],
+    ['green block', 'purple tray'],
+    ['orange block', 'purple tray'],
+  ];
+  const steps = tasks.flatMap(([thing, tray]) => [
+    { tool: 'pick', arguments: { object: idOf(thing) } },
+    { tool: 'place', arguments: { on: idOf(tray) } },
+  ]);
+  await stateOf(client);
+  const asked = client.call('arm__run_sequence', { steps });
+  const card = page.getByRole('article');
+  const title = card.getByRole('heading', { level: 3 });
+  await see(title).toBeInViewport({ ratio: 1 });
+  expect((await title.innerText()).split('\n')).toEqual(
+    tasks.map(([thing, tray]) => `Put the ${thing} in the ${tray}`),
+  );
+  const gently = 'Close the gripper on the yellow cup with 25 N';
+  await see(button(card, gently)).toBeHidden();
+  await card.locator('summary').nth(2).click();
+  await button(card, gently).click();
+  await see(card.locator('[aria-current]')).toContainText('Pick up the yellow cup');
+  await terminal.shows(gently);
+  await button(card, 'Deny').click();
+  expect(textOf(await asked)).toMatch(/^operator_denied/);
+});
+
+test('an open console shows the scene of an accepted edit that adds and removes objects', async () => {
+  const lab = new Lab({ ...CELL, cell: { ...CELL.cell, scene: 'scene.yaml' } });
+  const sceneWith = (...things) => {
+    const objects = things.map(([name, y]) => ({
+      name,
+      kind: 'block',
+      size: [0.04, 0.04, 0.04],
+      position: [0.55, y, 0],
+      color: name,
+      mass: 0.05,
+    }));
+    lab.write('scene.yaml', JSON.stringify({ table: { center: [0.3, 0], size: [1.2, 1.2] }, objects }));
+  };
+  sceneWith(['red', -0.2], ['green', 0]);
+  const [page, operator] = [await openConsole(lab), await lab.operator()];
+  const things = page.getByRole('region', { name: 'Arm' }).getByRole('option');
+  await see(things).toHaveText(['red', 'green']);
+  for (const edited of [
+    [
+      ['green', 0],
+      ['blue', 0.2],
+      ['yellow', -0.3],
+    ],
+    [['blue', 0.2]],
+  ]) {
+    sceneWith(...edited);
+    await operator.send('acceptConfig', (await operator.send('reviewConfig', {})).edit);
+    await see(things).toHaveText(edited.map(([name]) => name));
+    await see(page.getByRole('img', { name: 'The cell in 3D' }).locator('canvas')).toBeVisible();
+    await see(page.getByLabel('Arm state')).toHaveText('At rest');
+    await see(page.getByRole('alert')).toHaveCount(0);
+  }
+});
 
 test('a card shows the move; Deny moves nothing, Approve runs the plan, and the log shows both', async () => {
   const lab = new Lab({ ...CELL, servers: { arm: { builtin: 'arm', tools: { 'move_*': 'gate' } } } });

@@ -190,9 +190,8 @@ test('after a Deny the demo says where it had got to, and the fullest top bar fi
   const [page, operator] = [await openConsole(lab), await lab.operator()];
   const said = page.getByLabel('Built-in agent');
   await button(page, 'Run demo').click();
-  for (let move = 0; move < 3; move++) await operator.approveNext();
   await operator.send('deny', await operator.nextCard());
-  await see(said).toContainText('That request was denied. It had got to: lifting the cup.');
+  await see(said).toContainText('That request was denied. It had got to: asking to put the cup in the tray.');
   await button(page, 'Operators').click();
   const fields = { Name: 'Wilhelmina Featherstonehaugh', Passphrase: 'correct horse', 'Once more': 'correct horse' };
   for (const [label, text] of Object.entries(fields)) await page.getByLabel(label, { exact: true }).fill(text);
