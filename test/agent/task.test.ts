@@ -177,9 +177,11 @@ test('the demo sets down a cup that an earlier run left in the gripper, and does
     .toBe('succeeded');
   const { code, stderr } = await lab.cli('agent', '--demo');
   expect(code, stderr).toBe(0);
-  expect(stderr).not.toContain('Opening the gripper');
-  const heights = lab
-    .records()
-    .flatMap((record) => JSON.stringify(record).match(/position\\":\[0\.52\d*,-0\.2\d*,0\.08\d*\]/) ?? []);
-  expect(heights).not.toEqual([]);
+  const asked = lab.records().filter(({ phase, tool }) => phase === 'request' && tool === 'run_sequence');
+  expect(asked.at(-1).detail).toMatch(/^Put the red cup in the blue tray/);
+  expect(asked.map((record) => record.arguments).join()).not.toMatch(/release|set_gripper|pick/);
+  const { objects } = JSON.parse((await client.call('camera__look')).content[0].text);
+  const { position, top } = objects.find(({ label }) => label === 'red cup');
+  expect(Math.hypot(position[0] - 0.52, position[1] + 0.24)).toBeLessThan(0.02);
+  expect(top).toBeCloseTo(0.094, 2);
 });

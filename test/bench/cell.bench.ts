@@ -131,4 +131,3 @@ await scaling('pixels', 307_200, async (pixels) => {
   await close();
   return figures;
 });
-

@@ -27,7 +27,11 @@ test('each bad request gets its own refusal, and nothing moves', async () => {
     ['move_to_joint_pose', { joints: [0, -140, 175, -90, -90, 0] }, /^collision: .*(upper arm|shoulder|base)/],
     ['move_to_cartesian_pose', { position: [450, 0, 300] }, /^unreachable: .*not millimetres/],
     ['move_to_cartesian_pose', { position: [1.2, 0, 0.3] }, /^unreachable: The arm cannot take/],
-    ['move_to_cartesian_pose', { position: [-0.49, -0.13, 0.34] }, /^unreachable: .*move_to_joint_pose/],
+    [
+      'move_to_cartesian_pose',
+      { position: [-0.49, -0.13, 0.34] },
+      /^unreachable: .*not along a straight line. Use move_to\./,
+    ],
     ['move_to_cartesian_pose', { position: [0.4, 0, -0.01] }, /^collision: The \w+ finger would hit the table/],
     ['move_to_named_pose', { name: 'constructor' }, /^not_found: .*home/],
     ['grasp', { force: 150 }, /^limit_exceeded: Give a force from 20 to 100 N/],
@@ -127,7 +131,10 @@ test('something fragile gets less force, and opening fingers are checked too', a
   expect(await act('grasp', { force: 40 })).toMatch(/^limit_exceeded: The yellow cup is fragile. .* 25 N/);
   expect((await act('grasp')).state.gripper).toMatchObject({ holding: true, force: 25 });
   command('placeObject', { name: 'red cup', position: [0.66, 0.32 - 0.078, 0] });
-  expect(await act('release')).toMatch(/^collision: The \w+ finger would hit the red cup/);
+  expect(await act('release', { width: 0.085 })).toMatch(/^collision: The \w+ finger would hit the red cup/);
+  const { gripper } = (await act('release')).state;
+  expect(gripper.holding).toBe(false);
+  expect(gripper.width).toBeLessThan(0.08);
   expect((await goTo([0.66, 0.32, 0.2])).status).toBe('succeeded');
 });
 

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { DOWN, HOME, openRig, otherArms, seeded } from './rig.ts';
 
@@ -95,7 +96,10 @@ test.for([{ name: 'five joints', settings: FIVE }, ...otherArms])(
   '$name: check_move finds joints for a pose that it gave, and takes the limits that it states',
   async ({ settings, lacking }, { skip }) => {
     skip(Boolean(lacking), lacking);
-    const { arm } = await rigWith({ ...settings, tcp: [0, 0, 0] }, { 'five.urdf': fiveJoints() });
+    // Some of these arms come without their meshes, and then every move is refused for that alone.
+    const text = settings === FIVE ? fiveJoints() : readFileSync(settings.urdf, 'utf8');
+    const files = { 'arm.urdf': text.replace(/<mesh\b[^>]*\/>/g, '<sphere radius="0.005"/>') };
+    const { arm } = await rigWith({ ...settings, urdf: 'arm.urdf', tcp: [0, 0, 0] }, files);
     const ranges = JSON.parse((await arm.readResource({ uri: 'status://arm/cell' })).contents[0].text).joints;
     const random = seeded(7);
     for (let i = 0; i < 20; i++) {

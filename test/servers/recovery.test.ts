@@ -9,41 +9,54 @@ async function rigged(settings?) {
   return rig;
 }
 
-test('the demo succeeds after a stop in each of its moves', async () => {
-  const { arm, camera, cell, station, command } = await rigged();
+test('the demo succeeds after a stop in each of its steps', async () => {
+  const { cell, station, command, connectBoth } = await rigged();
+  const { arm, camera } = await connectBoth();
   const seen = (await camera.listTools()).tools;
-  const stopped = new Set();
-  let [step, cut] = ['', false];
   const client = {
     listTools: async () => ({ tools: [...seen, ...(await arm.listTools()).tools] }),
-    readResource: (request) => arm.readResource(request),
-    async callTool(request) {
-      const result = await (seen.some(({ name }) => name === request.name) ? camera : arm).callTool(request);
-      if (result.structuredContent?.task_id && !stopped.has(step)) {
-        stopped.add(step);
-        cut = true;
-        await new Promise((done) => setTimeout(done, 20));
-        station.stop('the test');
-      }
-      return result;
-    },
+    callTool: (request) => (seen.some(({ name }) => name === request.name) ? camera : arm).callTool(request),
   };
-  do {
-    cut = false;
+  // The arm is stopped halfway through the step that counts `left` down to 0, by the simulation's own clock.
+  let [left, halfway] = [0, Number.POSITIVE_INFINITY];
+  const { driver, simulation } = cell;
+  const { onmeasure } = driver;
+  driver.onmeasure = () => {
+    onmeasure();
+    if (simulation.engine.data.time < halfway) return;
+    halfway = Number.POSITIVE_INFINITY;
+    station.stop('the test');
+  };
+  for (const method of ['follow', 'grip']) {
+    const perform = driver[method].bind(driver);
+    driver[method] = (what, ...more) => {
+      const { duration } = cell.running.plan.steps.find((step) => step === what || step.trajectory === what);
+      if (--left === 0) halfway = simulation.engine.data.time + duration / 2;
+      return perform(what, ...more);
+    };
+  }
+  const demo = async (stopAt) => {
+    left = stopAt;
     command('prepareDemo');
-    const said = await runDemo(client, (doing) => {
-      step = doing;
-    }).catch(({ message }) => message);
-    if (!cut) expect(said).toBe('The red cup is in the tray.');
-    else {
-      expect(said).not.toMatch(/_|tell the user/);
-      expect(() => command('prepareDemo')).toThrow('stopped');
-      await expect.poll(() => cell.driver.measure().moving).toBe(false);
-      station.reset('the test');
-      await expect.poll(() => cell.running).toBeUndefined();
+    return runDemo(client, () => {}).catch(({ message }) => message);
+  };
+
+  let step = 1;
+  for (; ; step++) {
+    const said = await demo(step);
+    if (left > 0) {
+      expect(said).toBe('The red cup is in the tray.');
+      break;
     }
-  } while (cut);
-  expect(stopped.size).toBeGreaterThan(8);
+    expect(said, `step ${step}`).toMatch(/stopped/i);
+    expect(said).not.toMatch(/_|tell the user/);
+    expect(() => command('prepareDemo')).toThrow('stopped');
+    await expect.poll(() => cell.driver.measure().moving).toBe(false);
+    station.reset('the test');
+    await expect.poll(() => cell.running).toBeUndefined();
+    expect(await demo(0), `after a stop in step ${step}`).toBe('The red cup is in the tray.');
+  }
+  expect(step).toBeGreaterThan(9);
 });
 
 test('an arm that presses on the table may be jogged away', async () => {

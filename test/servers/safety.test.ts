@@ -139,7 +139,7 @@ test('whatever is asked, approved, disturbed or stopped, only what was previewed
         for (const [i, { given, from }] of driven.filter(({ task }) => task === index + 1).entries()) {
           const { kind, trajectory, force } = plan.steps[i];
           ran++;
-          expect(given).toEqual(kind === 'move' ? [trajectory] : [plan.steps[i]]);
+          expect(given).toEqual(kind === 'move' ? [trajectory, plan.steps[i].touch?.force] : [plan.steps[i]]);
           if (kind === 'grip') expect(force).toBeLessThanOrEqual(100);
           else expectWithinLimits(cell.model.robot, trajectory);
           const planned = (plan.steps[i - 1]?.end ?? plan.start).joints;
