@@ -77,6 +77,8 @@ function spelled(value: unknown): string {
   if (Array.isArray(value) && value.every((item) => typeof item === 'number')) {
     return value.length > 1 ? value.join(', ') : `[${value}]`;
   }
+  const isWords = Array.isArray(value) && value.every((item) => typeof item === 'string');
+  if (isWords && JSON.stringify(value).length <= LINE) return JSON.stringify(value);
   const indented = JSON.stringify(value, null, 2);
   return indented.length > MOST_INDENTED ? JSON.stringify(value) : indented;
 }

@@ -95,7 +95,7 @@ const move = async (call, tool, input) => {
   return call(tool, input);
 };
 const finish = async (call, { task_id }) => {
-  while ((await call('get_task_status', { task_id })).status === 'running') await delay(2);
+  while ((await call('get_task_status', { task_id, wait: 45 })).status === 'running');
   return { task_id };
 };
 
@@ -107,7 +107,7 @@ await limit('Steps in a sequence, each of 4 minutes', 32, 33, /limit_exceeded.*3
   return { use: (call) => move(call, 'run_sequence', { steps }) };
 });
 await limit('Seconds of a move', 295, 305, /over 300 s/, (seconds) => ({
-  use: (call) => move(call, 'move_to_joint_pose', { joints: HOME.with(0, seconds * 0.562), speed: 0.005 }),
+  use: (call) => move(call, 'move_to_joint_pose', { joints: HOME.with(0, seconds * 0.508), speed: 0.005 }),
 }));
 await limit('States kept', 1000, 1001, /stale_state/, (count) => ({
   async use(call) {

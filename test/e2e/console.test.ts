@@ -33,7 +33,7 @@ test('the demo finds the cup wherever it stands, and puts it in the tray with on
   expect(operator.telemetry.objects[0].position[1]).toBeGreaterThan(0);
 }, 180_000);
 
-test('a task of four things has a line for each, on its card and in the terminal', async () => {
+test('a task of four things has a line for each, on its card and in the terminal, and a title tells of a touch', async () => {
   const lab = new Lab({ ...CELL, cell: { ...CELL.cell, scene: 'sorting' } });
   const page = await openConsole(lab, { reducedMotion: 'reduce' });
   const [client, terminal] = [await lab.client(), lab.terminal('approvals')];
@@ -65,6 +65,12 @@ test('a task of four things has a line for each, on its card and in the terminal
   await terminal.shows(gently);
   await button(card, 'Deny').click();
   expect(textOf(await asked)).toMatch(/^operator_denied/);
+
+  const touch = { tool: 'move_to_cartesian_pose', arguments: { position: [0.5, 0.1, 0.3], touch: [idOf('red cup')] } };
+  const touching = client.call('arm__run_sequence', { steps: [{ tool: 'grasp' }, touch] });
+  await see(title).toHaveText('A sequence of 2 steps that is meant to touch something');
+  await button(card, 'Deny').click();
+  await touching;
 });
 
 test('an open console shows the scene of an accepted edit that adds and removes objects', async () => {
