@@ -123,7 +123,7 @@ await limit('Tasks kept', 100, 101, /No task has that id/, (count) => ({
     await call('get_task_status', tasks[0]);
   },
 }));
-await limit('Previews kept', 256, 257, /stale_state/, (count) => ({
+await limit('Previews kept', 64, 65, /stale_state/, (count) => ({
   async use(call, _state, client) {
     // The first waits to be confirmed while the others are declined.
     const askMode = () => call('set_speed_mode', { mode: 'high' });
