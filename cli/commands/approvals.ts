@@ -9,6 +9,7 @@ import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Plan } from '../../servers/contract/console.ts';
 import { partsOf } from '../../servers/contract/parts.ts';
+import { sensingOf } from '../../servers/contract/sensing-words.ts';
 import { connectOperator, type GlobalOptions, requireTerminal, signIn } from '../operator.ts';
 import { fail, say } from '../output.ts';
 
@@ -98,13 +99,14 @@ function stepsOf(plan: Plan): string[] {
   return lines.map((line) => visible(line));
 }
 
-function figuresOf({ duration, peakSpeed, fastest, furthest, clearance, estimate }: Plan): string {
+function figuresOf(plan: Plan): string {
+  const { duration, peakSpeed, fastest, furthest, clearance, estimate } = plan;
   const gap =
     clearance && `The ${clearance.of} comes within ${Math.floor(clearance.distance * 1000)} mm of the ${clearance.to}.`;
   const pace = `It takes ${duration.toFixed(1)} s, at up to ${Math.round(peakSpeed * 1000)} mm/s${fastest ? ` (the ${fastest})` : ''}.`;
   const travel = furthest && `The ${furthest.part} travels ${Math.round(furthest.distance * 1000)} mm.`;
   const caveat = estimate && "The robot's controller picks the path, so these are estimates.";
-  return visible([pace, travel, gap, caveat].filter(Boolean).join(' '));
+  return visible([pace, travel, gap, caveat, sensingOf(plan, Date.now())].filter(Boolean).join(' '));
 }
 
 async function stopArm(paths: StatePaths): Promise<string> {

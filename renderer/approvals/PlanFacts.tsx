@@ -2,10 +2,11 @@ import { useMemo } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Plan } from '../../servers/contract/console.ts';
 import type { Joint } from '../../servers/contract/model.ts';
+import { sensingOf } from '../../servers/contract/sensing-words.ts';
 import { useHost } from '../host/stores.ts';
 import { seek } from '../scene/staging.ts';
 import { jointValue, millimetres } from '../ui/units.ts';
-import { Sensing } from './Sensing.tsx';
+import { useNow } from '../ui/useNow.ts';
 
 /** Of a joint's range. */
 const NEAR_LIMIT = 0.02;
@@ -19,6 +20,7 @@ function partsOf({ fastest, furthest }: Plan): string {
 
 export function Figures({ plan }: { plan: Plan }) {
   const { duration, peakSpeed, furthest, clearance, start } = plan;
+  const sensing = sensingOf(plan, useNow(1000));
   const held = useHost(({ model }) => model?.objects[start.holding ?? -1]?.name);
   return (
     <div>
@@ -53,7 +55,7 @@ export function Figures({ plan }: { plan: Plan }) {
           </>
         )}
       </p>
-      <Sensing plan={plan} />
+      {sensing && <p className="muted">{visible(sensing)}</p>}
     </div>
   );
 }
