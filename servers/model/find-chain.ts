@@ -1,7 +1,8 @@
 /** Which of a URDF's joints are the arm. */
 import type { UrdfFile, UrdfJoint } from './urdf-file.ts';
 
-const [FEWEST, MOST] = [4, 7];
+/** Eight are an arm of seven on a lift or a rail. */
+const [FEWEST, MOST] = [4, 8];
 /** A branch with fewer joints in a row is a finger, a head or a wheel, and not where the arm goes on. */
 const ARM_BRANCH = 3;
 
@@ -60,7 +61,7 @@ class Tree {
     };
     // A hand may bend its fingers together with a joint of its own.
     return rowsFrom([], 0)
-      .map((row) => row.filter(({ name }, i) => i < MOST || !/hand/i.test(name)))
+      .map((row) => row.filter(({ name }, i) => i < MOST - 1 || !/hand/i.test(name)))
       .filter((row) => row.length);
   }
 

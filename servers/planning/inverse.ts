@@ -21,7 +21,7 @@ const APPROACHES = 24;
 const STIFF_TURN = 1;
 const CREEP = 0.5;
 /** Square roots of primes: their multiples spread restarts evenly, and the same way each time. */
-const SPREAD = [2, 3, 5, 7, 11, 13, 17].map(Math.sqrt);
+const SPREAD = [2, 3, 5, 7, 11, 13, 17, 19].map(Math.sqrt);
 
 export function jointDistance(a: number[], b: number[]): number {
   let squared = 0;

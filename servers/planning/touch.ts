@@ -54,7 +54,7 @@ export function touch(handling: Handling, from: Situation, goal: Touch): Option 
 
   const path = moves.line(state, { ...goal, kind: 'pose' });
   const names = seen.map(({ label }) => `the ${label}`).join(' and ');
-  const how = `in a straight line, touching ${names}, and stop if it meets ${force} N`;
+  const how = `in a straight line, where it may touch ${names}, and stop if it meets ${force} N`;
   const planned = moves.follow(state, curveThrough(path), moves.paceOf({ speed }, occasion), how, touched);
   const { step } = planned;
   if (step.kind !== 'move') throw new Error('A move was planned as a grip.');

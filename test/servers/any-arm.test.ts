@@ -203,12 +203,15 @@ test('two arms are offered as candidates', async () => {
   expect(robot.joints[0].name).toBe('right_j1');
 });
 
-test('an arm on a torso and a rail is told which base to name', () => {
+test('an arm on a torso, a rail and a gantry is told which base to name', () => {
   const slide = (name, parent, child) =>
     `<link name="${parent}"/>${joint(name, 'prismatic', parent, child, '0 0 0', '<limit lower="0" upper="1"/>')}`;
-  const urdf = withParts(PLAIN, slide('lift', 'cart', 'base_link') + slide('rail', 'floor', 'cart'));
+  const urdf = withParts(
+    PLAIN,
+    slide('lift', 'cart', 'base_link') + slide('rail', 'track', 'cart') + slide('gantry', 'floor', 'track'),
+  );
   return expect(load({ 'arm.urdf': urdf.replaceAll('base_link', 'torso') })).rejects.toThrow(
-    /rides on rail, set cell.base_link to cart/,
+    /rides on gantry, set cell.base_link to track/,
   );
 });
 

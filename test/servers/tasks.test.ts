@@ -155,7 +155,7 @@ test('a move that may touch pushes a block along, but not into another thing or 
   await expect(planned(push([0.95, -0.05, 0.03]))).rejects.toThrow(/unreachable|over an edge/);
   await expect(planned(push([0.65, -0.05, 0.03], 90))).rejects.toThrow(/force from 1 to 80 N/);
   const plan = await planned(push([0.65, -0.05, 0.03]));
-  expect(plan.summary).toMatch(/touching the green block, and stop if it meets 20 N/);
+  expect(plan.summary).toMatch(/may touch the green block, and stop if it meets 20 N/);
   expect(await run(push([0.65, -0.05, 0.03]))).toMatchObject({ status: 'succeeded' });
   expect(placeOf(0)).toEqual(near(plan.steps[0].end.objects[0].position));
   expect(placeOf(0)[0]).toBeGreaterThan(0.67);
