@@ -67,8 +67,8 @@ export type PlanStep = {
       trajectory: Trajectory;
       /** How far the part that goes furthest travels. Older replays lack it. */
       travel?: number;
-      /** What the hand may touch, and the force at which it ends early. */
-      touch?: Touched & { force: number };
+      /** What the hand may touch, and any force at which it ends early. */
+      touch?: Touched & { force?: number };
     }
   | {
       kind: 'grip';

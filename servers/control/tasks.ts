@@ -53,7 +53,9 @@ export class Task {
         await (step.kind === 'move' ? driver.follow(step.trajectory, step.touch?.force) : driver.grip(step));
         if (!this.halted) checks.after(step, began);
         const isShort =
-          step.kind === 'move' && step.touch && jointDistance(driver.measure().joints, step.end.joints) > ARRIVED;
+          step.kind === 'move' &&
+          step.touch?.force &&
+          jointDistance(driver.measure().joints, step.end.joints) > ARRIVED;
         if (isShort && !this.halted) this.note = `It met ${step.touch?.force} N, and ended short of its target.`;
         secondsBefore += step.duration;
       }

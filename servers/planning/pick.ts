@@ -1,19 +1,20 @@
 /** Opens as far as needed, goes to an object, grips it and lifts it. */
 
-import { MathUtils, Vector3 } from 'three';
+import { MathUtils, Matrix4, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
-import { positionOf } from '../contract/frames.ts';
 import type { PickGoal } from '../contract/goals.ts';
-import type { Vec3 } from '../contract/model.ts';
+import type { Pose, Vec3 } from '../contract/model.ts';
 import { mm } from '../contract/numbers.ts';
 import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Sighting } from '../contract/sighting.ts';
 import { bodyAt } from '../model/scene.ts';
+import { curveThrough } from './curve.ts';
 import { FINGER_ROOM, type Grasp, graspsOf, narrowestSpan } from './grasps.ts';
 import { backedOff, type Handling, movedBy, notInScene, sightingOf, told } from './handling.ts';
 import { firstOf, type Option, type Planned, Setbacks, type Situation } from './planned.ts';
 import { requireMetres } from './reach.ts';
+import type { Pace } from './timing.ts';
 
 /** In metres, beside each finger: the usual, for a tight place, and for a jaw that slants. */
 const ROOMS = [0.01, FINGER_ROOM, 0.018];
@@ -23,6 +24,8 @@ const LIFT = 0.04;
 const NEAR = 0.02;
 /** Fingers that are wider than needed by less than this are left as they are. */
 const SAME_WIDTH = 0.002;
+/** Between a fixed jaw and the object, before the other jaw closes. */
+const JAW_GAP = 0.0003;
 
 const distanceOutside = ({ position, size }: Sighting, point: Vec3) =>
   new Vector3(...point).distanceTo(new Vector3(...position)) - Math.hypot(...size) / 2;
@@ -73,6 +76,15 @@ function requirePickable(handling: Handling, { state, sightings }: Situation, ob
   if (object.id && bodyAt(handling.scene.model, state, object) === undefined) throw notInScene(object);
 }
 
+/** Otherwise the moving jaw would shove the object across to the fixed one, and rock what it stands on. */
+function closeUp(handling: Handling, { step: { end } }: Planned, body: number, pace: Pace): Planned {
+  const against = handling.toolAt(end.joints).multiply(new Matrix4().makeTranslation(FINGER_ROOM - JAW_GAP, 0, 0));
+  const touch = { objects: [body] };
+  const planned = handling.moves.follow(end, curveThrough(handling.lineTo(end.joints, against)), pace, '', touch);
+  if (planned.step.kind === 'move') planned.step.touch = touch;
+  return told(planned, 'Bring the fixed jaw up to it');
+}
+
 /** From the start of the approach to the end of the lift. */
 function takeHold(
   handling: Handling,
@@ -82,7 +94,7 @@ function takeHold(
   goal: PickGoal,
   object: Sighting,
 ): Planned[] {
-  const { moves, scene, occasion } = handling;
+  const { moves, grips, scene, occasion } = handling;
   const pace = moves.paceOf(goal, occasion);
   const inward = handling.lineTo(joints, backedOff(grasp.frame, grasp.approach)).reverse();
   const start = movedTo(scene.model.robot, open, inward[0] as number[]);
@@ -93,13 +105,17 @@ function takeHold(
     `Reach ${grasp.fromAbove ? 'down' : 'across'} to the ${object.label}`,
     true,
   );
-  const grip = handling.grip(approach.step.end, { kind: 'grasp', force: goal.force });
+  const body = object.id ? bodyAt(scene.model, open, object) : undefined;
+  const reach =
+    grips.gripper.fixedJaw && body !== undefined ? [approach, closeUp(handling, approach, body, pace)] : [approach];
+  const { end } = (reach.at(-1) as Planned).step;
+  const grip = handling.grip(end, { kind: 'grasp', force: goal.force });
   const { holding } = grip.step.end;
-  if (holding === null || (object.id && holding !== bodyAt(scene.model, open, object)))
+  if (holding === null || (object.id && holding !== body))
     throw new Refusal('collision', `The fingers would not get hold of the ${object.label}.`);
   const height = MathUtils.clamp(LIFT * moves.chain.reach, NEAR, 0.06);
-  const upward = handling.lineTo(joints, movedBy(grasp.frame, new Vector3(0, 0, height)));
-  return [approach, grip, handling.along(grip.step.end, upward, pace, `Lift it ${mm(height)} mm`)];
+  const upward = handling.lineTo(end.joints, movedBy(handling.toolAt(end.joints), new Vector3(0, 0, height)));
+  return [...reach, grip, handling.along(grip.step.end, upward, pace, `Lift it ${mm(height)} mm`)];
 }
 
 /** Each way to pick the object up, the best first. It throws if there is none. */
@@ -142,7 +158,8 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
     if (!steps) continue;
     found = true;
     const { step } = steps.at(-1) as Planned;
-    const shift = positionOf(handling.toolAt(step.end.joints)).sub(positionOf(grasp.frame));
+    const placeIn = ({ objects }: Snapshot) => new Vector3(...(objects[step.end.holding as number] as Pose).position);
+    const shift = placeIn(step.end).sub(placeIn(state));
     const position = shift.add(new Vector3(...object.position)).toArray();
     if (object.id) step.moved = { id: object.id, position, yaw: object.yaw };
     const after = { state: step.end, sightings: from.sightings, heldId: object.id || undefined };

@@ -184,3 +184,16 @@ test('a press ends at its force, with no protective stop', async () => {
   expect([state.pose.position[2], state.force < 40]).toEqual([expect.closeTo(0.058, 3), true]);
   expect(await act('move_to_cartesian_pose', { position: [0.6, -0.05, 0.1] })).toMatchObject({ status: 'succeeded' });
 });
+
+const SO101 = { robot: 'so101' };
+const SMALL_CAMERA = { position: [0.6, 0, 0.35], look_at: [0.25, 0, 0.02] };
+const SMALL_BLOCK = thing('green block', 'block', [0.018, 0.018, 0.018], [0.2, 0, 0], { mass: 0.01 });
+const DONE = { status: 'succeeded' };
+
+test('a fixed jaw takes the top off a tower without shoving it sideways', async () => {
+  const base = thing('orange block', 'block', [0.016, 0.027, 0.018], [0.2, 0, 0], { mass: 0.01 });
+  const objects = [{ ...SMALL_BLOCK, position: [0.2, 0, 0.018] }, base];
+  const { act, placeOf } = await table({ camera: SMALL_CAMERA, objects }, SO101);
+  expect(await act('pick', { object: 'green-block' })).toMatchObject(DONE);
+  expect(Math.hypot(placeOf(0)[0] - 0.2, placeOf(0)[1])).toBeLessThan(0.0015);
+});
