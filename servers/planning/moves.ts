@@ -168,8 +168,15 @@ export class MovePlanner {
     if (planned instanceof Refusal) throw planned;
     const isDexterous = (joints: number[]) => inverse.dexterity(joints) >= 1.2 * MIN_DEXTERITY;
     if (!planned.warnings.includes(SINGULAR) || !isDexterous(start.joints) || !goals.some(isDexterous)) return planned;
+    // The nearest posture may lie across the singularity, where no route avoids it.
+    const thisSide = goals.filter((goal) => !this.nearSingularity([start.joints, goal]));
     const better = this.firstSound(
-      { ...request, goals: goals.filter(isDexterous), allows: isDexterous, attempts: 1 },
+      {
+        ...request,
+        goals: (thisSide.some(isDexterous) ? thisSide : goals).filter(isDexterous),
+        allows: isDexterous,
+        attempts: 1,
+      },
       manner,
     );
     return better instanceof Refusal || better.warnings.includes(SINGULAR) ? planned : better;

@@ -195,3 +195,10 @@ test('timing: some limit is nearly met all the way, none is passed, and a corner
     expect(durationOf({ points, step })).toBeLessThanOrEqual(stopping * 1.02);
   }
 });
+
+test('to reach behind itself the arm turns its base, and does not fold over through a singularity', async () => {
+  const { arm } = await rig({}, {});
+  const dry = await arm.call('check_move', { position: [-0.4, 0, 0.3], rpy: DOWN, route: true });
+  expect(dry).toMatchObject({ feasible: true, warnings: [] });
+  expect(Math.abs(dry.joints[0])).toBeGreaterThan(120);
+});
