@@ -10,7 +10,7 @@ import { rounded } from '../contract/numbers.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Sighting } from '../contract/sighting.ts';
 import type { Measurement } from '../drivers/driver.ts';
-import { bodyAt } from '../model/scene.ts';
+import { bodyAt, fixtureNamed } from '../model/scene.ts';
 import type { Detection } from '../vision/detect.ts';
 import { seesPast } from '../vision/points.ts';
 import { type Freshness, hasShifted, LOOK_AGAIN, type SceneStamp } from './freshness.ts';
@@ -129,6 +129,7 @@ export class Sightings {
   /** What the planner must know to meet these goals. Refuses if one names a sighting that is unknown or stale. */
   neededFor(goals: Goal[]): Pick<Conditions, 'sightings' | 'heldId'> {
     for (const goal of goals) {
+      if (goal.kind === 'place' && goal.on && fixtureNamed(this.senses.model(), goal.on)) continue;
       const ids =
         goal.kind === 'touch' ? goal.objects : [goal.kind === 'pick' && goal.object, goal.kind === 'place' && goal.on];
       for (const id of ids) if (id && id.toLowerCase() !== TABLE) this.get(id);

@@ -56,6 +56,10 @@ export function carriedOver(from: CellModel, now: Snapshot, to: CellModel): Snap
   };
 }
 
+/** The fixture, other than the table, that has a name in any case. */
+export const fixtureNamed = ({ fixtures }: CellModel, name: string) =>
+  fixtures.slice(1).find((fixture) => fixture.name.toLowerCase() === name.toLowerCase());
+
 /** The index of the scene's object that lies where one was seen. A fixed tray is not taken for what stands in it. */
 export function bodyAt(
   { fixtures }: CellModel,

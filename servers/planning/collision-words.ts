@@ -11,10 +11,24 @@ const ADVICE: Partial<Record<PartKind | NonNullable<Collision['manner']>, string
   deeper: 'It is already partly inside, and may go no deeper. Take the shortest way out first.',
   arriving: 'Pick a target that is clear of it, or another orientation.',
   pushing: 'Push it less far, or another way.',
+  object: `${GO_AROUND} To push it, give its id as touch to move_to_cartesian_pose.`,
   link: UNFOLD,
   finger: UNFOLD,
   table: 'Keep it higher, or pick another orientation. If only the way there is too low, use move_to.',
 };
+
+/** A refusal that is due to one thing, which has this name in the scene. */
+export class Obstruction extends Refusal {
+  constructor(
+    readonly obstacle: string,
+    fact: string,
+    advice?: string,
+  ) {
+    super('collision', fact, advice);
+  }
+}
+
+export const inTheWay = (name: string) => new Obstruction(name, `The ${name} is in the way.`);
 
 /** `subject` leads up to the name of the part. */
 export function refusalFor(
@@ -28,8 +42,8 @@ export function refusalFor(
       'Pick a target further inside it.',
     );
   const verb = other.kind === 'zone' ? 'enter' : 'hit';
-  return new Refusal(
-    'collision',
+  return new Obstruction(
+    other.name,
     `${subject} ${moving.name} would ${verb} the ${other.name}.`,
     ADVICE[manner ?? other.kind] ?? GO_AROUND,
   );

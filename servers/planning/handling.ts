@@ -1,13 +1,13 @@
 /** What picking and placing have in common: the objects as seen, and short straight moves. */
-import { Matrix4, type Vector3 } from 'three';
+import { MathUtils, Matrix4, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import type { Grip } from '../contract/goals.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Sighting } from '../contract/sighting.ts';
-import type { Scene } from '../model/scene.ts';
+import { bodyAt, type Scene } from '../model/scene.ts';
 import type { CollisionChecker } from './collision.ts';
-import { refusalFor } from './collision-words.ts';
+import { Obstruction, refusalFor } from './collision-words.ts';
 import { curveThrough } from './curve.ts';
 import type { GripPlanner } from './grip.ts';
 import { straightPath } from './line.ts';
@@ -19,6 +19,9 @@ import type { Pace } from './timing.ts';
 const CLOSING_IN_SPEED = 0.12;
 const POSTURES_TRIED = 4;
 const IK_ATTEMPTS = 10;
+/** The sine of a tilt that counts as none. */
+const PLUMB = 0.01;
+const AIMING_ROUNDS = 3;
 
 export function sightingOf({ sightings }: Situation, id: string): Sighting {
   const found = sightings.find((one) => one.id === id.toLowerCase());
@@ -57,6 +60,46 @@ export class Handling {
 
   toolAt(joints: number[]): Matrix4 {
     return this.moves.chain.forward(joints).clone();
+  }
+
+  /** The id of the loose object that a refusal is due to, which the caller could move. */
+  culpritOf(refusal: Refusal | undefined, { state, sightings }: Situation): string | undefined {
+    const { model } = this.scene;
+    if (!(refusal instanceof Obstruction)) return undefined;
+    return sightings.find((one) => model.objects[bodyAt(model, state, one) ?? -1]?.name === refusal.obstacle)?.id;
+  }
+
+  /** The index of the fixture that stands where something was seen. */
+  fixtureAt({ position, size }: Sighting): number | undefined {
+    return this.collisions.space.surroundings.find(
+      ({ kind, shape }) =>
+        kind === 'fixture' && positionOf(shape.frame).distanceTo(new Vector3(...position)) < Math.hypot(...size) / 2,
+    )?.index;
+  }
+
+  /** Whether the arm can slant its tool only within its own plane, which turns with its first joint. */
+  get isPlanar(): boolean {
+    return this.moves.chain.joints.length < 6;
+  }
+
+  /**
+   * The turn about the vertical, in degrees, at which a planar arm can take the frame that `frameAt` gives.
+   * There is none if the frame points straight down, or is out of reach.
+   */
+  turnIntoPlane(frameAt: (turn: number) => Matrix4): number | undefined {
+    const leanOf = (frame: Matrix4) => new Vector3().setFromMatrixColumn(frame, 2).setZ(0);
+    const headingOf = ({ x, y }: Vector3) => MathUtils.radToDeg(Math.atan2(y, x));
+    const unturned = frameAt(0);
+    if (leanOf(unturned).length() < PLUMB) return undefined;
+    let turn = headingOf(positionOf(unturned)) - headingOf(leanOf(unturned));
+    let joints: number[] | undefined = this.scene.model.poses.home;
+    // The first joint and the tool's point lie off the plane through the base, so the arm is asked where it would point.
+    for (let round = 0; round < AIMING_ROUNDS; round++) {
+      joints = this.moves.inverse.follow(frameAt(turn), joints);
+      if (!joints) return undefined;
+      turn = headingOf(leanOf(this.toolAt(joints))) - headingOf(leanOf(unturned));
+    }
+    return turn;
   }
 
   /** The postures that put the tool at `frame`, clear of everything. */

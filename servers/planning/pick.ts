@@ -24,6 +24,8 @@ const LIFT = 0.04;
 const NEAR = 0.02;
 /** Fingers that are wider than needed by less than this are left as they are. */
 const SAME_WIDTH = 0.002;
+/** More grasps that differ only in heading would keep a place that needs another slant waiting. */
+const MOST_OF_A_STYLE = 2;
 /** Between a fixed jaw and the object, before the other jaw closes. */
 const JAW_GAP = 0.0003;
 
@@ -73,7 +75,9 @@ function requirePickable(handling: Handling, { state, sightings }: Situation, ob
   );
   if (rider)
     throw new Refusal('collision', `The ${rider.label} stands on the ${object.label}.`, `Move ${rider.id} first.`);
-  if (object.id && bodyAt(handling.scene.model, state, object) === undefined) throw notInScene(object);
+  if (!object.id || bodyAt(handling.scene.model, state, object) !== undefined) return;
+  if (handling.fixtureAt(object) === undefined) throw notInScene(object);
+  throw new Refusal('limit_exceeded', `The ${object.label} is fixed in place.`, 'Leave it.');
 }
 
 /** Otherwise the moving jaw would shove the object across to the fixed one, and rock what it stands on. */
@@ -102,7 +106,7 @@ function takeHold(
     start,
     inward,
     pace,
-    `Reach ${grasp.fromAbove ? 'down' : 'across'} to the ${object.label}`,
+    `Reach ${grasp.tilt < Math.PI / 4 ? 'down' : 'across'} to the ${object.label}`,
     true,
   );
   const body = object.id ? bodyAt(scene.model, open, object) : undefined;
@@ -126,7 +130,7 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
   requirePickable(handling, from, object);
   const pace = moves.paceOf(goal, occasion);
   const setbacks = new Setbacks();
-  let found = false;
+  const offered: string[] = [];
 
   const goTo = (approach: Planned, width: number): Planned[] => {
     const target = approach.step.kind === 'move' ? approach.step.trajectory.points.slice(0, 1) : [];
@@ -142,13 +146,17 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
     return [way, set(way.step.end)];
   };
 
-  for (const grasp of graspsOf(object, grips.gripper, handling.toolAt(state.joints))) {
+  const aim = handling.isPlanar ? handling.turnIntoPlane.bind(handling) : undefined;
+  for (const grasp of graspsOf(object, grips.gripper, handling.toolAt(state.joints), aim)) {
     if (!occasion.goesOn()) break;
+    if (offered.filter((style) => style === grasp.style).length >= MOST_OF_A_STYLE) continue;
     const widths = handling
       .widthsAround(grasp.width, ROOMS)
       .map((width) => (Math.abs(width - state.width) < SAME_WIDTH ? state.width : width));
     const steps = firstOf(widths, (width) => {
       const open = { ...state, width };
+      // The table rules out most slants on anything low, and is never the reason to give.
+      if (grasp.tilt && handling.collisions.handAt(open, grasp.frame)?.pair.other.kind === 'table') return undefined;
       const postures = setbacks.attempt(1, () => handling.postures(open, grasp.frame));
       return firstOf(postures ?? [], (joints) => {
         const hold = setbacks.attempt(2, () => takeHold(handling, open, joints, grasp, goal, object));
@@ -156,7 +164,7 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
       });
     });
     if (!steps) continue;
-    found = true;
+    offered.push(grasp.style);
     const { step } = steps.at(-1) as Planned;
     const placeIn = ({ objects }: Snapshot) => new Vector3(...(objects[step.end.holding as number] as Pose).position);
     const shift = placeIn(step.end).sub(placeIn(state));
@@ -169,12 +177,17 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
       after,
     };
   }
-  if (found) return;
+  if (offered.length) return;
   const {
     code = 'unreachable',
     fact = occasion.goesOn() ? 'It is too wide for the fingers to get around.' : 'The search ran out of time.',
   } = setbacks.refusal ?? {};
+  const culprit = handling.culpritOf(setbacks.refusal, from);
   const advice =
-    code === 'limit_exceeded' ? setbacks.refusal?.advice : 'Move what is in the way first, or ask the user to move it.';
+    code === 'limit_exceeded'
+      ? setbacks.refusal?.advice
+      : culprit && culprit !== object.id
+        ? `Move ${culprit} first.`
+        : `Ask the user to move it ${code === 'unreachable' ? 'within reach' : 'into the open'}.`;
   throw new Refusal(code, `No way was found to pick up the ${object.label}. ${fact}`, advice);
 }

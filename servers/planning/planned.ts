@@ -49,6 +49,11 @@ export class Setbacks {
     }
   }
 
+  /** The furthest stage at which a way failed. */
+  get stage(): number {
+    return Math.ceil(this.furthest?.rank ?? 0);
+  }
+
   get refusal(): Refusal | undefined {
     return this.furthest?.refusal;
   }

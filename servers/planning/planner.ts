@@ -18,7 +18,7 @@ import { touch } from './touch.ts';
 /** How long the searches may go on: for a move, so that a refusal comes within two seconds, and for a pick with its place. */
 const SEARCH_MS = { move: 1500, handling: 5000 };
 /** How many grasps are tried for one place. */
-const MAX_GRASPS = 8;
+const MAX_GRASPS = 20;
 const MAX_IN_TITLE = 4;
 
 /** A pick is planned together with the goals up to its place, so that its grasp suits them. */
@@ -148,7 +148,10 @@ export class Planner {
     if (goal.kind === 'touch') return yield touch(handling, from, goal);
     if (goal.kind === 'place') {
       const more = goals.slice(index + 1).filter((later) => later.kind === 'place' && later.on === goal.on).length;
-      return yield place(handling, from, goal, more);
+      return yield place(handling, from, goal, {
+        more,
+        regrasps: goals.slice(0, index).some(({ kind }) => kind === 'pick'),
+      });
     }
     const planned = isGrip(goal)
       ? handling.grip(from.state, goal)

@@ -6,7 +6,7 @@ import type { Sighting } from '../contract/sighting.ts';
 const WALL = 0.009;
 const GAP = { least: 0.005, ample: 0.025 };
 const GRID = 4;
-const RINGS = 6;
+const RINGS = 12;
 const ORIGIN = new Vector2();
 
 export type Footprint = Pick<Sighting, 'size' | 'yaw' | 'round'>;
@@ -38,14 +38,19 @@ function gapTo(own: Footprint, at: Vector2, other: Sighting): number {
   return Math.max(...gaps);
 }
 
-/** The turns that give `yaw` if one is asked for, or else line a box up with its support. `easy` is the least work for the arm. */
+/**
+ * The turns that give `yaw` if one is asked for, or else line a box up with its support, or else leave a box as it lies.
+ * `easy` is the least work for the arm.
+ */
 export function turnsOf(held: Footprint, easy: number, yaw: number | undefined, support?: Sighting): number[] {
   const isSquare = Math.abs(held.size[0] - held.size[1]) < GAP.least;
   const aim = yaw ?? (held.round || !support || support.round ? undefined : support.yaw);
   const stride = aim === undefined ? 45 : yaw === undefined || isSquare ? 90 : 180;
-  const first = aim === undefined ? easy : aim - held.yaw;
+  const best = aim === undefined && !held.round ? 0 : easy;
+  const first = aim === undefined ? best : aim - held.yaw;
+  const costOf = (turn: number) => Math.abs(wrapped(turn - best)) + (best === easy || turn % 90 === 0 ? 0 : 180);
   return Array.from({ length: 360 / stride }, (_, i) => wrapped(first + i * stride)).sort(
-    (a, b) => Math.abs(wrapped(a - easy)) - Math.abs(wrapped(b - easy)),
+    (a, b) => costOf(a) - costOf(b),
   );
 }
 

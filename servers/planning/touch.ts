@@ -27,15 +27,7 @@ export function touch(handling: Handling, from: Situation, goal: Touch): Option 
     throw new Refusal('limit_exceeded', 'This arm measures no force, so it may not touch things.', 'Leave out touch.');
   const seen = goal.objects.map((id) => sightingOf(from, id));
   const loose = seen.map((one) => bodyAt(model, state, one));
-  const fixed = seen.map(({ position }, i) =>
-    loose[i] === undefined
-      ? collisions.space.surroundings.find(
-          ({ kind, shape }) =>
-            kind === 'fixture' &&
-            positionOf(shape.frame).distanceTo(new Vector3(...position)) < Math.hypot(...(seen[i]?.size ?? [])) / 2,
-        )?.index
-      : undefined,
-  );
+  const fixed = seen.map((one, i) => (loose[i] === undefined ? handling.fixtureAt(one) : undefined));
   for (const [i, one] of seen.entries()) if (loose[i] === undefined && fixed[i] === undefined) throw notInScene(one);
   const touched = { objects: loose.flatMap((index) => index ?? []), fixtures: fixed.flatMap((index) => index ?? []) };
 

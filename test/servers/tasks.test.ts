@@ -197,3 +197,82 @@ test('a fixed jaw takes the top off a tower without shoving it sideways', async 
   expect(await act('pick', { object: 'green-block' })).toMatchObject(DONE);
   expect(Math.hypot(placeOf(0)[0] - 0.2, placeOf(0)[1])).toBeLessThan(0.0015);
 });
+
+const uprightness = ({ quaternion: [x, y] }) => 1 - 2 * (x * x + y * y);
+
+test.for([
+  ['a block', { ...BLOCK, size: [0.06, 0.03, 0.04] }, 'green-block'],
+  ['a cup', CUP, 'red-cup'],
+])('%s that a move has tipped is set down as it stood', async ([, thing, object]) => {
+  const { act, cell } = await table({ objects: [thing] });
+  await act('pick', { object });
+  expect(await act('move_to', { position: [0.5, 0, 0.3], rpy: [125, 0, -90], upright: false })).toMatchObject(DONE);
+  expect(await act('place', { on: 'table' })).toMatchObject(DONE);
+  const [pose] = cell.measure().objects;
+  expect([pose.position[2], uprightness(pose)]).toEqual(near([0, 1], 3));
+});
+
+test('a box keeps its heading unless it is given one, and a position in the air means what is under it', async () => {
+  const { act, cell } = await table({ objects: [{ ...BLOCK, size: [0.06, 0.03, 0.04] }] });
+  await act('pick', { object: 'green-block' });
+  expect(await act('place', { position: [0.5, -0.4, 0.8] })).toMatchObject(DONE);
+  const [{ position, quaternion }] = cell.measure().objects;
+  expect([position, quaternion[2]]).toEqual([near([0.5, -0.4, 0]), expect.closeTo(0, 2)]);
+});
+
+test('a fixture is named as a place, and a shelf with another above it gets a grasp from the side', async () => {
+  const board = (name, z) => ({ name, box: [0.3, 0.2, 0.02], position: [0.45, 0.5, z] });
+  const { act, run, placeOf } = await table({
+    objects: [CUP],
+    obstacles: [board('shelf', 0.15), board('top shelf', 0.37)],
+  });
+  await act('pick', { object: 'red-cup' });
+  expect(await act('place', { on: 'shelf' })).toMatch(/hit the top shelf.*pick and this place in one run_sequence/);
+  await act('place', { on: 'table' });
+  expect(await run({ kind: 'pick', object: 'red-cup' }, { kind: 'place', on: 'Shelf' })).toMatchObject(DONE);
+  expect(placeOf(0)[2]).toBeCloseTo(0.16, 3);
+});
+
+test('from the middle of a wide fixture, the table is found beyond it', async () => {
+  const { act, placeOf } = await table({
+    objects: [{ ...BLOCK, position: [0.55, 0, 0.05] }],
+    obstacles: [{ name: 'bench', box: [0.5, 0.5, 0.05], position: [0.55, 0, 0.025] }],
+  });
+  await act('pick', { object: 'green-block' });
+  expect(await act('place', { on: 'table' })).toMatchObject(DONE);
+  expect(placeOf(0)[2]).toBeCloseTo(0, 3);
+});
+
+test('five joints take what is too far to take from above at a slant, and set it down elsewhere', async () => {
+  const block = { ...SMALL_BLOCK, size: [0.02, 0.02, 0.03], position: [0.36, 0.1, 0], yaw: 15 };
+  const camera = { position: [0.8, 0, 0.4], look_at: [0.3, 0, 0.02] };
+  const { run, placeOf, cell } = await table({ camera, objects: [block] }, SO101);
+  const to = [0.33, -0.15, 0];
+  expect(await run({ kind: 'pick', object: 'green-block' }, { kind: 'place', position: to })).toMatchObject(DONE);
+  expect([placeOf(0), uprightness(cell.measure().objects[0])]).toEqual([near(to), expect.closeTo(1, 3)]);
+});
+
+test('a refusal gives the id of what to move, whatever the scene calls it, and no advice that cannot help', async () => {
+  const at = (name, color, position, more?) => ({ ...BLOCK, name, color, position, ...more });
+  const { act } = await table({
+    camera: { position: [1.3, 0, 1.1], look_at: [0.6, 0, 0], fov: 50 },
+    table: { center: [0.5, 0], size: [1.6, 1.2] },
+    objects: [
+      at('a', 'green', [0.55, 0, 0]),
+      at('b', 'blue', [0.55, 0.048, 0]),
+      at('c', 'yellow', [0.598, 0, 0]),
+      at('bolted', 'purple', [0.6, -0.2, 0], { mass: undefined }),
+      at('far', 'orange', [1.08, 0.2, 0]),
+      { ...CUP, name: 'mug' },
+    ],
+  });
+  expect(await act('pick', { object: 'green-block' })).toMatch(/Move (blue|yellow)-block first\.$/);
+  expect(await act('pick', { object: 'purple-block' })).toMatch(/is fixed in place/);
+  expect(await act('pick', { object: 'orange-block' })).toMatch(/^unreachable: .*within reach\.$/);
+  expect(await act('run_sequence', { steps: [{ tool: 'pick', arguments: { id: 'red-cup' } }] })).toMatch(
+    /pick takes object, position, force, speed, and not id/,
+  );
+  await act('pick', { object: 'blue-block' });
+  expect(await act('place', { position: CUP.position })).toMatch(/The mug is in the way\. .*move red-cup first\.$/);
+  expect(await act('place', { position: [0.55, 0.18, 0.12] })).toMatch(/Nothing can be put in or on the mug/);
+});

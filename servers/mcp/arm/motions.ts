@@ -80,7 +80,7 @@ export function motionsOf({ limits, poses }: CellSettings) {
     place: motion(
       'Carries what is held to a clear spot, sets it down and lets go. Give on, or a position.',
       {
-        on: z.string().optional().describe('An id from look, or "table".'),
+        on: z.string().optional().describe('An id from look, "table", or a fixture\'s name.'),
         position: position.optional(),
         yaw: z.number().optional().describe("The object's, in degrees."),
         speed,

@@ -123,7 +123,17 @@ export function armTools(station: Station, visit: Visit): Record<string, DeviceT
     });
 
   const stepKinds = Object.entries(motions).map(([name, { shape }]) =>
-    z.strictObject({ tool: z.literal(name), arguments: z.strictObject(shape).prefault({}) }),
+    z.strictObject({
+      tool: z.literal(name),
+      arguments: z
+        .strictObject(shape, {
+          error: (issue) =>
+            issue.code === 'unrecognized_keys'
+              ? `${name} takes ${Object.keys(shape).join(', ')}, and not ${issue.keys.join(', ')}.`
+              : undefined,
+        })
+        .prefault({}),
+    }),
   );
 
   const motionNames = Object.keys(motions);
