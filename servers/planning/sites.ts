@@ -8,7 +8,7 @@ import { Refusal } from '../contract/refusal.ts';
 import { poseForUser } from '../contract/rotation.ts';
 import type { Sighting } from '../contract/sighting.ts';
 import { boundsOf } from '../model/bounds.ts';
-import { fixtureNamed } from '../model/scene.ts';
+import { bodyAt, fixtureNamed } from '../model/scene.ts';
 import type { Cargo } from './cargo.ts';
 import { inTheWay } from './collision-words.ts';
 import { type Handling, notInScene, sightingOf } from './handling.ts';
@@ -62,7 +62,13 @@ export function siteOf(handling: Handling, from: Situation, goal: PlaceGoal, car
   const below = new Vector2(cargo.middle.x, cargo.middle.y);
   const turnsTo = ([x, y]: number[], support?: Sighting) =>
     turnsOf(cargo, MathUtils.radToDeg(new Vector2(x, y).angle() - below.angle()), goal.yaw, support);
-  const others = from.sightings.filter(({ id }) => id !== from.heldId && id !== on);
+  const fixture = fixtureNamed(model, on);
+  // The camera may have seen the fixture too, as it does a fixed tray.
+  const isFixture = (one: Sighting) =>
+    fixture &&
+    bodyAt(model, from.state, one) === undefined &&
+    model.fixtures[handling.fixtureAt(one) ?? -1] === fixture;
+  const others = from.sightings.filter((one) => one.id !== from.heldId && one.id !== on && !isFixture(one));
   /** Those that stand between two heights, or are in the way of something that does. */
   const othersBetween = (low: number, high: number) =>
     others.filter(({ top, size }) => top > low + SEEN_WITHIN && top - size[2] < high + cargo.size[2]);
@@ -89,7 +95,6 @@ export function siteOf(handling: Handling, from: Situation, goal: PlaceGoal, car
   }
   if (on === from.heldId) throw new Refusal('limit_exceeded', 'It cannot be put on itself.');
 
-  const fixture = from.sightings.some(({ id }) => id === on) ? undefined : fixtureNamed(model, on);
   const support = fixture ? outlineOf(handling, fixture) : sightingOf(from, on);
   if (support.hollow && support.round) throw notOnCup(support.label);
   const turns = turnsTo(support.position, support);

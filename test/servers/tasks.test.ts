@@ -233,6 +233,13 @@ test('a fixture is named as a place, and a shelf with another above it gets a gr
   expect(placeOf(0)[2]).toBeCloseTo(0.16, 3);
 });
 
+test('a hollow fixture takes things inside it, also where the camera sees it', async () => {
+  const { planned } = await table({ objects: [BLOCK, TRAY] });
+  const plan = await planned({ kind: 'pick', object: 'green-block' }, { kind: 'place', on: 'blue tray' });
+  expect(plan.title).toBe('Put the green block in the blue tray');
+  expect(plan.steps.at(-1).end.objects[0].position).toEqual(near([0.5, -0.26, 0.004]));
+});
+
 test('from the middle of a wide fixture, the table is found beyond it', async () => {
   const { act, placeOf } = await table({
     objects: [{ ...BLOCK, position: [0.55, 0, 0.05] }],
