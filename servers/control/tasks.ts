@@ -66,7 +66,9 @@ export class Task {
         } else await driver.grip(step);
         if (!this.halted) checks.after(step, began);
         const isShort =
-          step.kind === 'move' && step.touch && jointDistance(driver.measure().joints, step.end.joints) > ARRIVED;
+          step.kind === 'move' &&
+          step.touch?.force &&
+          jointDistance(driver.measure().joints, step.end.joints) > ARRIVED;
         if (isShort && !this.halted) this.note = `It met ${step.touch?.force} N, and ended short of its target.`;
         secondsBefore += step.duration;
       }

@@ -1,19 +1,20 @@
 /** Opens as far as needed, goes to an object, grips it and lifts it. */
 
-import { MathUtils, Vector3 } from 'three';
+import { MathUtils, Matrix4, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
-import { positionOf } from '../contract/frames.ts';
 import type { PickGoal } from '../contract/goals.ts';
-import type { Vec3 } from '../contract/model.ts';
+import type { Pose, Vec3 } from '../contract/model.ts';
 import { mm } from '../contract/numbers.ts';
 import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Sighting } from '../contract/sighting.ts';
 import { bodyAt } from '../model/scene.ts';
+import { curveThrough } from './curve.ts';
 import { FINGER_ROOM, type Grasp, graspsOf, narrowestSpan } from './grasps.ts';
 import { backedOff, type Handling, movedBy, notInScene, sightingOf, told } from './handling.ts';
 import { firstOf, type Option, type Planned, Setbacks, type Situation } from './planned.ts';
 import { requireMetres } from './reach.ts';
+import type { Pace } from './timing.ts';
 
 /** In metres, beside each finger: the usual, for a tight place, and for a jaw that slants. */
 const ROOMS = [0.01, FINGER_ROOM, 0.018];
@@ -23,6 +24,10 @@ const LIFT = 0.04;
 const NEAR = 0.02;
 /** Fingers that are wider than needed by less than this are left as they are. */
 const SAME_WIDTH = 0.002;
+/** More grasps that differ only in heading would keep a place that needs another slant waiting. */
+const MOST_OF_A_STYLE = 2;
+/** Between a fixed jaw and the object, before the other jaw closes. */
+const JAW_GAP = 0.0003;
 
 const distanceOutside = ({ position, size }: Sighting, point: Vec3) =>
   new Vector3(...point).distanceTo(new Vector3(...position)) - Math.hypot(...size) / 2;
@@ -70,7 +75,18 @@ function requirePickable(handling: Handling, { state, sightings }: Situation, ob
   );
   if (rider)
     throw new Refusal('collision', `The ${rider.label} stands on the ${object.label}.`, `Move ${rider.id} first.`);
-  if (object.id && bodyAt(handling.scene.model, state, object) === undefined) throw notInScene(object);
+  if (!object.id || bodyAt(handling.scene.model, state, object) !== undefined) return;
+  if (handling.fixtureAt(object) === undefined) throw notInScene(object);
+  throw new Refusal('limit_exceeded', `The ${object.label} is fixed in place.`, 'Leave it.');
+}
+
+/** Otherwise the moving jaw would shove the object across to the fixed one, and rock what it stands on. */
+function closeUp(handling: Handling, { step: { end } }: Planned, body: number, pace: Pace): Planned {
+  const against = handling.toolAt(end.joints).multiply(new Matrix4().makeTranslation(FINGER_ROOM - JAW_GAP, 0, 0));
+  const touch = { objects: [body] };
+  const planned = handling.moves.follow(end, curveThrough(handling.lineTo(end.joints, against)), pace, '', touch);
+  if (planned.step.kind === 'move') planned.step.touch = touch;
+  return told(planned, 'Bring the fixed jaw up to it');
 }
 
 /** From the start of the approach to the end of the lift. */
@@ -82,7 +98,7 @@ function takeHold(
   goal: PickGoal,
   object: Sighting,
 ): Planned[] {
-  const { moves, scene, occasion } = handling;
+  const { moves, grips, scene, occasion } = handling;
   const pace = moves.paceOf(goal, occasion);
   const inward = handling.lineTo(joints, backedOff(grasp.frame, grasp.approach)).reverse();
   const start = movedTo(scene.model.robot, open, inward[0] as number[]);
@@ -90,16 +106,20 @@ function takeHold(
     start,
     inward,
     pace,
-    `Reach ${grasp.fromAbove ? 'down' : 'across'} to the ${object.label}`,
+    `Reach ${grasp.tilt < Math.PI / 4 ? 'down' : 'across'} to the ${object.label}`,
     true,
   );
-  const grip = handling.grip(approach.step.end, { kind: 'grasp', force: goal.force });
+  const body = object.id ? bodyAt(scene.model, open, object) : undefined;
+  const reach =
+    grips.gripper.fixedJaw && body !== undefined ? [approach, closeUp(handling, approach, body, pace)] : [approach];
+  const { end } = (reach.at(-1) as Planned).step;
+  const grip = handling.grip(end, { kind: 'grasp', force: goal.force });
   const { holding } = grip.step.end;
-  if (holding === null || (object.id && holding !== bodyAt(scene.model, open, object)))
+  if (holding === null || (object.id && holding !== body))
     throw new Refusal('collision', `The fingers would not get hold of the ${object.label}.`);
   const height = MathUtils.clamp(LIFT * moves.chain.reach, NEAR, 0.06);
-  const upward = handling.lineTo(joints, movedBy(grasp.frame, new Vector3(0, 0, height)));
-  return [approach, grip, handling.along(grip.step.end, upward, pace, `Lift it ${mm(height)} mm`)];
+  const upward = handling.lineTo(end.joints, movedBy(handling.toolAt(end.joints), new Vector3(0, 0, height)));
+  return [...reach, grip, handling.along(grip.step.end, upward, pace, `Lift it ${mm(height)} mm`)];
 }
 
 /** Each way to pick the object up, the best first. It throws if there is none. */
@@ -110,7 +130,7 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
   requirePickable(handling, from, object);
   const pace = moves.paceOf(goal, occasion);
   const setbacks = new Setbacks();
-  let found = false;
+  const offered: string[] = [];
 
   const goTo = (approach: Planned, width: number): Planned[] => {
     const target = approach.step.kind === 'move' ? approach.step.trajectory.points.slice(0, 1) : [];
@@ -126,13 +146,17 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
     return [way, set(way.step.end)];
   };
 
-  for (const grasp of graspsOf(object, grips.gripper, handling.toolAt(state.joints))) {
+  const aim = handling.isPlanar ? handling.turnIntoPlane.bind(handling) : undefined;
+  for (const grasp of graspsOf(object, grips.gripper, handling.toolAt(state.joints), aim)) {
     if (!occasion.goesOn()) break;
+    if (offered.filter((style) => style === grasp.style).length >= MOST_OF_A_STYLE) continue;
     const widths = handling
       .widthsAround(grasp.width, ROOMS)
       .map((width) => (Math.abs(width - state.width) < SAME_WIDTH ? state.width : width));
     const steps = firstOf(widths, (width) => {
       const open = { ...state, width };
+      // The table rules out most slants on anything low, and is never the reason to give.
+      if (grasp.tilt && handling.collisions.handAt(open, grasp.frame)?.pair.other.kind === 'table') return undefined;
       const postures = setbacks.attempt(1, () => handling.postures(open, grasp.frame));
       return firstOf(postures ?? [], (joints) => {
         const hold = setbacks.attempt(2, () => takeHold(handling, open, joints, grasp, goal, object));
@@ -140,9 +164,10 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
       });
     });
     if (!steps) continue;
-    found = true;
+    offered.push(grasp.style);
     const { step } = steps.at(-1) as Planned;
-    const shift = positionOf(handling.toolAt(step.end.joints)).sub(positionOf(grasp.frame));
+    const placeIn = ({ objects }: Snapshot) => new Vector3(...(objects[step.end.holding as number] as Pose).position);
+    const shift = placeIn(step.end).sub(placeIn(state));
     const position = shift.add(new Vector3(...object.position)).toArray();
     if (object.id) step.moved = { id: object.id, position, yaw: object.yaw };
     const after = { state: step.end, sightings: from.sightings, heldId: object.id || undefined };
@@ -152,12 +177,17 @@ export function* picks(handling: Handling, from: Situation, goal: PickGoal): Gen
       after,
     };
   }
-  if (found) return;
+  if (offered.length) return;
   const {
     code = 'unreachable',
     fact = occasion.goesOn() ? 'It is too wide for the fingers to get around.' : 'The search ran out of time.',
   } = setbacks.refusal ?? {};
+  const culprit = handling.culpritOf(setbacks.refusal, from);
   const advice =
-    code === 'limit_exceeded' ? setbacks.refusal?.advice : 'Move what is in the way first, or ask the user to move it.';
+    code === 'limit_exceeded'
+      ? setbacks.refusal?.advice
+      : culprit && culprit !== object.id
+        ? `Move ${culprit} first.`
+        : `Ask the user to move it ${code === 'unreachable' ? 'within reach' : 'into the open'}.`;
   throw new Refusal(code, `No way was found to pick up the ${object.label}. ${fact}`, advice);
 }

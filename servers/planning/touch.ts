@@ -27,15 +27,7 @@ export function touch(handling: Handling, from: Situation, goal: Touch): Option 
     throw new Refusal('limit_exceeded', 'This arm measures no force, so it may not touch things.', 'Leave out touch.');
   const seen = goal.objects.map((id) => sightingOf(from, id));
   const loose = seen.map((one) => bodyAt(model, state, one));
-  const fixed = seen.map(({ position }, i) =>
-    loose[i] === undefined
-      ? collisions.space.surroundings.find(
-          ({ kind, shape }) =>
-            kind === 'fixture' &&
-            positionOf(shape.frame).distanceTo(new Vector3(...position)) < Math.hypot(...(seen[i]?.size ?? [])) / 2,
-        )?.index
-      : undefined,
-  );
+  const fixed = seen.map((one, i) => (loose[i] === undefined ? handling.fixtureAt(one) : undefined));
   for (const [i, one] of seen.entries()) if (loose[i] === undefined && fixed[i] === undefined) throw notInScene(one);
   const touched = { objects: loose.flatMap((index) => index ?? []), fixtures: fixed.flatMap((index) => index ?? []) };
 
@@ -54,7 +46,7 @@ export function touch(handling: Handling, from: Situation, goal: Touch): Option 
 
   const path = moves.line(state, { ...goal, kind: 'pose' });
   const names = seen.map(({ label }) => `the ${label}`).join(' and ');
-  const how = `in a straight line, touching ${names}, and stop if it meets ${force} N`;
+  const how = `in a straight line, where it may touch ${names}, and stop if it meets ${force} N`;
   const planned = moves.follow(state, curveThrough(path), moves.paceOf({ speed }, occasion), how, touched);
   const { step } = planned;
   if (step.kind !== 'move') throw new Error('A move was planned as a grip.');
