@@ -106,6 +106,8 @@ export interface SceneBody extends Body {
   fragile?: boolean;
   /** Whether it is carried level, as a cup is. */
   spills?: boolean;
+  /** Whether it is one of the scene file's obstacles, which the camera does not list as objects. */
+  obstacle?: boolean;
 }
 
 export interface CameraModel {

@@ -16,4 +16,6 @@ export interface Sighting {
   round: boolean;
   /** Whether it is open at the top, as a cup or a tray is. */
   hollow: boolean;
+  /** What it stands on or in: `table`, or an id. Missing if it is held, or that was not seen. */
+  on?: string;
 }

@@ -59,7 +59,7 @@ function contains({ position, size, yaw }: Pick<Sighting, 'position' | 'size' | 
   return local.toArray().every((offset, axis) => Math.abs(offset) <= (size[axis] as number) / 2 + SLACK);
 }
 
-type Piece = Omit<Detection, 'pixel'>;
+type Piece = Omit<Detection, 'pixel' | 'on'>;
 
 /** A part of a tray reaches its rim. Anything else there is something that stands in it. */
 function isPartOf(part: Piece, whole: Piece): boolean {
@@ -70,7 +70,7 @@ function isPartOf(part: Piece, whole: Piece): boolean {
 /** Whichever way up they are. */
 function areAlike(a: Vec3, b: Vec3): boolean {
   const sorted = (size: Vec3) => size.toSorted((x, y) => x - y) as Vec3;
-  return distance(sorted(a), sorted(b)) < 2 * SLACK;
+  return distance(sorted(a), sorted(b)) < Math.max(2 * SLACK, Math.hypot(...a) / 10);
 }
 
 /** Whether the camera sees through where its walls were. A place that is hidden is not empty. */
@@ -149,6 +149,17 @@ export class Sightings {
       : isGripping(now) && isGrippedAt(sighting, positionOf(tool).toArray());
     Object.assign(entry, { sighting, body, knownAt: performance.now(), hasLeft: false });
     entry.heldAt = isHeld ? tool : undefined;
+    sighting.on = isHeld ? undefined : this.supportOf(sighting);
+  }
+
+  /** What something stands on that the arm has set down. */
+  private supportOf({ id, position: [x, y], top, size }: Sighting): string | undefined {
+    const bottom = top - size[2];
+    const [under] = this.all()
+      .filter((one) => one.id !== id && contains(one, [x, y, bottom]))
+      .sort((a, b) => b.position[2] - a.position[2]);
+    const table = this.senses.model().fixtures[0]?.pose.position[2] ?? 0;
+    return under?.id ?? (bottom < table + 2 * SLACK ? TABLE : undefined);
   }
 
   /** Gives ids to what was detected in a frame, and remembers it. */
@@ -171,10 +182,12 @@ export class Sightings {
       .map((entry) => ({ ...entry, ...this.current(entry) }));
     const distinct = detections.filter((one) => matches.has(one) || !wholes.some((whole) => isPartOf(one, whole)));
 
+    const ids = new Map(distinct.map((one) => [one, matches.get(one)?.sighting.id ?? this.newId(one.label)]));
     const seen = distinct.map((detection): Seen => {
-      const { color, pixel, partial, ...measured } = detection;
+      const { color, pixel, partial, on: support, ...measured } = detection;
       const known = matches.get(detection);
-      const sighting = { id: known?.sighting.id ?? this.newId(measured.label), ...measured };
+      const on = typeof support === 'number' ? ids.get(detections[support] as Detection) : support;
+      const sighting = { id: ids.get(detection) as string, ...measured, on };
       if (known && !isNews(known)) return { ...sighting, pixel, partial };
       // A glimpse of something that has stayed put must not replace a full view of it.
       const isGlimpse = known && (known.heldAt || (partial && !known.partial));
@@ -221,10 +234,15 @@ export class Sightings {
     const pairs = [...this.entries.values()].flatMap((entry) => {
       const was = this.current(entry);
       return detections.flatMap((detection) => {
-        if (detection.color !== entry.color) return [];
+        // Something of several colours may show mostly one of them, and noise may blur a shape.
+        const isSameColor = detection.color === entry.color;
+        if (!isSameColor && detection.color && entry.color) return [];
+        const isSameKind =
+          detection.label === was.label || [detection, was].some(({ label }) => label.endsWith('object'));
         const isUnsure = detection.partial || entry.partial;
-        const isAlike = detection.label === was.label && (isUnsure || areAlike(detection.size, was.size));
-        const stayed = contains(was, detection.position) && (isAlike || isUnsure);
+        const isAlike =
+          isSameKind && ((isUnsure && detection.label === was.label) || areAlike(detection.size, was.size));
+        const stayed = contains(was, detection.position) && (isAlike || (isUnsure && isSameColor));
         if (!stayed && !(isAlike && mayBeElsewhere(entry))) return [];
         return { entry, detection, rank: stayed ? 0 : 1, away: distance(detection.position, was.position) };
       });

@@ -120,7 +120,12 @@ export async function readSceneFile(path: string, fit?: Fit) {
   const top = [box([...table.size, TABLE_THICKNESS], [0, 0, -TABLE_THICKNESS / 2], '#4b5158')];
   const bodies = objects.map(bodyOf);
   const fixed = obstacles.map(async (obstacle): Promise<Placed> => {
-    return { name: obstacle.name, pose: at([0, 0, 0]), ...(await shapesOf(obstacle, dirname(path), '#8b9098')) };
+    return {
+      name: obstacle.name,
+      obstacle: true,
+      pose: at([0, 0, 0]),
+      ...(await shapesOf(obstacle, dirname(path), '#8b9098')),
+    };
   });
   return {
     fixtures: [

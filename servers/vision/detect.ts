@@ -1,138 +1,116 @@
-/** Finds objects in a frame's colour and depth alone. It knows nothing of the scene's objects. */
-import type { Vector3 } from 'three';
+/** Finds what stands on the table, by its shape. It knows nothing of the scene's objects. */
+import { Vector3 } from 'three';
 import type { Frame } from '../contract/camera-frame.ts';
+import { TABLE } from '../contract/goals.ts';
 import { RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import type { Vec3 } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
 import type { Sighting } from '../contract/sighting.ts';
-import { fitOutline, insetOf } from './outline.ts';
-import { type Patch, patchesIn } from './patches.ts';
-import { requireDepth, unprojector } from './points.ts';
+import { middleOf } from './flood.ts';
+import { isNearKnown } from './known.ts';
+import { insetOf, isInHull } from './outline.ts';
+import { connected, patchesIn } from './patches.ts';
+import { unprojector } from './points.ts';
+import { INSIDE, kindOf, measure, type Shape, TOP_BAND } from './shape.ts';
+import { quantile, shareOf, thinned } from './statistics.ts';
+import { clearanceAt, isExact, raisedPixels, type TableView, tableView } from './table.ts';
 
 /** The largest are kept. */
-const MAX_OBJECTS = 100;
+export const MAX_OBJECTS = 100;
 /** How many pairs of patches are tried as parts of one object. */
-const MAX_JOINS = 20;
-/** How far below its highest point an object's top reaches, in metres. */
-const TOP_BAND = 0.003;
-/** How far inside an outline a point is off the outer wall, may be on what it holds, and is surely off the inner wall. */
-const INSIDE = { wall: 0.0025, contents: 0.005, floor: 0.008 };
+const MAX_JOINS = 40;
 const CURVED_FOOT = 0.003;
-/** Enough points of an object to measure it by, and of its walls to turn its outline by. */
-const SURFACE_POINTS = 12_000;
-const WALL_POINTS = 600;
+/** How far past what was seen of the table a thing may stand, in metres: it hides the table behind it. */
+const OVERHANG = 0.03;
+/** In a noisy frame, a patch with less than the square of this is a scrap, in metres. */
+const SCRAP = 0.014;
 
-export interface Detection extends Omit<Sighting, 'id'> {
+export interface Detection extends Omit<Sighting, 'id' | 'on'> {
+  /** Empty if it has several. */
   color: string;
   pixel: [number, number];
   /** Whether some of its outline is hidden, so that its measures are guesses. */
   partial: boolean;
+  /** The table, or the index of another detection. */
+  on?: typeof TABLE | number;
 }
-
-const thinned = <Item>(items: Item[], most: number) => {
-  const stride = Math.ceil(items.length / most);
-  return items.filter((_, i) => i % stride === 0);
-};
-
-/** All that a patch shows by itself. Where it stands depends on the others. */
-function measure(frame: Frame, patch: Patch) {
-  const { depth, camera } = frame;
-  const pointAt = unprojector(frame);
-  const edge = patch.border.map(([inside]) => pointAt(inside));
-  const points = [...thinned(patch.pixels, SURFACE_POINTS).map((pixel) => pointAt(pixel)), ...edge];
-  const highest = points.reduce((best, point) => (point.z > best.z ? point : best));
-  const top = highest.z;
-  const lowest = points.reduce((least, { z }) => Math.min(least, z), top);
-  const eye = pointAt(0, 0);
-  const range = eye.distanceTo(highest);
-  const pixelSize = range / camera.fy;
-
-  const misses = patch.border.flatMap(([, outside]) => {
-    const atTop = (top - eye.z) / (pointAt(outside, 1).z - eye.z);
-    return atTop > 0 && (depth[outside] as number) > atTop + pixelSize ? pointAt(outside, atTop) : [];
-  });
-  const below = points.filter(({ z }) => z < top - TOP_BAND);
-  const pitch = pixelSize * Math.min(range / Math.abs(eye.z - top), 4);
-  const outline = fitOutline({ points, walls: thinned(below, WALL_POINTS), misses, eye, pitch });
-  if (!outline) return undefined;
-
-  const inset = (point: Vector3) => insetOf(outline, point);
-  const middle = Math.min(outline.size.x, outline.size.y) / 4;
-  const inner = below.filter((point) => inset(point) > INSIDE.wall);
-  const hasLid = points.some((point) => point.z >= top - TOP_BAND && inset(point) > middle + INSIDE.wall);
-  const levels = inner.flatMap((point) => (inset(point) > INSIDE.floor ? point.z : [])).sort((a, b) => a - b);
-  const level = levels[Math.floor(levels.length / 4)] ?? 0;
-  const isFlat = levels.filter((z) => Math.abs(z - level) < pixelSize / 2).length > levels.length / 4;
-  // Its foot shows unless what borders on its lowest points is mostly in front of it.
-  const atFoot = patch.border.filter((_, i) => (edge[i] as Vector3).z < lowest + pixelSize);
-  const hidden = atFoot.filter(
-    ([inside, outside]) => depth[outside] && (depth[outside] as number) < (depth[inside] as number) - 2 * pitch,
-  );
-  const showsFoot = hidden.length < atFoot.length / 2;
-  const hollow = !hasLid && inner.length > points.length / 50;
-  // Seeing past it within its outline means that it has another shape, or is two things.
-  const ground = patch.border.map(([, outside]) => pointAt(outside)).filter(({ z }) => z < lowest);
-  if ((hollow ? ground : misses).some((point) => inset(point) > 3 * pitch)) outline.isWhole = false;
-  return {
-    patch,
-    outline,
-    top,
-    lowest,
-    /** Of its underside, once that is worked out. */
-    bottom: lowest,
-    showsFoot,
-    pixelSize,
-    hollow,
-    /** A level surface within its outline, and below its top. */
-    innerFloor: isFlat ? level : undefined,
-  };
-}
-
-type Shape = NonNullable<ReturnType<typeof measure>>;
 
 /** The largest first. */
-const measured = (frame: Frame, patches: Patch[]): Shape[] =>
+const measured = (view: TableView, patches: number[][]): Shape[] =>
   patches
-    .toSorted((a, b) => b.pixels.length - a.pixels.length)
+    .toSorted((a, b) => b.length - a.length)
     .slice(0, MAX_OBJECTS)
-    .flatMap((patch) => measure(frame, patch) ?? []);
+    .flatMap((pixels) => measure(view, pixels) ?? []);
 
-/** Takes what stands in a tray, or on a ledge, out of a patch that has the same colour. */
-function apart(frame: Frame, shape: Shape): { rest: Shape[]; contents: Shape[] } {
-  const { patch, outline, innerFloor, pixelSize } = shape;
-  if (innerFloor === undefined) return { rest: [shape], contents: [] };
-  const pointAt = unprojector(frame);
-  const isRaised = (pixel: number, by: number, inset: number) => {
-    const point = pointAt(pixel);
-    return point.z > innerFloor + by && insetOf(outline, point) > inset;
-  };
-  const raised = patch.pixels.filter((pixel) => isRaised(pixel, pixelSize / 2, INSIDE.contents));
-  // Neither a thick wall nor noise on the floor is both high and far from the edge.
-  const contents = (raised.length ? [...patchesIn(frame, raised)] : []).filter(({ pixels }) =>
-    pixels.some((pixel) => isRaised(pixel, 3 * TOP_BAND, 2 * INSIDE.floor)),
-  );
-  if (!contents.length) return { rest: [shape], contents: [] };
-  const taken = new Set(contents.flatMap(({ pixels }) => pixels));
-  const others = patch.pixels.filter((pixel) => !taken.has(pixel));
-  return { rest: measured(frame, [...patchesIn(frame, others)]), contents: measured(frame, contents) };
+/** Whether a patch is neither noise, nor the arm a little out of place, nor part of the room. */
+function isOnTable(view: TableView, pixels: number[], known?: Float32Array): boolean {
+  const [some, pointAt] = [thinned(pixels, 60), unprojector(view)];
+  const [points, range] = [some.map((pixel) => pointAt(pixel)), view.depth[pixels[0] as number] as number];
+  const heights = points.map(({ z }) => z);
+  if (quantile(heights, 0.9) < 1.6 * clearanceAt(view, range)) return false;
+  if (known && shareOf(some, (pixel) => isNearKnown(view, known, pixel)) > 0.85) return false;
+  const { extent } = view;
+  return !extent || shareOf(points, (point) => isInHull(extent, point, OVERHANG)) > 0.5;
 }
 
-/** Something in front can cut an object's picture into parts. Takes the largest first. */
-function rejoined(frame: Frame, shapes: Shape[]): Shape[] {
+/** Takes what stands in a tray, or on a ledge, out of a patch that has the same colour. */
+function apart(view: TableView, shape: Shape): { rest: Shape[]; contents: Shape[] } {
+  const { pixels, points, outline, innerFloor, pixelSize, scatter } = shape;
+  const whole = { rest: [shape], contents: [] };
+  if (innerFloor === undefined) return whole;
+  const isRaised = (point: Vector3, by: number, inset: number) =>
+    point.z > innerFloor + by + scatter && insetOf(outline, point) > inset + scatter;
+  // Neither a thick wall nor noise on the floor is both high and far from the edge.
+  const standsOut = (point: Vector3) => isRaised(point, 3 * TOP_BAND, 2 * INSIDE.floor);
+  if (!points.some(standsOut)) return whole;
+  const pointAt = unprojector(view);
+  const raised = pixels.filter((pixel) => isRaised(pointAt(pixel), pixelSize / 2, INSIDE.contents));
+  const contents = connected(view, raised).filter((part) => part.some((pixel) => standsOut(pointAt(pixel))));
+  if (!contents.length) return whole;
+  const taken = new Set(contents.flat());
+  const others = pixels.filter((pixel) => !taken.has(pixel));
+  const rest = measured(view, connected(view, others));
+  // Anything else has a ledge of its own, as a bottle has a shoulder.
+  return rest[0]?.isRegular ? { rest, contents: measured(view, contents) } : whole;
+}
+
+/** Whether two patches take up the same room, as a bottle and its label or its cap do. */
+function isInside(part: Shape, whole: Shape): boolean {
+  const slack = 2 * TOP_BAND + whole.scatter;
+  if (whole.hollow && part.isRegular && insetOf(whole.outline, part.outline.center) > INSIDE.floor) return false;
+  const isInTray = (point: Vector3) => whole.hollow && insetOf(whole.outline, point) > INSIDE.floor + whole.scatter;
+  const isAbove = part.top > whole.top + slack;
+  if (isAbove && (whole.isRegular || (whole.isUpright && part.isUpright) || part.lowest > whole.top + 2 * slack))
+    return false;
+  const isFace = part.top - part.lowest < slack || Math.min(...part.outline.size) < slack;
+  const areSolids = !(isFace && whole.scatter) && [part, whole].every((one) => one.isRegular || one.isUpright);
+  if (part.top < whole.lowest + slack || (areSolids && part.color !== whole.color)) return false;
+  return (
+    shareOf(thinned(part.points, 100), (point) => insetOf(whole.outline, point) > -slack && !isInTray(point)) >
+    (isFace ? 0.4 : 0.7)
+  );
+}
+
+/** Something in front, a hole in the depth or a crease can cut an object's picture into parts. Takes the largest first. */
+function rejoined(view: TableView, shapes: Shape[]): Shape[] {
   const kept: Shape[] = [];
   let joins = 0;
   for (const shape of shapes) {
-    const { color, pixels, border } = shape.patch;
+    const band = TOP_BAND + shape.scatter;
     const isPartOf = (other: Shape, index: number) => {
-      if (other.patch.color !== color || shape.top > other.top + TOP_BAND) return false;
-      const isWithin = insetOf(other.outline, shape.outline.center) > 0 && shape.top > other.lowest;
-      if (isWithin && other.outline.isWhole) return true;
-      const mayFit =
-        isWithin || (shape.top > other.top - TOP_BAND && !(shape.outline.isWhole && other.outline.isWhole));
-      if (!mayFit || ++joins > MAX_JOINS) return false;
-      const patch = { color, pixels: [...other.patch.pixels, ...pixels], border: [...other.patch.border, ...border] };
-      const both = measure(frame, patch);
-      if (!both || !(isWithin || (both.outline.isWhole && both.hollow))) return false;
+      const isLike = other.color === shape.color && shape.top <= other.top + band;
+      const isWithin = isLike && insetOf(other.outline, shape.outline.center) > 0 && shape.top > other.lowest;
+      if (isWithin && other.outline.isWhole && isExact(view)) return true;
+      const isSure = (isWithin && (isExact(view) || !shape.isRegular)) || isInside(shape, other);
+      const areWhole = [shape, other].every(({ outline, isRegular }) => outline.isWhole && isRegular && isExact(view));
+      const isNear =
+        shape.outline.center.distanceTo(other.outline.center) <
+        other.outline.size.length() + shape.outline.size.length();
+      const mayBeRim = isLike && isNear && shape.top > other.top - band && !areWhole;
+      if (!(isSure || mayBeRim) || ++joins > MAX_JOINS) return isSure;
+      const both = measure(view, other.pixels.concat(shape.pixels));
+      const isRim = both?.hollow && (isExact(view) ? both.outline.isWhole : both.isRegular && isAround(both, other));
+      if (!both || !(isSure || isRim)) return false;
       kept[index] = both;
       return true;
     };
@@ -141,57 +119,87 @@ function rejoined(frame: Frame, shapes: Shape[]): Shape[] {
   return kept;
 }
 
-/** Finds each one's underside, from the table up. A foot may be hidden, as it is behind a tray's wall. */
-function stand(shapes: Shape[], floor: number): void {
-  const settled: Shape[] = [];
-  for (const shape of shapes.toSorted((a, b) => a.lowest - b.lowest)) {
-    const { lowest, pixelSize, outline } = shape;
-    const levelOf = ({ hollow, innerFloor, bottom, top }: Shape) => (hollow ? (innerFloor ?? bottom) : top);
+/** Two trays side by side also have walls along one outline, but each is a ring already. */
+const isAround = (both: Shape, part: Shape) =>
+  !part.hollow || both.outline.size.length() < 1.3 * part.outline.size.length();
+
+/** Too small to tell from noise, or a sliver of something that is mostly hidden. */
+const isScrap = ({ pixels, pixelSize, outline }: Shape) =>
+  Math.sqrt(pixels.length) * pixelSize < (!outline.isWhole && Math.min(...outline.size) < SCRAP ? 2 * SCRAP : SCRAP);
+
+/** The outline of what is covered is a guess, so it is enough that either one's middle lies within the other. */
+const bears = ({ outline, hollow }: Shape, load: Shape) =>
+  insetOf(outline, load.outline.center) > 0 || (!hollow && insetOf(load.outline, outline.center) > -TOP_BAND);
+
+/** Finds each one's underside, from the table up, and returns what each rests on. A foot may be hidden. */
+function stand(view: TableView, shapes: Shape[]): Map<Shape, Shape | typeof TABLE> {
+  const [settled, supports] = [[] as Shape[], new Map<Shape, Shape | typeof TABLE>()];
+  const levelOf = ({ hollow, innerFloor, bottom, top }: Shape) => (hollow ? (innerFloor ?? bottom) : top);
+  // A tray's floor may be lost in noise, and then its walls begin no lower than what stands in it.
+  const order = ({ lowest, hollow, outline, scatter }: Shape) => lowest - (hollow && !outline.round ? scatter : 0);
+  for (const shape of shapes.toSorted((a, b) => order(a) - order(b))) {
+    const { lowest, pixelSize, outline, scatter } = shape;
     const [base] = settled
-      .filter((other) => insetOf(other.outline, outline.center) > 0 && levelOf(other) < lowest + pixelSize)
+      .filter((other) => bears(other, shape) && levelOf(other) < lowest + pixelSize + 2 * scatter)
       .sort((a, b) => levelOf(b) - levelOf(a));
-    const level = base ? levelOf(base) : floor;
+    const level = base ? levelOf(base) : 0;
     const gap = lowest - level;
-    const isCovered = base && !base.hollow && !base.outline.isWhole;
+    const isCovered = base && !base.hollow && !base.outline.isWhole && !scatter;
     // The lowest pixel is about a pixel above the foot, and more where that curves out of sight.
-    const rests = !shape.showsFoot || (!isCovered && gap < 2 * pixelSize + (outline.round ? CURVED_FOOT : 0));
-    shape.bottom = rests ? Math.min(level, lowest) : lowest - Math.min(gap, pixelSize * 1.3) / 2;
+    const unseen = shape.isRegular ? (outline.round ? CURVED_FOOT : 0) : Math.max(shape.top - lowest, 0.02);
+    const reach = 2 * (pixelSize + scatter) + unseen + clearanceAt(view, pixelSize * view.camera.fy);
+    const rests = !shape.showsFoot || (!isCovered && gap < reach);
+    shape.bottom = rests ? Math.min(level, lowest + 2 * scatter) : lowest - Math.min(gap, pixelSize * 1.3) / 2;
     if (isCovered && shape.bottom - level < 2 * pixelSize) base.top = shape.bottom;
+    if (rests || (base && gap < reach + TOP_BAND)) supports.set(shape, base ?? TABLE);
+    if (base?.isUpright && supports.has(shape)) base.isRegular = true;
     settled.push(shape);
   }
+  return supports;
 }
 
-function detectionOf({ patch: { color, pixels }, outline, top, bottom, hollow }: Shape, width: number): Detection {
+function detectionOf({ toBase, camera }: TableView, shape: Shape): Detection {
+  const { color, pixels, outline, top, bottom, hollow } = shape;
   const { center, size, yaw, round, isWhole } = outline;
-  // A cup that is partly hidden may not look round.
-  const isCup = round || (!isWhole && top - bottom > Math.max(size.x, size.y) / 2);
-  const mean = (of: (pixel: number) => number) =>
-    Math.round(pixels.reduce((sum, pixel) => sum + of(pixel), 0) / pixels.length);
+  const position = new Vector3(center.x, center.y, (top + bottom) / 2).applyMatrix4(toBase);
   return {
     color,
-    label: `${color} ${hollow ? (isCup ? 'cup' : 'tray') : 'block'}`,
-    pixel: [mean((pixel) => pixel % width), mean((pixel) => Math.floor(pixel / width))],
-    position: [center.x, center.y, (top + bottom) / 2].map(rounded) as Vec3,
+    label: `${color} ${kindOf(shape)}`.trim(),
+    pixel: middleOf(pixels, camera.width),
+    position: position.toArray().map(rounded) as Vec3,
     size: [size.x, size.y, top - bottom].map(rounded) as Vec3,
     yaw: Math.round((10 * yaw) / RADIANS_PER_DEGREE) / 10 + 0,
-    top: rounded(top),
+    top: rounded(position.z + (top - bottom) / 2),
     round,
     hollow,
     partial: !isWhole,
   };
 }
 
-/** `floor` is the height of the table. */
-export function detect(frame: Frame, floor: number): Detection[] {
-  requireDepth(frame);
-  const parts = measured(frame, [...patchesIn(frame)]).map((shape) => apart(frame, shape));
+/**
+ * `height` is where the scene has the table. Without it the camera's pose is not used: only sizes mean anything,
+ * and there is no answer if no table shows. `known` is the depth of what is not to be listed.
+ */
+export function detect(frame: Frame, height?: number, known?: Float32Array): Detection[] | undefined {
+  const view = tableView(frame, height);
+  if (!view) return undefined;
+  const { depth, noise } = view;
+  const isKnown = (pixel: number) => {
+    const rendered = known?.[pixel];
+    return !!rendered && Math.abs(rendered - (depth[pixel] as number)) < 0.001 + 4 * noise * rendered * rendered;
+  };
+  const patches = patchesIn(view, raisedPixels(view, isKnown)).filter((pixels) => isOnTable(view, pixels, known));
+  const parts = measured(view, patches).map((shape) => apart(view, shape));
   const outer = rejoined(
-    frame,
+    view,
     parts.flatMap(({ rest }) => rest),
   );
   const shapes = [...outer, ...parts.flatMap(({ contents }) => contents)]
-    .filter(({ top }) => top > floor - TOP_BAND)
+    .filter((shape) => isExact(view) || !isScrap(shape))
     .slice(0, MAX_OBJECTS);
-  stand(shapes, floor);
-  return shapes.map((shape) => detectionOf(shape, frame.camera.width));
+  const supports = stand(view, shapes);
+  return shapes.map((shape) => {
+    const support = supports.get(shape);
+    return { ...detectionOf(view, shape), on: typeof support === 'object' ? shapes.indexOf(support) : support };
+  });
 }

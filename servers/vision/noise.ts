@@ -1,5 +1,6 @@
 /** Makes a rendered frame look like one from a RealSense or a Kinect. */
 import type { Frame } from '../contract/camera-frame.ts';
+import { randomFrom } from './statistics.ts';
 
 /** The standard deviation of depth at one metre, in metres. It grows with the square of the range. */
 const SIGMA = 0.0018;
@@ -13,17 +14,6 @@ const ABOVE = { hole: 2.35, flying: 0.67 };
 const COLOR = { sigma: 3, flicker: 0.06, tint: 0.015 };
 const TILE = 256;
 const WRAP = TILE - 1;
-
-/** Mulberry32: from 0 to 1. */
-function randomFrom(seed: number): () => number {
-  let state = Math.imul(seed, 0x9e3779b1);
-  return () => {
-    state = (state + 0x6d2b79f5) | 0;
-    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
-    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
-    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
-  };
-}
 
 /** A tile of normal noise with a deviation of one, in which pixels within about `radius` go together. */
 function grainOf(radius: number): Float32Array {
@@ -86,12 +76,13 @@ export function addNoise({ rgb, depth, camera: { width, height, fx } }: Frame, s
     }
   }
 
+  const clamped = new Uint8ClampedArray(rgb.buffer, rgb.byteOffset, rgb.length);
   const brightness = 1 + COLOR.flicker * (2 * random() - 1);
   for (let channel = 0; channel < 3; channel++) {
     const [gain, from] = [brightness + COLOR.tint * (2 * random() - 1), corner()];
     for (let pixel = 0, at = channel; at < rgb.length; pixel++, at += 3) {
-      const value = (rgb[at] as number) * gain + COLOR.sigma * (white[(from + pixel) & 0xffff] as number) + 0.5;
-      rgb[at] = value < 0 ? 0 : value > 255 ? 255 : value;
+      const value = (rgb[at] as number) * gain + COLOR.sigma * (white[(from + pixel) & 0xffff] as number);
+      clamped[at] = value;
     }
   }
 }

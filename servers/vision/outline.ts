@@ -38,16 +38,20 @@ export interface Evidence {
 
 const cross = (from: Point, a: Point, b: Point) => (a.x - from.x) * (b.y - from.y) - (a.y - from.y) * (b.x - from.x);
 
-const turned = ({ x, y }: Point, by: number) => new Vector2(x, y).rotateAround(ORIGIN, by);
+export const turned = ({ x, y }: Point, by: number) => new Vector2(x, y).rotateAround(ORIGIN, by);
 
 /** How far inside the outline a point lies. Negative outside. */
 export function insetOf({ center, size, yaw, round }: Outline, { x, y }: Point): number {
-  const local = turned({ x: x - center.x, y: y - center.y }, -yaw);
-  return round ? size.x / 2 - local.length() : Math.min(size.x / 2 - Math.abs(local.x), size.y / 2 - Math.abs(local.y));
+  const u = x - center.x;
+  const v = y - center.y;
+  if (round) return size.x / 2 - Math.sqrt(u * u + v * v);
+  const cos = Math.cos(yaw);
+  const sin = Math.sin(yaw);
+  return Math.min(size.x / 2 - Math.abs(u * cos + v * sin), size.y / 2 - Math.abs(v * cos - u * sin));
 }
 
 /** Andrew's monotone chain, anticlockwise. */
-function hullOf(points: Point[]): Point[] {
+export function hullOf(points: Point[]): Point[] {
   const half = (sorted: Point[]) => {
     const chain: Point[] = [];
     for (const point of sorted) {
@@ -61,6 +65,10 @@ function hullOf(points: Point[]): Point[] {
 }
 
 const edgesOf = (hull: Point[]) => hull.map((from, i) => [from, hull[(i + 1) % hull.length] as Point] as const);
+
+/** Whether a point is inside a hull, or at most `slack` beyond each of its edges. */
+export const isInHull = (hull: Point[], point: Point, slack: number): boolean =>
+  edgesOf(hull).every(([from, to]) => cross(from, to, point) >= -slack * Math.hypot(to.x - from.x, to.y - from.y));
 
 /** The box is along the axes turned by `yaw`. */
 const outlineOf = (box: Box2, yaw: number): Outline => ({
@@ -90,7 +98,7 @@ function rectangleOf(hull: Point[], walls: Point[]) {
 }
 
 /** Least squares on x² + y² = 2ax + 2by + c, about the points' mean. */
-function circleOf(points: Point[]): Outline {
+export function circleOf(points: Point[]): Outline {
   const mean = (of: (point: Point) => number) => points.reduce((sum, point) => sum + of(point), 0) / points.length;
   const [x0, y0] = [mean(({ x }) => x), mean(({ y }) => y)];
   const moment = (of: (u: number, v: number) => number) => mean(({ x, y }) => of(x - x0, y - y0));

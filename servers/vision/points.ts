@@ -25,15 +25,20 @@ export function unprojector({ camera: { width, fx, fy, cx, cy, pose }, depth }: 
       .applyMatrix4(toBase);
 }
 
+/** Gives the pixel that looks towards a point in the base's frame, and the point's depth. Nothing if it is out of view. */
+export function projector({ camera: { width, height, fx, fy, cx, cy, pose } }: Pick<Frame, 'camera'>) {
+  const toCamera = matrixOf(pose).invert();
+  return (point: Vector3) => {
+    const { x, y, z } = point.clone().applyMatrix4(toCamera);
+    const [u, v] = [Math.floor(cx + (fx * x) / z), Math.floor(cy + (fy * y) / z)];
+    return z > 0 && u >= 0 && v >= 0 && u < width && v < height ? { pixel: v * width + u, depth: z } : undefined;
+  };
+}
+
 /** Whether what the camera sees in the direction of a point lies more than `margin` behind it. */
-export function seesPast(
-  { camera: { width, height, fx, fy, cx, cy, pose }, depth }: Frame,
-  point: Vector3,
-  margin: number,
-) {
-  const { x, y, z } = point.clone().applyMatrix4(matrixOf(pose).invert());
-  const [u, v] = [Math.floor(cx + (fx * x) / z), Math.floor(cy + (fy * y) / z)];
-  return z > 0 && u >= 0 && v >= 0 && u < width && v < height && (depth[v * width + u] as number) > z + margin;
+export function seesPast(frame: Frame, point: Vector3, margin: number): boolean {
+  const at = projector(frame)(point);
+  return at !== undefined && (frame.depth[at.pixel] as number) > at.depth + margin;
 }
 
 /** What a pixel shows: by the camera's depth, or else where its ray meets the level plane at `level`. */

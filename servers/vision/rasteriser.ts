@@ -28,13 +28,16 @@ const meshesOf = ({ visuals, collisions }: Body): Mesh[] =>
 
 /** The simulated camera: a z-buffer over the cell's visual shapes. */
 export class Rasteriser {
-  private readonly bodies: Mesh[][];
+  private readonly bodies: { body: Body; meshes: Mesh[] }[];
 
   constructor(readonly model: CellModel) {
-    this.bodies = [...model.robot.links, ...model.objects, ...model.fixtures].map(meshesOf);
+    this.bodies = [...model.robot.links, ...model.objects, ...model.fixtures].map((body) => ({
+      body,
+      meshes: meshesOf(body),
+    }));
   }
 
-  render({ joints, width, objects }: Snapshot, camera = this.model.camera): Frame {
+  render({ joints, width, objects }: Snapshot, camera = this.model.camera, shows = (_body: Body) => true): Frame {
     const { robot, fixtures } = this.model;
     const frame = blankFrame(camera);
     frame.rgb.fill(BACKGROUND);
@@ -44,9 +47,9 @@ export class Rasteriser {
       ...objects.map(matrixOf),
       ...fixtures.map(({ pose }) => matrixOf(pose)),
     ];
-    for (const [body, place] of places.entries()) {
-      place.premultiply(view);
-      for (const mesh of this.bodies[body] ?? []) drawMesh(frame, mesh, place);
+    for (const [index, { body, meshes }] of this.bodies.entries()) {
+      const place = places[index]?.premultiply(view);
+      if (place && shows(body)) for (const mesh of meshes) drawMesh(frame, mesh, place);
     }
     return frame;
   }

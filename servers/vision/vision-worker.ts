@@ -4,11 +4,14 @@ import { serve } from '../../common/worker.ts';
 import type { Frame } from '../contract/camera-frame.ts';
 import { type Camera, poseAt } from '../contract/cameras.ts';
 import type { Plan, Snapshot } from '../contract/console.ts';
-import type { CameraModel } from '../contract/model.ts';
+import type { CameraModel, Region } from '../contract/model.ts';
 import { frameOf, takeShot } from '../drivers/cameras/real-camera.ts';
 import { type PackedScene, perScene } from '../model/scene.ts';
+import { detectByColor } from './by-color.ts';
+import { changed, type Moment } from './change.ts';
 import { detect } from './detect.ts';
 import { pngOf, viewOf } from './images.ts';
+import { depthOfKnown } from './known.ts';
 import { markedView } from './marks.ts';
 import { addNoise } from './noise.ts';
 import { pictureOf } from './picture.ts';
@@ -35,7 +38,15 @@ const api = {
   picture: (scene: PackedScene, plan: Plan) => new Uint8Array(pictureOf(rasteriserOf(scene), plan)),
   view: viewOf,
   markedView,
-  detect,
+  /** The objects in a frame, with the cell as in `then`. Without the camera's pose, only their sizes mean anything. */
+  detect(scene: PackedScene, frame: Frame, then: Snapshot) {
+    const rasteriser = rasteriserOf(scene);
+    if (frame.uncalibrated) return detect(frame);
+    if (frame.flat) return detectByColor(rasteriser, frame, then);
+    return detect(frame, rasteriser.model.fixtures[0]?.pose.position[2], depthOfKnown(rasteriser, frame, then));
+  },
+  changed: (scene: PackedScene, before: Moment, after: Moment, ignore: Region[]) =>
+    changed(rasteriserOf(scene), before, after, ignore),
   locate,
   savePng: (frame: Frame, path: string) => writeFile(path, pngOf(frame)),
   /** Returns how many points it holds. */

@@ -1,7 +1,7 @@
 /** Objects' ids and measures, as `pick` and `place` get them. */
 import sharp from 'sharp';
 import { expect, onTestFinished, test } from 'vitest';
-import { errorsIn } from './layouts.ts';
+import { errorsIn } from './measuring.ts';
 import { DOWN, openRig } from './rig.ts';
 
 const block = (name, color, position, size = [0.04, 0.04, 0.04], yaw = 0) => ({

@@ -1,24 +1,41 @@
 import { z } from 'zod';
+import type { Frame } from '../../contract/camera-frame.ts';
 import { rounded } from '../../contract/numbers.ts';
+import { Refusal } from '../../contract/refusal.ts';
 import type { SceneStamp } from '../../control/freshness.ts';
 import type { Seen } from '../../control/sightings.ts';
 import type { Station } from '../../control/station.ts';
+import type { Detection } from '../../vision/detect.ts';
 import { tool } from '../device.ts';
 import { deviceServer } from '../device-server.ts';
 
-const INSTRUCTIONS = `Begin with look. It gives each object an id, which stays the same from frame to frame. Look again to check a result.
+const INSTRUCTIONS = `Begin with look. It gives each object an id, which stays the same from frame to frame. A label gives only colour and shape: name things from the picture. Look again to check a result.
 The arm may hide things, so look from its home pose. For something that look does not list, use get_frame and locate.`;
+
+const NO_DEPTH =
+  "This camera has no depth. Objects were found by colour and placed on the table's plane: positions and sizes are rough, and heights unknown.";
 
 const frame_id = z.string();
 const camera = z.string().optional().describe('From describe_cell. Default: the first.');
 
 /** A flag that is false is left out: it would only cost the model tokens. */
-const brief = ({ round, hollow, partial, ...measures }: Seen) => ({
+const brief = ({ round, hollow, partial, ...measures }: Omit<Seen, 'position' | 'yaw' | 'top'>) => ({
   ...measures,
   ...(round && { round }),
   ...(hollow && { hollow }),
   ...(partial && { partial }),
 });
+
+/** Sizes need no pose, only depth and intrinsics. A frame without intrinsics has a focal length of 1. */
+const canMeasure = ({ uncalibrated, flat, camera }: Frame) => !uncalibrated || (!flat && camera.fx > 1);
+
+/** What a camera without a pose can tell. The ids hold for this frame alone. */
+function unplaced(found: Detection[]) {
+  const idOf = (index: number) => `unplaced-${index + 1}`;
+  return found.map(({ label, pixel, size, on, round, hollow, partial }, index) =>
+    brief({ id: idOf(index), label, pixel, size, on: typeof on === 'number' ? idOf(on) : on, round, hollow, partial }),
+  );
+}
 
 /** One client's view of the shared camera. `sight` is kept on the frame that this client last saw. */
 export function cameraServer(station: Station, sight: { frameId?: string } = {}) {
@@ -38,28 +55,35 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
     return frame;
   };
   const objectsIn = async (id: string) => {
-    const { frames, model, sightings } = await station.cell();
+    const { frames, stage, sightings } = await station.cell();
     const [frame, stamp] = [await open(id), frames.stampOf(id) as SceneStamp];
-    const floor = model.fixtures[0]?.pose.position[2] ?? 0;
-    return sightings.note(await vision.ask((them) => them.detect(frame, floor)), frame, stamp).map(brief);
+    if (!canMeasure(frame)) throw new Refusal('uncalibrated', `${frame.uncalibrated} Tell the user.`);
+    const found = await vision.ask((them) => them.detect(stage.packed, frame, stamp.scene));
+    if (!found) return { objects: [], note: `No table was found to look on. ${frame.uncalibrated}` };
+    if (frame.uncalibrated)
+      return {
+        objects: unplaced(found),
+        note: `Only sizes were measured, and no move takes these ids. ${frame.uncalibrated}`,
+      };
+    return { objects: sightings.note(found, frame, stamp).map(brief), ...(frame.flat && { note: NO_DEPTH }) };
   };
   const cloud = async (id: string) => (await station.cell()).frames.cloud(id);
 
   const tools = {
     look: tool({
       description:
-        "Takes a frame. Returns its frame_id, a small picture with the objects marked, and the brightly coloured objects: id, label, pixel, centre's position, size, yaw and top, in metres from base_link and degrees. partial: partly hidden, so guessed.",
+        "Takes a frame. Returns its frame_id, a small picture with the objects marked, and each one's id, label, pixel, centre's position, size, yaw, top and what it is on, in metres from base_link and degrees. partial: partly hidden, so guessed.",
       input: z.strictObject({ camera }),
       reads: true,
       async run(input) {
         const reference = await capture(input);
         const frame = await open(reference.frame_id);
         // A camera that cannot measure still has a picture to show.
-        const note =
-          frame.uncalibrated ?? (frame.flat && "This camera has no depth. Use locate with the surface's height.");
-        const objects = note ? undefined : await objectsIn(reference.frame_id);
-        const view = await vision.ask((them) => them.markedView(frame, objects ?? []));
-        return { ...reference, ...view, objects, ...(note && { note: `No objects were looked for. ${note}` }) };
+        const found = canMeasure(frame)
+          ? await objectsIn(reference.frame_id)
+          : { objects: undefined, note: `No objects were looked for. ${frame.uncalibrated}` };
+        const view = await vision.ask((them) => them.markedView(frame, found.objects ?? []));
+        return { ...reference, ...view, ...found };
       },
     }),
     capture_frame_ref: tool({
@@ -105,7 +129,7 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       description: 'The objects in a frame, as look lists them, without a picture.',
       input: z.strictObject({ frame_id }),
       reads: true,
-      run: async ({ frame_id }) => ({ frame_id, objects: await objectsIn(frame_id) }),
+      run: async ({ frame_id }) => ({ frame_id, ...(await objectsIn(frame_id)) }),
     }),
   };
 
