@@ -20,6 +20,8 @@ export const MAX_OBJECTS = 100;
 /** How many pairs of patches are tried as parts of one object. */
 const MAX_JOINS = 40;
 const CURVED_FOOT = 0.003;
+/** How much of the height of a thing may be hidden by a wider one on top of it, in metres. */
+const BEHIND_OVERHANG = 0.015;
 /** How far past what was seen of the table a thing may stand, in metres: it hides the table behind it. */
 const OVERHANG = 0.03;
 /** In a noisy frame, a patch with less than the square of this is a scrap, in metres. */
@@ -83,11 +85,13 @@ function isInside(part: Shape, whole: Shape): boolean {
   if (isAbove && (whole.isRegular || (whole.isUpright && part.isUpright) || part.lowest > whole.top + 2 * slack))
     return false;
   const isFace = part.top - part.lowest < slack || Math.min(...part.outline.size) < slack;
+  // What does not reach the table hangs on something.
+  const isLimb = isAbove && !part.isRegular && part.lowest > 2 * slack && whole.scatter > 0;
   const areSolids = !(isFace && whole.scatter) && [part, whole].every((one) => one.isRegular || one.isUpright);
   if (part.top < whole.lowest + slack || (areSolids && part.color !== whole.color)) return false;
   return (
     shareOf(thinned(part.points, 100), (point) => insetOf(whole.outline, point) > -slack && !isInTray(point)) >
-    (isFace ? 0.4 : 0.7)
+    (isFace || isLimb ? 0.3 : 0.7)
   );
 }
 
@@ -151,7 +155,8 @@ function stand(view: TableView, shapes: Shape[]): Map<Shape, Shape | typeof TABL
     const rests = !shape.showsFoot || (!isCovered && gap < reach);
     shape.bottom = rests ? Math.min(level, lowest + 2 * scatter) : lowest - Math.min(gap, pixelSize * 1.3) / 2;
     if (isCovered && shape.bottom - level < 2 * pixelSize) base.top = shape.bottom;
-    if (rests || (base && gap < reach + TOP_BAND)) supports.set(shape, base ?? TABLE);
+    if (rests || (base && gap < reach + (base.outline.isWhole ? TOP_BAND : BEHIND_OVERHANG)))
+      supports.set(shape, base ?? TABLE);
     if (base?.isUpright && supports.has(shape)) base.isRegular = true;
     settled.push(shape);
   }

@@ -50,11 +50,13 @@ export function borderOf(grid: Grid, pixels: number[]): [inside: number, outside
   if (free.length < grid.length) free = new Uint8Array(grid.length);
   const border: [number, number][] = [];
   for (const pixel of pixels) free[pixel] = 1;
-  for (const pixel of pixels)
+  for (const pixel of pixels) {
+    if (free[pixel - 1] && free[pixel + 1] && free[pixel - grid.width] && free[pixel + grid.width]) continue;
     for (let side = 0; side < 4; side++) {
       const next = beside(grid, pixel, side);
       if (next >= 0 && !free[next]) border.push([pixel, next]);
     }
+  }
   for (const pixel of pixels) free[pixel] = 0;
   return border;
 }

@@ -36,7 +36,11 @@ const rectangleOf = ([right = 0, up = 0, left = 0, down = 0]: number[], yaw: num
 });
 
 const sidesAt = (yaw: number) => [0, 1, 2, 3].map((quarter) => yaw + (quarter * Math.PI) / 2);
-const along = (angle: number) => (point: Point) => point.x * Math.cos(angle) + point.y * Math.sin(angle);
+
+function along(angle: number) {
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  return ({ x, y }: Point) => x * cos + y * sin;
+}
 
 /** Noise scatters a wall to both sides, so a side that faces the eye goes through the middle of its wall. */
 function rectangleAt(points: Point[], yaw: number, { walls, eye }: Evidence, scatter: number): Outline {

@@ -166,7 +166,7 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
   return {
     pixels,
     points: surface,
-    color: colorOf(view.rgb, pixels, hasLid || hollow ? 1 : WALL_GAIN),
+    color: colorOf(view.rgb, pixels, isUpright && shareOf(surface, ({ z }) => z > top - band) < 0.25 ? WALL_GAIN : 1),
     outline,
     top,
     lowest,

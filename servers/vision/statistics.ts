@@ -11,7 +11,7 @@ export function randomFrom(seed: number): () => number {
 
 /** The value that this share of them lie below. NaN of none. */
 export const quantile = (values: number[], share: number): number =>
-  Float64Array.from(values).sort()[Math.min(Math.floor(share * values.length), values.length - 1)] ?? Number.NaN;
+  new Float64Array(values).sort()[Math.min(Math.floor(share * values.length), values.length - 1)] ?? Number.NaN;
 
 export function shareOf<Item>(items: Item[], counts: (item: Item) => boolean): number {
   let count = 0;

@@ -88,7 +88,8 @@ function numbered(image: DepthImage, pixels: number[]): Int32Array {
   for (const pixel of pixels)
     for (let side = 1; side < 4; side += 2) {
       const next = beside(image, pixel, side);
-      const [a, b] = [part[pixel] as number, part[next] ?? 0];
+      const a = part[pixel] as number;
+      const b = next < 0 ? 0 : (part[next] as number);
       if (!a || !b || a === b) continue;
       const pair = Math.min(a, b) * joined.length + Math.max(a, b);
       seams.set(pair, (seams.get(pair) ?? 0) + Number(kind[pixel] === SMOOTH && kind[next] === SMOOTH) - SEAMLESS);

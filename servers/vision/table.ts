@@ -85,7 +85,7 @@ function largestPlane(points: Vector3[], eye: Vector3, least: number, isAllowed:
   const plane = refined(best.plane, points);
   // A slice through clutter has as many points just off it as on it.
   const within = (metres: number) => points.filter((point) => Math.abs(plane.distanceToPoint(point)) < metres).length;
-  return within(2 * ON_PLANE) > 0.65 * within(4 * ON_PLANE) ? plane : undefined;
+  return within(ON_PLANE) > 0.5 * within(4 * ON_PLANE) ? plane : undefined;
 }
 
 const isParallel = (a: Vector3, b: Vector3) => a.angleTo(b) < NEAR.tilt;
@@ -173,12 +173,13 @@ export function raisedPixels(view: TableView, isKnown: (pixel: number) => boolea
   const pointAt = unprojector(view);
   const eye = camera.pose.position[2];
   const rise = (pixel: number) => pointAt(pixel, 1).z - eye;
-  const [first, across, down] = [rise(0), rise(1) - rise(0), rise(camera.width) - rise(0)];
+  const { width, height } = camera;
+  const [first, across, down] = [rise(0), rise(1) - rise(0), rise(width) - rise(0)];
   const least = clearanceAt(view, 0);
   const perMetre = clearanceAt(view, 1) - least;
   const raised: number[] = [];
-  for (let y = 0, pixel = 0; y < camera.height; y++)
-    for (let x = 0, slope = first + y * down - perMetre; x < camera.width; x++, pixel++, slope += across) {
+  for (let y = 0, pixel = 0; y < height; y++)
+    for (let x = 0, slope = first + y * down - perMetre; x < width; x++, pixel++, slope += across) {
       const range = depth[pixel] as number;
       if (range && eye + range * slope > least && !isKnown(pixel)) raised.push(pixel);
     }

@@ -46,7 +46,7 @@ for (const { name, settings, lacking } of [{ name: 'built-in', settings: {} }, .
 }
 
 {
-  const { cell, camera, close } = await openRig({ sim: { time_scale: 1 } });
+  const { station, cell, camera, close } = await openRig({ sim: { time_scale: 1 } });
   const random = seeded(7);
   const preview = (goal) => cell.preview([goal], { stateSeq: cell.freshness.record(cell.measure()) });
   const line = () =>
@@ -58,7 +58,17 @@ for (const { name, settings, lacking } of [{ name: 'built-in', settings: {} }, .
   const turn = () => preview({ kind: 'joints', joints: HOME.map((angle) => angle + 30 * random() - 15) });
   show('Preview of a straight move', await median(200, line), '5 ms');
   show('Preview of a joint move', await median(200, turn), '5 ms');
-  show('Colour and depth frame', await median(30, () => cell.camera.capture(cell.stage, cell.measure())), '20 ms');
+  show('Colour and depth frame', await median(30, () => cell.cameras.capture(cell.cameras.named())), '20 ms');
+  const { packed } = cell.stage;
+  for (const noise of [false, true]) {
+    const snapshot = cell.measure();
+    const { frame } = await cell.cameras.capture({ name: 'main', simulated: { ...cell.model.camera, noise } });
+    const objects = () => station.vision.ask((them) => them.detect(packed, frame, snapshot));
+    show(`Objects in ${noise ? 'a noisy' : 'an exact'} frame`, await median(30, objects), '50 ms');
+    const changed = () =>
+      station.vision.ask((them) => them.changed(packed, { frame, snapshot }, { frame, snapshot }, []));
+    if (noise) show('Change between two colour frames', await median(30, changed), 'none');
+  }
   show('capture_frame_ref, with its PNG', await median(30, () => camera.call('capture_frame_ref')), 'none');
 
   await delay(1000);
@@ -93,7 +103,7 @@ async function timeCell(settings, files) {
   const figures = {
     Load: load,
     Preview: await median(21, (i) => cell.plan([{ kind: 'pose', position: [0.5, -0.2 + i / 100, 0.25] }])),
-    Frame: await median(11, () => cell.camera.capture(cell.stage, cell.measure())),
+    Frame: await median(11, () => cell.cameras.capture(cell.cameras.named())),
     'Simulating a move of 3 s': await median(3, (i) =>
       act('move_to_joint_pose', { joints: HOME.with(0, i % 2 ? 0 : 70) }),
     ),
