@@ -13,7 +13,7 @@ const HUES = [
 ] as const;
 const MIN_SATURATION = 0.3;
 /** Of the brightest channel. */
-const BELOW = { black: 60, brown: 160, grey: 195 };
+const BELOW = { black: 60, brown: 160, grey: 175 };
 /** Noise sets the hue of what is dark, so this much grey is added to each channel first. */
 const HAZE = 12;
 /** How far the channels' shares of two like colours differ in sum, and how much brighter one may be. */

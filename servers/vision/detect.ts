@@ -6,13 +6,14 @@ import { RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import type { Vec3 } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
 import type { Sighting } from '../contract/sighting.ts';
-import { middleOf } from './flood.ts';
+import { pixelWithin } from './flood.ts';
 import { isNearKnown } from './known.ts';
 import { insetOf, isInHull } from './outline.ts';
 import { connected, patchesIn } from './patches.ts';
 import { unprojector } from './points.ts';
 import { INSIDE, kindOf, measure, type Shape, TOP_BAND } from './shape.ts';
 import { quantile, shareOf, thinned } from './statistics.ts';
+import { gridOf } from './surfaces.ts';
 import { clearanceAt, isExact, raisedPixels, type TableView, tableView } from './table.ts';
 
 /** The largest are kept. */
@@ -111,6 +112,9 @@ function rejoined(view: TableView, shapes: Shape[]): Shape[] {
         shape.outline.center.distanceTo(other.outline.center) <
         other.outline.size.length() + shape.outline.size.length();
       const mayBeRim = isLike && isNear && shape.top > other.top - band && !areWhole;
+      // A small part that adds no height is not worth measuring the whole again.
+      const isMinor = shape.pixels.length < other.pixels.length / 30 && shape.top < other.top + band;
+      if (isSure && isMinor && !isExact(view)) return true;
       if (!(isSure || mayBeRim) || ++joins > MAX_JOINS) return isSure;
       const both = measure(view, other.pixels.concat(shape.pixels));
       const isRim = both?.hollow && (isExact(view) ? both.outline.isWhole : both.isRegular && isAround(both, other));
@@ -163,14 +167,14 @@ function stand(view: TableView, shapes: Shape[]): Map<Shape, Shape | typeof TABL
   return supports;
 }
 
-function detectionOf({ toBase, camera }: TableView, shape: Shape): Detection {
+function detectionOf(view: TableView, shape: Shape): Detection {
   const { color, pixels, outline, top, bottom, hollow } = shape;
   const { center, size, yaw, round, isWhole } = outline;
-  const position = new Vector3(center.x, center.y, (top + bottom) / 2).applyMatrix4(toBase);
+  const position = new Vector3(center.x, center.y, (top + bottom) / 2).applyMatrix4(view.toBase);
   return {
     color,
     label: `${color} ${kindOf(shape)}`.trim(),
-    pixel: middleOf(pixels, camera.width),
+    pixel: pixelWithin(gridOf(view), pixels),
     position: position.toArray().map(rounded) as Vec3,
     size: [size.x, size.y, top - bottom].map(rounded) as Vec3,
     yaw: Math.round((10 * yaw) / RADIANS_PER_DEGREE) / 10 + 0,
@@ -199,7 +203,8 @@ export function detect(frame: Frame, height?: number, known?: Float32Array): Det
     view,
     parts.flatMap(({ rest }) => rest),
   );
-  const shapes = [...outer, ...parts.flatMap(({ contents }) => contents)]
+  // What has grown by a join may now reach a part that it did not before.
+  const shapes = [...(isExact(view) ? outer : rejoined(view, outer)), ...parts.flatMap(({ contents }) => contents)]
     .filter((shape) => isExact(view) || !isScrap(shape))
     .slice(0, MAX_OBJECTS);
   const supports = stand(view, shapes);

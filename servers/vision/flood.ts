@@ -1,4 +1,5 @@
 /** Connected regions of a picture. Pixels are counted along the rows. */
+import { thinned } from './statistics.ts';
 
 /** How many pixels without depth are stepped over. */
 const MAX_GAP = 12;
@@ -59,6 +60,22 @@ export function borderOf(grid: Grid, pixels: number[]): [inside: number, outside
   }
   for (const pixel of pixels) free[pixel] = 0;
   return border;
+}
+
+/** A pixel well within a region and near its middle, which may itself show something in front. */
+export function pixelWithin({ width, length }: Grid, pixels: number[]): [number, number] {
+  if (free.length < length) free = new Uint8Array(length);
+  const [x, y] = middleOf(pixels, width);
+  for (const pixel of pixels) free[pixel] = 1;
+  const reach = Math.ceil(Math.sqrt(pixels.length) / 8);
+  const costOf = (pixel: number) =>
+    Math.hypot((pixel % width) - x, Math.floor(pixel / width) - y) +
+    width * [-1, 1, -width, width].filter((step) => !free[pixel + reach * step]).length;
+  const candidates = free[y * width + x] ? [y * width + x, ...thinned(pixels, 150)] : thinned(pixels, 150);
+  const costs = candidates.map(costOf);
+  for (const pixel of pixels) free[pixel] = 0;
+  const best = candidates[costs.indexOf(Math.min(...costs))] as number;
+  return [best % width, Math.floor(best / width)];
 }
 
 export function middleOf(pixels: number[], width: number): [number, number] {

@@ -158,6 +158,7 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
     const outer = border.filter((_, i) => !hollow || inset(edge[i] as Vector3) < INSIDE.floor);
     outline.isWhole = shareOf(outer, isBehind) < HIDDEN;
   }
+  const isResolved = Math.min(outline.size.x, outline.size.y, top) > 2.5 * scatter;
   const isUpright =
     fits && !isOpen && (exact || (!hasGaps && (outline.round || cornersOf(outline, points, pixelSize) > 2)));
   if (!exact && isUpright && !hasLid) outline.isWhole = false;
@@ -175,7 +176,7 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
     pixelSize,
     scatter,
     hollow,
-    isRegular: hollow ? fits : isUpright && hasLid && (exact || rim > 0.6),
+    isRegular: hollow ? fits : isUpright && isResolved && hasLid && (exact || rim > 0.6),
     isUpright,
     innerFloor: isFlat ? level : undefined,
   };

@@ -23,6 +23,8 @@ const ABOVE_FLOOR = 0.2;
 const MAX_DOWNWARD = 0.25;
 /** For a frame with no table to measure it on. */
 const USUAL_NOISE = 0.002;
+/** Anything rougher is clutter, unless the scene has the table there. */
+const MAX_UNEVENNESS = 0.012;
 
 /** A frame whose pose is given from the table, so that the table is the plane z = 0. */
 export interface TableView extends Frame {
@@ -150,6 +152,7 @@ export function tableView(frame: Frame, height?: number): TableView | undefined 
   const deviationOf = (values: number[]) => quantile(values.filter(Number.isFinite).map(Math.abs), 0.25) / 0.32;
   const columns = Math.ceil(camera.width / stride);
   const unevenness = deviationOf(errors);
+  if (height === undefined && unevenness > MAX_UNEVENNESS) return undefined;
   const steps = errors.map((error, cell) => (error - (errors[cell + columns + 1] ?? Number.NaN)) / Math.SQRT2);
   const extent = extentOf(grid, columns);
   return {

@@ -244,10 +244,15 @@ await limit('Detections', 100, 101, /Only 100 were found/, (count) => {
   // A row of red squares, each ten pixels wide, 5 cm above a black table.
   const [width, height] = [20 * count, 100];
   const image = (encoding, pixel) => {
-    const data = Buffer.from(times(width * height, (i) => pixel(i % 20 < 10 && Math.floor(i / width / 10) === 5)).flat());
+    const data = Buffer.from(
+      times(width * height, (i) => pixel(i % 20 < 10 && Math.floor(i / width / 10) === 5)).flat(),
+    );
     return { width, height, encoding, step: data.length / height, data: data.toString('base64') };
   };
-  bridge.topics = { '/c': image('rgb8', (red) => [red * 255, 0, 0]), '/d': image('16UC1', (red) => [red ? 0xb6 : 0xe8, 0x03]) };
+  bridge.topics = {
+    '/c': image('rgb8', (red) => [red * 255, 0, 0]),
+    '/d': image('16UC1', (red) => [red ? 0xb6 : 0xe8, 0x03]),
+  };
   const intrinsics = { width, height, fx: 2000, fy: 2000, cx: width / 2, cy: height / 2 };
   const pose = { position: [0.5, 0, 1], rpy: [180, 0, 0] };
   return {
