@@ -6,9 +6,8 @@ import { quantile, thinned } from './statistics.ts';
 /** Directions in a quarter of a turn. */
 const STEPS = 18;
 const STEP = Math.PI / 2 / STEPS;
-const POINTS = 700;
 /** The share of the points that may lie beyond a side. */
-const STRAYS = 0.008;
+const STRAYS = 0.004;
 /** Fewer do not show where a wall is. */
 const MIN_WALL = 12;
 const MOSTLY_WALLS = 0.7;
@@ -85,7 +84,7 @@ function byWalls(points: Point[], evidence: Evidence, scatter: number): Outline 
 
 /** `scatter` is how far noise may move a point, and `wallShare` how many of them lie below the top. */
 export function fitNoisyOutline(evidence: Evidence, scatter: number, wallShare: number): Outline {
-  const points = thinned(evidence.points, POINTS);
+  const { points } = evidence;
   const reaches = Array.from({ length: 4 * STEPS }, (_, i) => reachOf(points, i * STEP));
   const mean = (of: (reach: number, angle: number) => number) =>
     reaches.reduce((sum, reach, i) => sum + of(reach, i * STEP), 0) / reaches.length;

@@ -114,7 +114,9 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
   });
   const [below, upper] = [points.filter(({ z }) => z < top - band), points.filter(({ z }) => z >= top - band)];
   const pitch = pixelSize * Math.min(range / Math.abs(eye.z - top), 4);
-  const evidence = { points, walls: thinned(below, POINTS.walls), misses, eye, pitch };
+  // The far side shows only in the top, so a tall thing's wall must not outnumber that.
+  const spread = exact ? points : [...thinned(upper, POINTS.walls), ...thinned(below, POINTS.walls)];
+  const evidence = { points: spread, walls: thinned(below, POINTS.walls), misses, eye, pitch };
   const outline = exact
     ? fitOutline(evidence)
     : { ...fitNoisyOutline(evidence, scatter, below.length / points.length), isWhole: true };
@@ -158,6 +160,11 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
     const outer = border.filter((_, i) => !hollow || inset(edge[i] as Vector3) < INSIDE.floor);
     outline.isWhole = shareOf(outer, isBehind) < HIDDEN;
   }
+  const isOnWall = (point: Vector3) => point.z < top - band && inset(point) < INSIDE.floor + scatter;
+  const showsOnlyWalls = !hollow && shareOf(surface, isOnWall) > 0.65;
+  // Just below its top a block's wall is on the outline, and a rounded thing's is still well inside.
+  const shoulder = below.flatMap((point) => (point.z > top - 2 * band ? inset(point) : []));
+  const isSquareEdged = exact || !(quantile(shoulder, 0.5) > 0.6 * scatter);
   const isResolved = Math.min(outline.size.x, outline.size.y, top) > 2.5 * scatter;
   const isUpright =
     fits && !isOpen && (exact || (!hasGaps && (outline.round || cornersOf(outline, points, pixelSize) > 2)));
@@ -167,7 +174,7 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
   return {
     pixels,
     points: surface,
-    color: colorOf(view.rgb, pixels, isUpright && shareOf(surface, ({ z }) => z > top - band) < 0.25 ? WALL_GAIN : 1),
+    color: colorOf(view.rgb, pixels, showsOnlyWalls ? WALL_GAIN : 1),
     outline,
     top,
     lowest,
@@ -176,7 +183,7 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
     pixelSize,
     scatter,
     hollow,
-    isRegular: hollow ? fits : isUpright && isResolved && hasLid && (exact || rim > 0.6),
+    isRegular: hollow ? fits : isUpright && isResolved && isSquareEdged && hasLid && (exact || rim > 0.6),
     isUpright,
     innerFloor: isFlat ? level : undefined,
   };

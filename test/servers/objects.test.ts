@@ -135,7 +135,7 @@ test("without depth things are placed on the table's plane, and the answer says 
   });
 });
 
-/** Model-labelled: a pixel near the middle of each thing's picture. */
+/** Model-labelled: a pixel near the middle of each thing's picture, and for a bowl its radius. */
 const REAL = {
   'posecnn-1': [
     [165, 305],
@@ -154,7 +154,7 @@ const REAL = {
   'posecnn-3': [
     [220, 270],
     [225, 375],
-    [435, 330],
+    [435, 330, 90],
   ],
   'posecnn-4': [
     [335, 205],
@@ -180,8 +180,8 @@ test.for(Object.entries(REAL))(
     const frame = await realFrame(name);
     const posed = { ...frame, camera: tableView(frame).camera };
     for (const found of [detect(frame), detect(posed, 0.02)]) {
-      const isFound = ([x, y]) =>
-        found.some(({ pixel: [u, v], on }) => on === 'table' && Math.hypot(u - x, v - y) < 35);
+      const isFound = ([x, y, within = 35]) =>
+        found.some(({ pixel: [u, v], on }) => on === 'table' && Math.hypot(u - x, v - y) < within);
       expect(pixels.filter((pixel) => !isFound(pixel))).toEqual([]);
       expect(found.length).toBeLessThanOrEqual(pixels.length + 4);
     }

@@ -16,7 +16,7 @@ const NO_DEPTH =
   "This camera has no depth. Objects were found by colour and placed on the table's plane: positions and sizes are rough, and heights unknown.";
 
 const frame_id = z.string();
-const camera = z.string().optional().describe('From describe_cell. Default: the first.');
+const camera = z.string().optional().describe('From describe_cell.');
 
 /** A flag that is false is left out: it would only cost the model tokens. */
 const brief = ({ round, hollow, partial, ...measures }: Omit<Seen, 'position' | 'yaw' | 'top'>) => ({
@@ -72,7 +72,7 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
   const tools = {
     look: tool({
       description:
-        "Takes a frame. Returns its frame_id, a small picture with the objects marked, and each one's id, label, pixel, centre's position, size, yaw, top and what it is on, in metres from base_link and degrees. partial: partly hidden, so guessed.",
+        "Takes a frame. Returns frame_id, a marked picture, and each object's id, centre, size, yaw and what it is on, in metres from base_link and degrees. partial: partly hidden, so guessed.",
       input: z.strictObject({ camera }),
       reads: true,
       async run(input) {
@@ -87,7 +87,7 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       },
     }),
     capture_frame_ref: tool({
-      description: 'Takes a colour and depth frame, and returns only a reference: { frame_id, path, width, height }.',
+      description: 'Takes a frame, and returns only its frame_id, path and size.',
       input: z.strictObject({ camera }),
       reads: true,
       run: capture,
@@ -126,7 +126,7 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
       },
     }),
     detect_objects: tool({
-      description: 'The objects in a frame, as look lists them, without a picture.',
+      description: "A frame's objects, as look lists them.",
       input: z.strictObject({ frame_id }),
       reads: true,
       run: async ({ frame_id }) => ({ frame_id, ...(await objectsIn(frame_id)) }),
