@@ -121,7 +121,12 @@ export async function readSceneFile(path: string, fit?: Fit) {
   const bodies = objects.map(bodyOf);
   const fixed = await Promise.all(
     obstacles.map(async (obstacle): Promise<Placed> => {
-      return { name: obstacle.name, pose: at([0, 0, 0]), ...(await shapesOf(obstacle, dirname(path), '#8b9098')) };
+      return {
+        name: obstacle.name,
+        obstacle: !obstacle.unlisted,
+        pose: at([0, 0, 0]),
+        ...(await shapesOf(obstacle, dirname(path), '#8b9098')),
+      };
     }),
   );
   return {

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readSceneFile } from '../../servers/model/scene-file.ts';
 import { detect } from '../../servers/vision/detect.ts';
+import { addNoise } from '../../servers/vision/noise.ts';
 import { Rasteriser } from '../../servers/vision/rasteriser.ts';
 import { seeded } from './rig.ts';
 
@@ -32,15 +33,20 @@ function layoutOf(seed) {
   ];
 }
 
-/** For each thing of a layout: what was found, and its worst error in millimetres and in degrees. */
-export async function errorsIn(seed) {
-  const things = layoutOf(seed);
+/** A picture of a scene, without an arm. */
+export async function frameOf(given) {
   const dir = mkdtempSync(join(tmpdir(), 'layout-'));
-  const objects = things.map(({ role, ...thing }) => ({ name: role, ...thing }));
-  const table = { center: [0.3, 0], size: [1.2, 1.2] };
-  writeFileSync(join(dir, 'scene.yaml'), JSON.stringify({ table, camera: CAMERAS[(seed >> 2) % 2], objects }));
+  writeFileSync(join(dir, 'scene.yaml'), JSON.stringify({ table: { center: [0.3, 0], size: [1.2, 1.2] }, ...given }));
   const scene = await readSceneFile(join(dir, 'scene.yaml')).finally(() => rmSync(dir, { recursive: true }));
-  const frame = new Rasteriser({ ...scene, robot: { links: [] } }).render({ joints: [], width: 0, objects: [] });
+  return new Rasteriser({ ...scene, robot: { links: [] } }).render({ joints: [], width: 0, objects: [] });
+}
+
+/** For each thing of a layout: what was found, and its worst error in millimetres and in degrees. */
+export async function errorsIn(seed, noise = false) {
+  const things = layoutOf(seed);
+  const objects = things.map(({ role, ...thing }) => ({ name: role, ...thing }));
+  const frame = await frameOf({ camera: CAMERAS[(seed >> 2) % 2], objects });
+  if (noise) addNoise(frame, seed);
   const all = detect(frame, 0);
   return things.map(({ role, kind, size, position: [x, y, z], yaw }, index) => {
     const color = ['blue', 'red', 'green', 'yellow', 'orange', 'purple'][index];
@@ -55,6 +61,10 @@ export async function errorsIn(seed) {
       seed,
       role,
       partial: found.partial,
+      label: found.label,
+      standsRight: (all[found.on]?.color ?? found.on) === ({ yellow: 'blue', purple: 'orange' }[color] ?? 'table'),
+      offMm: Math.hypot(...misses.slice(0, 3)),
+      extra: others.length,
       isRight: !others.length && found.label === `${color} ${kind}` && looksRight,
       mm: Math.max(...misses),
       degrees: kind === 'cup' ? 0 : Math.abs(yaw - found.yaw - 90 * quarters),
