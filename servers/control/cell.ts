@@ -12,6 +12,7 @@ import type { Limits } from '../contract/settings/cell.ts';
 import type { Driver, Simulation } from '../drivers/driver.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
 import { looksOf } from '../model/looks.ts';
+import { Aim, type Basis } from './aim.ts';
 import { Cameras } from './cameras.ts';
 import { ContactGuard, isPressing } from './contact.ts';
 import { FrameStore } from './frame-store.ts';
@@ -30,16 +31,7 @@ import type { Planning, Vision } from './workers.ts';
 const TELEMETRY_MS = 30;
 const HEARTBEAT_MS = 500;
 const TASKS_KEPT = 100;
-const IMAGE_PIXELS = 640;
 const ASK_FOR_RESET = 'Only an operator can reset it; tell the user.';
-
-/** What a caller says that it knew when it asked. */
-export interface Basis {
-  stateSeq?: number;
-  frameId?: string;
-  /** The last frame that it was given. */
-  seenFrameId?: string;
-}
 
 export interface Surroundings {
   readonly options: CellOptions;
@@ -64,6 +56,7 @@ export class Cell {
   readonly frames: FrameStore;
   readonly sightings: Sightings;
   readonly sensing: Sensing;
+  private readonly aim: Aim;
   readonly replays: Replays;
   readonly offers = new Offers((digests, why) => this.station.events.withdrawn(digests, why));
   /** One that has ended is kept without its plan and its trace. */
@@ -96,6 +89,7 @@ export class Cell {
       toolAt: (joints) => this.stage.chain.forward(joints).clone(),
     });
     this.sensing = new Sensing(this, station.vision);
+    this.aim = new Aim(this, station.vision);
     this.frames = new FrameStore(station.options.stateDir, station.vision);
     this.replays = new Replays(station.options.stateDir, looksOf(this.model));
     driver.onmeasure = () => this.supervise();
@@ -128,20 +122,13 @@ export class Cell {
     this.freshness.requireState(stateSeq, this.measure());
     // Leaving the frame out is no way around its check. A named pose aims at nothing, and is how to get out of the view.
     const aimedBy = frameId ?? (goals.every(({ kind }) => kind === 'named') ? undefined : seenFrameId);
-    if (aimedBy !== undefined) this.freshness.requireFrame(this.frames.stampOf(aimedBy), frameId !== undefined);
-    const plan = await this.plan(goals);
-    const shown = frameId ?? seenFrameId ?? '';
-    const takenAt = this.frames.takenAt(shown);
-    if (takenAt === undefined) return { plan, digest: this.offer({ plan }, owner) };
-    const frame = this.frames.get(shown);
-    plan.frame = { takenAt, aimedBy: frameId !== undefined };
-    const image = this.station.vision
-      .ask((them) => them.view(frame, IMAGE_PIXELS))
-      .then(
-        (view) => `data:image/jpeg;base64,${view.image}`,
-        () => undefined,
-      );
-    return { plan, digest: this.offer({ plan, image }, owner) };
+    const confirm = aimedBy === undefined ? undefined : await this.aim.require(aimedBy, frameId !== undefined);
+    // Looking takes time, in which the arm may have been moved.
+    if (confirm) this.freshness.requireState(stateSeq, this.measure());
+    const planned = await this.plan(goals);
+    const { frame, image } = this.aim.pictureFor({ frameId, seenFrameId });
+    const plan = { ...planned, frame };
+    return { plan, digest: this.offer({ plan, image, confirm }, owner) };
   }
 
   /** An operator's own move goes ahead without a camera that has failed, so that the arm can always be freed. */
@@ -197,7 +184,7 @@ export class Cell {
     const trace = new Trace(this.simulation ? this.station.options.settings.sim.time_scale : 1);
     const task = new Task(digest, taken.offer.plan, trace, taken.owner);
     void taken.offer.image?.then((image) => Object.assign(task, { image }));
-    return this.start(task);
+    return this.start(task, taken.offer.confirm);
   }
 
   halt(by: string): void {
@@ -290,16 +277,17 @@ export class Cell {
     for (const watcher of this.watchers) watcher();
   }
 
-  private start(task: Task): Task {
+  private start(task: Task, confirm?: () => Promise<void>): Task {
     this.station.latch.beginMove();
     this.tasks.set(task.id, task);
     this.running = task;
     // Only an operator may move an arm that presses on something, to free it.
     this.guard = new ContactGuard(this.limits, task.owner === OPERATOR ? this.driver.measure() : undefined);
     this.invalidate((offer) => 'plan' in offer, 'Another move started.');
-    this.ending = task.run(this.driver, stepChecks(this, task.plan)).then(() => {
+    this.ending = task.run(this.driver, stepChecks(this, task.plan, confirm)).then(() => {
       if (this.running !== task) return;
       this.running = undefined;
+      this.aim.noteWork(task.plan);
       this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason, fact: task.fact });
       this.station.latch.endMove();
       this.logEnding(task, task.status);

@@ -38,10 +38,12 @@ export function whatMoved({ joints }: Robot, before: Snapshot, now: Snapshot): s
 /** When a frame was taken, and how the scene stood. */
 export interface SceneStamp {
   at: Instant;
-  /** How much of its age was spent waiting for approvals that were asked for after it was taken. */
+  /** How much of its age does not count: it was spent waiting for approvals, or the table has been seen unchanged since. */
   waitedMs: number;
   disturbances: number;
   scene: Snapshot;
+  /** The name of the camera. */
+  camera?: string;
 }
 
 /** What clients were shown, so that a move can be checked against what its caller knew. */

@@ -20,6 +20,8 @@ export interface PlanOffer {
   purpose?: string;
   /** The plan's frame, as a data URL. */
   image?: Promise<string | undefined>;
+  /** Refuses if the table no longer looks as it did in the frame that the plan aims by. */
+  confirm?: () => Promise<void>;
 }
 
 export type Offer = PlanOffer | { mode: SpeedMode };

@@ -31,7 +31,11 @@ const stale = (why: string) =>
 const holdOf = ({ holding, carried }: Snapshot) => holding ?? carried?.id;
 
 /** For a task that starts now. */
-export function stepChecks({ stage, driver, freshness, sightings, sensing, station }: Checked, plan: Plan): StepChecks {
+export function stepChecks(
+  { stage, driver, freshness, sightings, sensing, station }: Checked,
+  plan: Plan,
+  confirm?: () => Promise<void>,
+): StepChecks {
   const { robot, objects } = stage.scene.model;
   const { disturbances } = freshness;
   let sensed: Shape[] = [];
@@ -40,6 +44,8 @@ export function stepChecks({ stage, driver, freshness, sightings, sensing, stati
   };
   return {
     async begin() {
+      await confirm?.();
+      if (!plan.sensed) return;
       await look(plan.start.seen);
       const legs = plan.steps.flatMap((step, i) =>
         step.kind === 'move' ? { from: plan.steps[i - 1]?.end ?? plan.start, step } : [],

@@ -51,7 +51,7 @@ export class Task {
   async run(driver: Driver, checks: StepChecks): Promise<void> {
     try {
       let secondsBefore = 0;
-      if (this.plan.sensed) await checks.begin();
+      await checks.begin();
       for (const step of this.plan.steps) {
         if (this.current && !this.halted) await checks.before(step, this.current.step.end);
         if (this.halted) break;

@@ -169,21 +169,14 @@ test("a frame outlasts the arm's own work, and no other change", async () => {
   expect(await goTo([0.5, 0.1, 0.3], { frame_id: 'other' })).toMatch(/^stale_state/);
 });
 
-test.each([
-  ['a knock', ({ command }) => command('nudgeArm', { joint: 0, by: 0.1 }), /strayed \d/],
-  [
-    'an obstacle that was not there',
-    ({ command }) => command('placeObject', { name: 'red cup', position: [0.492, 0.18, 0] }),
-    /force of \d+ N/,
-  ],
-])('%s causes a protective stop', async (_, disturb, why) => {
+test('a knock causes a protective stop', async () => {
   const opened = await rig();
   await opened.arm.call('get_current_pose');
   const started = await opened.arm.call('move_to_cartesian_pose', { position: [0.4919, 0.1333, 0.1], speed: 0.05 });
-  disturb(opened);
+  opened.command('nudgeArm', { joint: 0, by: 0.1 });
   expect(await opened.finish(started)).toMatchObject({
     status: 'stopped',
-    reason: expect.stringMatching(why),
+    reason: expect.stringMatching(/strayed \d/),
     state: { moving: false },
   });
   expect(await opened.act('release')).toMatch(/^stopped: .*protective stop/);

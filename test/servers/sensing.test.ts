@@ -65,6 +65,15 @@ test('an object that is put in the way of a simulated move stops it before it is
   expect(station.latch.stop.by).toMatch(/^protective stop: something came into the way\. The .* would hit the box/);
 });
 
+test('an obstacle that no camera sees is met by force, which stops the arm', async () => {
+  const camera = { position: [1, 1, 1], look_at: [2, 2, 0] };
+  const { act } = await simulated({ camera, obstacles: [WALL] });
+  expect(await act('move_to_cartesian_pose', { ...BEYOND, speed: 0.05 })).toMatchObject({
+    status: 'stopped',
+    reason: expect.stringMatching(/force of \d+ N/),
+  });
+});
+
 const LENS = { width: 320, height: 240, fx: 300, fy: 300, cx: 159.5, cy: 119.5 };
 const POSE = { position: [1.15, 0, 0.85], rpy: [-142, 0, 90] };
 const thing = (name, kind, size, position) =>
@@ -79,9 +88,9 @@ const thing = (name, kind, size, position) =>
   });
 
 /** A ROS arm, and a noisy ROS depth camera that shows it among `room.things`, of which its scene has none. */
-async function realCell(context, things) {
+async function realCell(context, things, more = {}) {
   const robot = await EMULATORS['ros 2']();
-  const camera = { topic: '/color', depth_topic: '/depth', intrinsics: LENS, pose: POSE };
+  const camera = { topic: '/color', depth_topic: '/depth', intrinsics: LENS, pose: POSE, ...more };
   const cell = await openCell(context, robot, { camera });
   const room = { things, frozen: false, frames: 0 };
   const { model } = cell.cell;
@@ -158,15 +167,30 @@ test('a real arm picks and places what only its camera knows of', async (context
   const cup = thing('red cup', 'cup', [0.06, 0.06, 0.09], [0.55, 0.2, 0]);
   const { cell, camera } = await realCell(context, [
     cup,
-    thing('blue tray', 'tray', [0.2, 0.16, 0.03], [0.55, -0.1, 0]),
+    thing('blue block', 'block', [0.1, 0.1, 0.04], [0.55, -0.1, 0]),
   ]);
   await camera.call('look');
   const plan = await cell.dryRun([
     { kind: 'pick', object: 'red-cup' },
-    { kind: 'place', on: 'blue-tray' },
+    { kind: 'place', on: 'blue-block' },
   ]);
-  expect([plan.title, plan.start.seen.length, plan.sensed.boxes]).toEqual(['Put the red cup in the blue tray', 2, []]);
+  expect([plan.title, plan.start.seen.length, plan.sensed.boxes]).toEqual(['Put the red cup on the blue block', 2, []]);
   expect(plan.steps.flatMap(({ end }) => end.carried?.name ?? [])).toEqual(Array(4).fill('red cup'));
   const { position } = plan.steps.at(-1).end.seen.find(({ id }) => id === 'red-cup').pose;
-  expect(position).toEqual([0.55, -0.1, 0.004].map((metres) => expect.closeTo(metres, 2)));
+  expect(position).toEqual([0.55, -0.1, 0.04].map((metres) => expect.closeTo(metres, 2)));
+});
+
+test('a camera with no depth notices a change of the table, before and after approval, but not the arm', async (context) => {
+  const cup = (y) => thing('red cup', 'cup', [0.06, 0.06, 0.09], [0.65, y, 0]);
+  const { cell, camera, room, act, finish, robot } = await realCell(context, [cup(-0.2)], { depth_topic: undefined });
+  const { frame_id: frameId } = await camera.call('capture_frame_ref');
+  const preview = () =>
+    cell.preview([{ kind: 'named', name: 'home' }], { stateSeq: cell.freshness.record(cell.measure()), frameId }, {});
+  expect(await act('move_to_joint_pose', { joints: [8, -90, 90, -90, -90, 0] })).toMatchObject({ status: 'succeeded' });
+  const { digest, plan } = await preview();
+  expect(plan.unsensed).toMatch(/^No calibrated depth camera/);
+  const [{ frames }, { commands }] = [Object.assign(room, { things: [cup(-0.1)] }), robot];
+  await eventually(() => expect(room.frames).toBeGreaterThan(frames));
+  await expect(preview()).rejects.toThrow(/^stale_state: The table has changed since that frame, near the pixel/);
+  expect([(await finish({ task_id: cell.execute(digest).id })).status, robot.commands]).toEqual(['failed', commands]);
 });

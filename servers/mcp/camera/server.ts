@@ -42,7 +42,7 @@ export function cameraServer(station: Station, sight: { frameId?: string } = {})
   const capture = async ({ camera }: { camera?: string } = {}) => {
     const cell = await station.cell();
     const chosen = cell.cameras.named(camera);
-    const stamp = cell.freshness.stamp(cell.measure());
+    const stamp = { ...cell.freshness.stamp(cell.measure()), camera: chosen.name };
     const reference = await cell.frames.add((await cell.cameras.capture(chosen)).frame, stamp);
     sight.frameId = reference.frame_id;
     return reference;
