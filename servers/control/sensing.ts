@@ -31,6 +31,7 @@ interface Senses {
 export class Sensing {
   private points: Float64Array = new Float64Array(0);
   private clearsHoles = false;
+  private next?: Promise<Sensed>;
   private last: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -46,7 +47,12 @@ export class Sensing {
       return { unsensed: 'The simulated scene is known exactly.' };
     if (!this.cameras.length) return { unsensed: `No calibrated depth camera watches this cell. ${ONLY_THE_SCENE}` };
     try {
-      return { sensed: await this.look() };
+      // All who ask meanwhile share the next look, so that dry runs cannot crowd out the watch over a move.
+      this.next ??= this.last.then(() => {
+        this.next = undefined;
+        return this.look();
+      });
+      return { sensed: await this.next };
     } catch (error) {
       if (!doWithout) throw error;
       return { unsensed: `${factOf(error)} ${ONLY_THE_SCENE}` };
