@@ -84,7 +84,10 @@ export function stepChecks(
             points[0] as number[],
           );
           if (!signal.aborted && (sensed.length || disturbances !== freshness.disturbances))
-            await stage.recheck([{ from, step: { trajectory: { ...step.trajectory, points } } }], sensed);
+            await stage.recheck(
+              [{ from, underWay: true, step: { trajectory: { ...step.trajectory, points } } }],
+              sensed,
+            );
         } catch (error) {
           const why = (error as Refusal).code === 'collision' ? 'something came into the way. ' : '';
           if (!signal.aborted) station.stop(protective(`${why}${factOf(error).replace(/\.$/, '')}`));

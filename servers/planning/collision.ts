@@ -55,10 +55,10 @@ export class CollisionChecker {
   }
 
   /** Takes the arm linearly from each of `points` to the next. */
-  move(start: Snapshot, points: number[][], touched: Touched = { objects: [] }): Swept {
+  move(start: Snapshot, points: number[][], touched: Touched = { objects: [] }, margin = MARGIN): Swept {
     const watches = this.pairsIn(start)
       .filter((pair) => !touches(pair, touched))
-      .map((pair) => new Watch(pair, MARGIN));
+      .map((pair) => new Watch(pair, margin));
     if (start.holding !== null) noteRests(this.space, watches, points[0] as number[], points.at(-1) as number[]);
     return this.sweep(watches, points);
   }
@@ -153,7 +153,7 @@ export class CollisionChecker {
     for (const watch of watches) {
       const distance = this.distanceOf(watch, MARGIN);
       if (distance < -SLACK) inside.add(watch.other.name);
-      if (distance < MARGIN && !watch.rests) began.set(watch, distance);
+      if (distance < watch.margin && !watch.rests) began.set(watch, distance);
     }
     const allow = (closer: number) => {
       for (const [watch, distance] of began) watch.margin = distance - closer;

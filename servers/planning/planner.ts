@@ -168,8 +168,8 @@ export class Planner {
   }
 
   /** Refuses unless a path that was planned earlier is clear from `start`. */
-  recheck(start: Snapshot, points: number[][], touched?: Touched): void {
-    requireClear(this.collisions.move(start, points, touched));
+  recheck(start: Snapshot, points: number[][], touched?: Touched, margin?: number): void {
+    requireClear(this.collisions.move(start, points, touched, margin));
   }
 
   /** Where a move would end, as far as kinematics alone can say. */

@@ -1,10 +1,13 @@
 /** Plans in the scene together with what the cameras add to it. */
+
 import type { Plan, PlanStep, Snapshot } from '../contract/console.ts';
 import type { Conditions, Goal } from '../contract/goals.ts';
 import type { Shape } from '../contract/model.ts';
 import type { Scene } from '../model/scene.ts';
 import { bodySensed, folded, unfolded } from '../model/seen.ts';
+import { MARGIN } from './pairs.ts';
 import { Planner } from './planner.ts';
+import { SLACK } from './sweep.ts';
 
 /** How far a plan keeps from sensed points, and how near they may later come. Between the two, noise stops no move. */
 const PADDING = { planning: 0.011, checking: 0.002 };
@@ -12,6 +15,8 @@ const PADDING = { planning: 0.011, checking: 0.002 };
 /** A move, and the cell as it starts. */
 export interface Leg {
   from: Snapshot;
+  /** Whether it is the rest of a move that is under way. */
+  underWay?: boolean;
   step: Pick<Extract<PlanStep, { kind: 'move' }>, 'trajectory' | 'touch'>;
 }
 
@@ -34,9 +39,10 @@ export class SensingPlanner {
 
   /** Refuses unless moves that were planned earlier are still clear. */
   recheck(legs: Leg[], sensed: Shape[]): void {
-    for (const { from, step } of legs) {
+    for (const { from, step, underWay } of legs) {
       const { planner, state } = this.widened(from, sensed, PADDING.checking);
-      planner.recheck(state, step.trajectory.points, step.touch);
+      // The rest of a path is sampled at other places, which may lie in the slack that the whole was allowed.
+      planner.recheck(state, step.trajectory.points, step.touch, underWay ? MARGIN - SLACK : MARGIN);
     }
   }
 
