@@ -1,4 +1,5 @@
 import type { CameraModel } from './model.ts';
+import type { Intrinsics } from './settings/camera.ts';
 
 /** What a camera saw. Its pixels are in shared memory, so that no thread copies them. */
 export interface Frame {
@@ -11,6 +12,8 @@ export interface Frame {
   flat?: boolean;
   /** Why its pixels cannot be turned into positions, in words that say what to do. */
   uncalibrated?: string;
+  /** The picture as the lens gave it, if that distorts. All else here is as a pinhole camera sees it. */
+  raw?: { rgb: Uint8Array; intrinsics: Intrinsics };
 }
 
 export function blankFrame(camera: CameraModel): Frame {

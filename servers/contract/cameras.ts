@@ -16,10 +16,13 @@ export type Camera = {
   link?: number;
   /** Whether what it sees is an obstacle. */
   senses: boolean;
-} & ({ real: CameraSettings } | { simulated: CameraModel });
+} & ({ real: CameraSettings } | { simulated: CameraModel; lens?: Intrinsics });
 
 /** A frame's pixels are counted from the corner of the first, and intrinsics from its middle. */
-export const cameraModelOf = ({ cx, cy, ...lens }: Intrinsics, pose: CameraSettings['pose']): CameraModel => ({
+export const cameraModelOf = (
+  { cx, cy, distortion: _, ...lens }: Intrinsics,
+  pose: CameraSettings['pose'],
+): CameraModel => ({
   ...lens,
   cx: cx + 0.5,
   cy: cy + 0.5,
@@ -40,7 +43,13 @@ export function camerasOf(
       if (link === -1) throw new Error(`cell.camera: the link of ${name} is not one of ${names.join(', ')}.`);
       return isReal(settings)
         ? { name, link, senses: obstacles && Boolean(pose && settings.depth_topic), real: { ...settings, bridge } }
-        : { name, link, senses: obstacles, simulated: { ...cameraModelOf(intrinsics, pose), ...(noise && { noise }) } };
+        : {
+            name,
+            link,
+            senses: obstacles,
+            simulated: { ...cameraModelOf(intrinsics, pose), ...(noise && { noise }) },
+            lens: intrinsics,
+          };
     });
   const hasOwn = driver !== 'sim' || given.some(({ name }) => name === MAIN_CAMERA);
   return hasOwn ? given : [{ name: MAIN_CAMERA, senses: true, simulated: model.camera }, ...given];

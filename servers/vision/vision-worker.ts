@@ -2,14 +2,16 @@
 
 import { writeFile } from 'node:fs/promises';
 import { serve } from '../../common/worker.ts';
-import type { Frame } from '../contract/camera-frame.ts';
+import { blankFrame, type Frame } from '../contract/camera-frame.ts';
 import { type Camera, poseAt } from '../contract/cameras.ts';
 import type { Plan, Snapshot } from '../contract/console.ts';
 import type { CameraModel } from '../contract/model.ts';
+import { isDistorted, undistort } from '../drivers/cameras/lens.ts';
 import { frameOf, takeShot } from '../drivers/cameras/real-camera.ts';
 import { type PackedScene, perScene } from '../model/scene.ts';
 import { withUnlisted } from '../model/seen.ts';
 import { detect } from './detect.ts';
+import { renderThrough } from './distortion.ts';
 import { pngOf, viewOf } from './images.ts';
 import { markedView } from './marks.ts';
 import { addNoise } from './noise.ts';
@@ -30,9 +32,14 @@ const api = {
     const rasteriser = rasteriserOf(scene);
     const placed = (lens: CameraModel) => ({ ...lens, pose: poseAt(camera, lens.pose, rasteriser.model.robot, now) });
     if ('simulated' in camera) {
-      const rendered = rasteriser.render(now, placed(camera.simulated));
-      if (camera.simulated.noise) addNoise(rendered, ++noisyFrames);
-      return rendered;
+      const [{ lens }, model] = [camera, placed(camera.simulated)];
+      const render = (view: CameraModel) => rasteriser.render(now, view);
+      const seen = isDistorted(lens) ? renderThrough(lens, model, render) : render(model);
+      if (model.noise) addNoise(seen, ++noisyFrames);
+      if (!isDistorted(lens)) return seen;
+      const frame = { ...blankFrame(model), raw: { rgb: seen.rgb, intrinsics: lens } };
+      undistort({ ...model, ...seen }, lens, frame);
+      return frame;
     }
     const frame = frameOf(await takeShot(camera.real), camera.real.pose);
     return { ...frame, camera: placed(frame.camera) };

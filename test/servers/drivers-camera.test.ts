@@ -38,7 +38,11 @@ test.for([1, 2])(
 
     expect(await colorOf(await cell.camera.call('capture_frame_ref'))).toEqual([200, 20, 10]);
     expect((await locate()).position).toEqual([0.58, 0.16, 0.2]);
-    robot.topics['/info'] = info([-0.9, 0, 0, 0, 0]);
+    for (const distortion_model of ['plumb_bob', 'rational_polynomial']) {
+      robot.topics['/info'] = { ...info([-0.9, 0, 0, 0, 0]), distortion_model };
+      expect((await locate()).position).toEqual([0.58, 0.16, 0.2]);
+    }
+    robot.topics['/info'] = { ...info([-0.9, 0, 0, 0, 0]), distortion_model: 'double_sphere' };
     expect(await locate()).toMatch(/^uncalibrated.*distorted/);
     robot.topics['/info'] = { ...info([0, 0, 0, 0]), distortion_model: 'equidistant' };
     expect(await locate()).toMatch(/^uncalibrated.*distorted/);

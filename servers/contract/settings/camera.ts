@@ -3,6 +3,8 @@ import { address, bridgeAddress, texts } from './drivers.ts';
 import { angles, flag, number, positive, triple } from './fields.ts';
 
 const focal = number.pipe(z.number().min(10, 'is in pixels'));
+/** In OpenCV's order. Its rational model adds k4, k5 and k6. */
+const distortion = z.array(number).refine(({ length }) => [4, 5, 8].includes(length), 'give [k1, k2, p1, p2, k3]');
 
 export const MAIN_CAMERA = 'main';
 const MAX_CAMERAS = 8;
@@ -28,7 +30,15 @@ const camera = z
     bridge: bridgeAddress.optional(),
     /** As OpenCV and ROS give them: the middle of the first pixel is 0, 0. */
     intrinsics: z
-      .strictObject({ width: positive, height: positive, fx: focal, fy: focal, cx: number, cy: number })
+      .strictObject({
+        width: positive,
+        height: positive,
+        fx: focal,
+        fy: focal,
+        cx: number,
+        cy: number,
+        distortion: distortion.optional(),
+      })
       .optional(),
     /** Of the optical frame: z ahead, x to the right of the image, y down. */
     pose: z.strictObject({ position: triple, rpy: angles }).optional(),

@@ -3,6 +3,7 @@ import { cameraModelOf } from '../../contract/cameras.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { CameraSettings, Intrinsics } from '../../contract/settings/camera.ts';
 import { causeOf } from '../cause.ts';
+import { isDistorted, undistort } from './lens.ts';
 import type { Shot } from './shot.ts';
 
 const PATIENCE_SECONDS = 5;
@@ -14,7 +15,7 @@ export async function takeShot(camera: CameraSettings): Promise<Shot> {
     const shot = camera.url
       ? await (await import('./http-source.ts')).httpShot(camera.url, camera.headers, done.signal)
       : await (await import('./ros-source.ts')).rosShot(camera.bridge ?? '', camera, done.signal);
-    return { ...shot, intrinsics: scaledTo(shot, camera.intrinsics ?? shot.intrinsics) };
+    return corrected({ ...shot, intrinsics: scaledTo(shot, lensOf(camera, shot)) });
   } catch (error) {
     throw new Refusal(
       'not_found',
@@ -26,16 +27,41 @@ export async function takeShot(camera: CameraSettings): Promise<Shot> {
   }
 }
 
+/** The config's intrinsics come first. If they say nothing of distortion, the camera's own word on it holds. */
+function lensOf({ intrinsics: given }: CameraSettings, { intrinsics: told }: Shot): Intrinsics | undefined {
+  return given ? { ...given, distortion: given.distortion ?? told?.distortion } : told;
+}
+
+/** The shot as a pinhole camera would have taken it. */
+function corrected(shot: Shot): Shot {
+  const { rgb, depth, intrinsics } = shot;
+  if (!isDistorted(intrinsics)) return shot;
+  const pinhole = { rgb: new Uint8Array(rgb.length), depth: depth && new Float32Array(depth.length) };
+  undistort(shot, intrinsics, pinhole);
+  const raw = { rgb: new Uint8Array(new SharedArrayBuffer(rgb.length)), intrinsics };
+  raw.rgb.set(rgb);
+  return { ...shot, ...pinhole, intrinsics: { ...intrinsics, distortion: undefined }, raw };
+}
+
 /** Intrinsics hold for the same view at another resolution, and not for one of another shape. */
 function scaledTo({ width, height }: Shot, lens?: Intrinsics): Intrinsics | undefined {
   const scale = width / (lens?.width ?? 1);
   if (!lens || Math.abs(lens.height * scale - height) > 1) return undefined;
   const centred = (value: number) => (value + 0.5) * scale - 0.5;
-  return { width, height, fx: lens.fx * scale, fy: lens.fy * scale, cx: centred(lens.cx), cy: centred(lens.cy) };
+  return {
+    ...lens,
+    width,
+    height,
+    fx: lens.fx * scale,
+    fy: lens.fy * scale,
+    cx: centred(lens.cx),
+    cy: centred(lens.cy),
+  };
 }
 
 function lackOf({ intrinsics, distorted, width, height }: Shot, pose: CameraSettings['pose']): string | undefined {
-  if (distorted) return "The camera's image is distorted. Set cell.camera.topic to the rectified one.";
+  if (distorted)
+    return "The camera's image is distorted in a way that cannot be corrected. Set cell.camera.topic to the rectified one.";
   if (!intrinsics) return `The camera has no intrinsics for ${width} by ${height} pixels. Run \`interlock calibrate\`.`;
   return pose ? undefined : "The camera's pose is not known. Run `interlock calibrate`.";
 }
@@ -46,5 +72,5 @@ export function frameOf(shot: Shot, pose: CameraSettings['pose']): Frame {
   const frame = blankFrame(cameraModelOf(shot.intrinsics ?? { width, height, fx: 1, fy: 1, cx: 0, cy: 0 }, pose));
   frame.rgb.set(rgb);
   if (depth) frame.depth.set(depth);
-  return { ...frame, flat: !depth, uncalibrated: lackOf(shot, pose) };
+  return { ...frame, flat: !depth, uncalibrated: lackOf(shot, pose), raw: shot.raw };
 }

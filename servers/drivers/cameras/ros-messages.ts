@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { MAX_DEPTH, MAX_PIXELS, type Shot } from './shot.ts';
 
-const MAX_DISTORTION_PIXELS = 3;
+const OPENCV_MODELS = ['plumb_bob', 'rational_polynomial'];
 /** Bytes a pixel, and where among them red, green and blue are. */
 const COLORS: Record<string, [size: number, red: number, green: number, blue: number]> = {
   rgb8: [3, 0, 1, 2],
@@ -71,13 +71,11 @@ export function lensOf(
 ): Partial<Shot> {
   const [fx = 0, cx = 0, fy = 0, cy = 0] = rectified ? [p[0], p[2], p[5], p[6]] : [k[0], k[2], k[4], k[5]];
   if (!(fx >= 1 && fy >= 1)) return {};
-  const [k1 = 0, k2 = 0, p1 = 0, p2 = 0, k3 = 0, k4 = 0, k5 = 0, k6 = 0] = rectified ? [] : d;
-  const corner = Math.hypot(width / fx, height / fy) / 2;
-  const series = (r: number, a: number, b: number, c: number) => 1 + a * r ** 2 + b * r ** 4 + c * r ** 6;
-  const shiftAt = (r: number) =>
-    fx * (r * Math.abs(series(r, k1, k2, k3) / series(r, k4, k5, k6) - 1) + 3 * Math.hypot(p1, p2) * r ** 2);
+  const intrinsics = { width, height, fx, fy, cx, cy };
+  if (rectified) return { intrinsics };
   // A fisheye bends the image even where all its coefficients are zero.
-  const fisheye = !rectified && /equidistant|fisheye/i.test(distortion_model);
-  const distorted = fisheye || !(Math.max(shiftAt(corner), shiftAt(corner * 0.7)) <= MAX_DISTORTION_PIXELS);
-  return { intrinsics: { width, height, fx, fy, cx, cy }, distorted };
+  if (/equidistant|fisheye/i.test(distortion_model)) return { intrinsics, distorted: true };
+  if (!d.some(Boolean)) return { intrinsics };
+  const isKnown = OPENCV_MODELS.includes(distortion_model) && !d.slice(8).some(Boolean);
+  return isKnown ? { intrinsics: { ...intrinsics, distortion: d.slice(0, 8) } } : { intrinsics, distorted: true };
 }

@@ -1,3 +1,4 @@
+import type { Frame } from '../../contract/camera-frame.ts';
 import type { Intrinsics } from '../../contract/settings/camera.ts';
 
 export const MAX_PIXELS = 4096 * 3072;
@@ -11,6 +12,7 @@ export interface Shot {
   rgb: Uint8Array;
   depth?: Float32Array;
   intrinsics?: Intrinsics;
-  /** Whether it says that its lens bends the image by more than a few pixels. */
+  /** Whether its lens follows a model that cannot be corrected, such as a fisheye's. */
   distorted?: boolean;
+  raw?: Frame['raw'];
 }
