@@ -6,6 +6,7 @@ import { useOpenCard } from '../approvals/selection.ts';
 import { Assurance } from '../assurance/Assurance.tsx';
 import { Audit } from '../audit/Audit.tsx';
 import { useTimeline } from '../audit/store.ts';
+import { Cameras } from '../cameras/Cameras.tsx';
 import { Config } from '../config/Config.tsx';
 import { Connect } from '../connect/Connect.tsx';
 import { Grants } from '../grants/Grants.tsx';
@@ -17,9 +18,9 @@ import { chord } from '../ui/keys.ts';
 import { Guarded } from './Guarded.tsx';
 import { openTab, TABS, type Tab, useTab } from './open-tab.ts';
 
-const VIEWS = { Audit, Tools, Grants, Recovery, Agent, Connect, Config, Assurance };
+const VIEWS = { Audit, Tools, Grants, Recovery, Agent, Connect, Config, Assurance, Cameras };
 /** These are read at length. They take room from the stage, unless a move is on it. */
-const ROOMY: Tab[] = ['Tools', 'Connect', 'Config', 'Assurance'];
+const ROOMY: Tab[] = ['Tools', 'Connect', 'Config', 'Assurance', 'Cameras'];
 
 /** How much waits for the operator under each tab. */
 const dueIn = ({ pins, servers, config }: ConsoleState): Partial<Record<Tab, number>> => ({

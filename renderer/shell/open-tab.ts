@@ -1,6 +1,16 @@
 import { create } from 'zustand';
 
-export const TABS = ['Audit', 'Tools', 'Grants', 'Recovery', 'Agent', 'Connect', 'Config', 'Assurance'] as const;
+export const TABS = [
+  'Audit',
+  'Tools',
+  'Grants',
+  'Recovery',
+  'Agent',
+  'Connect',
+  'Config',
+  'Assurance',
+  'Cameras',
+] as const;
 export type Tab = (typeof TABS)[number];
 
 export const useTab = create<{ tab: Tab }>(() => ({ tab: 'Audit' }));

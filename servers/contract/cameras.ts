@@ -1,6 +1,6 @@
 /** A cell's cameras, real and simulated, fixed and carried. */
 import type { Matrix4 } from 'three';
-import type { Snapshot } from './console.ts';
+import type { CameraView, Snapshot } from './console.ts';
 import { linkFrames, matrixOf, poseOf } from './frames.ts';
 import type { CameraModel, CellModel, Pose, Robot } from './model.ts';
 import { poseFromUser } from './rotation.ts';
@@ -51,3 +51,14 @@ export const poseAt = ({ link }: Camera, mounted: Pose, robot: Robot, { joints, 
   link === undefined
     ? mounted
     : poseOf((linkFrames(robot, joints, width)[link] as Matrix4).multiply(matrixOf(mounted)));
+
+export function viewOfCamera(camera: Camera, { links }: Robot): CameraView {
+  const real = 'real' in camera ? camera.real : undefined;
+  return {
+    name: camera.name,
+    link: links[camera.link ?? -1]?.name,
+    simulated: !real,
+    placed: !real || real.pose !== undefined,
+    lens: !real || real.intrinsics ? 'config' : real.info_topic ? 'camera' : undefined,
+  };
+}

@@ -192,11 +192,24 @@ const recovery = z.discriminatedUnion('kind', [
 ]);
 export type Recovery = z.output<typeof recovery>;
 
+/** A camera as the console lists it, without its address. */
+export interface CameraView {
+  name: string;
+  /** The name of the link that carries it. */
+  link?: string;
+  simulated: boolean;
+  /** Whether it has a pose. */
+  placed: boolean;
+  /** Who gives its intrinsics, if anyone. */
+  lens?: 'camera' | 'config';
+}
+
 export const cellCommand = z.discriminatedUnion('command', [
   z.object({ command: z.literal('model') }),
   /** A PNG of a pending plan. */
   z.object({ command: z.literal('picture'), digest: z.string() }),
   z.object({ command: z.literal('limits') }),
+  z.object({ command: z.literal('cameras') }),
   /** A pending plan's frame, as a data URL. */
   z.object({ command: z.literal('frame'), digest: z.string() }),
   z.object({ command: z.literal('planRecovery'), recovery }),
@@ -219,6 +232,7 @@ export type CellCommand = z.input<typeof cellCommand>;
 interface Results {
   model: CellModel;
   limits: { speed: number };
+  cameras: CameraView[];
   frame: string | undefined;
   planRecovery: Offered;
   replay: Replay;

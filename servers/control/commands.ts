@@ -1,5 +1,6 @@
 import { MathUtils } from 'three';
 import { z } from 'zod';
+import { viewOfCamera } from '../contract/cameras.ts';
 import { cellCommand } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import { jointAt, jointProblem } from '../contract/joints.ts';
@@ -58,6 +59,8 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
       return looksOf(model);
     case 'limits':
       return { speed: cell.limits.max_speed };
+    case 'cameras':
+      return cell.stage.cameras.map((camera) => viewOfCamera(camera, model.robot));
     case 'frame':
       return cell.offers.planned(command.digest)?.image;
     case 'planRecovery':

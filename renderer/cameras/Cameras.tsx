@@ -1,0 +1,46 @@
+import './cameras.css';
+import { Camera } from 'lucide-react';
+import { visible } from '../../proxy/contract/visible.ts';
+import type { CameraView } from '../../servers/contract/console.ts';
+import { askCell } from '../host/connection.ts';
+import { useHost } from '../host/stores.ts';
+import { Empty } from '../ui/Empty.tsx';
+import { Note } from '../ui/Note.tsx';
+import { useAnswer } from '../ui/useAnswer.ts';
+
+export function Cameras() {
+  const revision = useHost(({ model, state }) => model && `${state?.cellRevision}`);
+  const { value: cameras, problem } = useAnswer(revision, () => askCell({ command: 'cameras' }));
+  if (revision === undefined || cameras?.length === 0) {
+    return (
+      <Empty icon={Camera} title="No cameras">
+        The cameras of cell.camera are listed here once the cell has loaded.
+      </Empty>
+    );
+  }
+  return (
+    <div className="pane cameras">
+      {problem && <Note tone="fault">{visible(problem)}</Note>}
+      {cameras?.map((camera) => (
+        <Entry key={camera.name} camera={camera} />
+      ))}
+    </div>
+  );
+}
+
+function Entry({ camera }: { camera: CameraView }) {
+  const { name, link, simulated, placed, lens } = camera;
+  const facts = [
+    simulated ? 'Simulated' : 'Real',
+    link === undefined ? 'fixed' : `carried by ${link}`,
+    !(placed && lens) && 'not calibrated',
+  ];
+  return (
+    <section className="camera" aria-label={`Camera ${name}`}>
+      <div className="row">
+        <h2>{name}</h2>
+        <span className="muted grow">{visible(facts.filter(Boolean).join(', '))}</span>
+      </div>
+    </section>
+  );
+}
