@@ -11,6 +11,12 @@ export function defineCell(program: Command): void {
     .action(load(async () => (await import('../commands/server.ts')).serve));
 
   program
+    .command('cameras')
+    .description("list this machine's USB cameras, for cell.camera.device")
+    .option('--json', 'print JSON')
+    .action(load(async () => (await import('../commands/cameras.ts')).listCameras));
+
+  program
     .command('calibrate')
     .description("find a real camera's pose from points that you touch with the tool; it moves nothing")
     .action(load(async () => (await import('../commands/calibrate.ts')).calibrateCamera));

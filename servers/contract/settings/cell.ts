@@ -80,9 +80,10 @@ export const cellSettings = section(
         complain('driver', `needs cell.${cell.driver}, with the robot's address`);
       for (const camera of cell.camera) {
         if (camera.topic && !camera.bridge && !cell.ros) complain('camera', 'a topic needs bridge, or cell.ros.url');
-        if (!isReal(camera) && cell.driver !== 'sim') complain('camera', `${camera.name} needs a url or a topic`);
+        if (!isReal(camera) && cell.driver !== 'sim')
+          complain('camera', `${camera.name} needs a device, a url or a topic`);
         else if (!isReal(camera) && !camera.pose)
-          complain('camera', `${camera.name} needs a url or a topic, or a pose to be simulated at`);
+          complain('camera', `${camera.name} needs a device, a url or a topic, or a pose to be simulated at`);
       }
     }),
 );

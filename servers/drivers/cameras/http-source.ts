@@ -7,7 +7,7 @@ const MAX_MEGABYTES = 32;
 
 /** A snapshot, or the first picture of an MJPEG stream. A stream is opened anew each time, so that none is old. */
 export async function httpShot(url: string, headers: Record<string, string>, signal: AbortSignal): Promise<Shot> {
-  const response = await fetch(url, { headers: expand(headers, process.env), signal, redirect: 'error' });
+  const response = await fetch(url, { headers: headersOf(headers), signal, redirect: 'error' });
   if (!response.ok || !response.body) throw new Error(`HTTP status ${response.status}`);
   const type = new MIMEType(response.headers.get('content-type') ?? 'image/jpeg');
   // Cameras disagree on whether the header's boundary has the two dashes.
@@ -23,6 +23,19 @@ export async function httpShot(url: string, headers: Record<string, string>, sig
     if (part) return decode(part);
   }
   return decode(store.subarray(0, size));
+}
+
+function headersOf(given: Record<string, string>): Headers {
+  const headers = new Headers();
+  for (const [name, value] of Object.entries(expand(given, process.env))) {
+    try {
+      headers.set(name, value);
+    } catch {
+      // The library's own message quotes the value.
+      throw new Error('one of its headers holds a character that HTTP does not allow');
+    }
+  }
+  return headers;
 }
 
 function firstPart(stream: Buffer, boundary: string, searched: number): Buffer | undefined {

@@ -1,26 +1,35 @@
 import { blankFrame, type Frame } from '../../contract/camera-frame.ts';
 import { cameraModelOf } from '../../contract/cameras.ts';
-import { Refusal } from '../../contract/refusal.ts';
-import type { CameraSettings, Intrinsics } from '../../contract/settings/camera.ts';
+import { CellError, Refusal } from '../../contract/refusal.ts';
+import { type CameraSettings, type Intrinsics, isWebcam } from '../../contract/settings/camera.ts';
 import { causeOf } from '../cause.ts';
+import { unlessAborted } from '../waiting.ts';
 import { isDistorted, undistort } from './lens.ts';
 import type { Shot } from './shot.ts';
 
 const PATIENCE_SECONDS = 5;
+/** It may have to be found and opened first. */
+const WEBCAM_PATIENCE_SECONDS = 15;
+
+async function fetchShot(camera: CameraSettings, signal: AbortSignal): Promise<Shot> {
+  if (isWebcam(camera)) return unlessAborted((await import('./webcam-source.ts')).webcamShot(camera), signal);
+  if (camera.url) return (await import('./http-source.ts')).httpShot(camera.url, camera.headers, signal);
+  return (await import('./ros-source.ts')).rosShot(camera.bridge ?? '', camera, signal);
+}
 
 export async function takeShot(camera: CameraSettings): Promise<Shot> {
   const done = new AbortController();
-  const timer = setTimeout(() => done.abort(new Error(`no picture in ${PATIENCE_SECONDS} s`)), PATIENCE_SECONDS * 1000);
+  const seconds = isWebcam(camera) ? WEBCAM_PATIENCE_SECONDS : PATIENCE_SECONDS;
+  const timer = setTimeout(() => done.abort(new Error(`no picture in ${seconds} s`)), seconds * 1000);
   try {
-    const shot = camera.url
-      ? await (await import('./http-source.ts')).httpShot(camera.url, camera.headers, done.signal)
-      : await (await import('./ros-source.ts')).rosShot(camera.bridge ?? '', camera, done.signal);
+    const shot = await fetchShot(camera, done.signal);
     return corrected({ ...shot, intrinsics: scaledTo(shot, lensOf(camera, shot)) });
   } catch (error) {
-    throw new Refusal(
-      'not_found',
-      `The camera gave no picture (${causeOf(error as Error)}). Ask the user to check it and cell.camera.`,
-    );
+    if (error instanceof CellError)
+      throw new Refusal('not_found', `The camera ${camera.name} gave no picture. ${error.fact}`);
+    // A library's message may quote the address, and the token in it.
+    const cause = causeOf(error as Error).replace(/\b(?:http|ws)s?:\/\/\S+/gi, 'its address');
+    throw new Refusal('not_found', `The camera gave no picture (${cause}). Ask the user to check it and cell.camera.`);
   } finally {
     clearTimeout(timer);
     done.abort();
