@@ -9,6 +9,7 @@ import type { Finding } from '../guard/patterns.ts';
 import { redact, sparingMedia } from '../guard/redact.ts';
 import { looksChosen, looksGenerated } from '../guard/secrets.ts';
 import { mapStrings } from '../guard/strings.ts';
+import { secretsOfDevice } from './device-secrets.ts';
 
 const SECRET_NAME = /(?:key|token|secret|password|passwd|passphrase|authorization|cookie)$/i;
 const SHORTEST_SECRET = 8;
@@ -18,10 +19,15 @@ const tooDeep = marker('too_deep');
 
 export type Scrub = <Value>(value: Value) => Value;
 
+/** A section of the cell may be a list, as its cameras are. */
+const devicesOf = (cell: Settings['cell']) =>
+  Object.values(cell ?? {})
+    .flat()
+    .filter(isObject);
+
 /** Each name and value that the config hands to a server or a device, and each variable within those. */
 function namedValues({ servers, telemetry, approval, cell }: Partial<Settings>, env: NodeJS.ProcessEnv) {
-  const devices = Object.values(cell ?? {}).filter(isObject);
-  const tables = [...Object.values(servers ?? {}), ...devices].flatMap(({ env, headers }) => [env, headers]);
+  const tables = [...Object.values(servers ?? {}), ...devicesOf(cell)].flatMap(({ env, headers }) => [env, headers]);
   const given = [...tables, telemetry?.headers].flatMap((table) => Object.entries(table ?? {}));
   const variables = [
     ...given.flatMap(([, text]) => referencesIn(`${text}`)),
@@ -59,16 +65,12 @@ export class KnownSecrets {
     const { distinctive } = this;
     for (const { name, value } of namedValues(settings, env)) {
       const secret = value.replace(/^(?:Bearer|Basic) /i, '');
-      if (!SECRET_NAME.test(name) || secret.length < SHORTEST_SECRET) continue;
-      const standsOut = (/key$/i.test(name) ? looksGenerated : looksChosen)(secret) || distinctive.get(secret) === true;
-      for (const spelling of [
-        secret,
-        JSON.stringify(secret).slice(1, -1),
-        encodeURIComponent(Buffer.from(secret).toString()),
-      ]) {
-        distinctive.delete(spelling);
-        distinctive.set(spelling, standsOut);
-      }
+      if (SECRET_NAME.test(name) && secret.length >= SHORTEST_SECRET)
+        this.add(secret, (/key$/i.test(name) ? looksGenerated : looksChosen)(secret));
+    }
+    for (const { value, inPlace } of devicesOf(settings.cell).flatMap((device) => secretsOfDevice(device, env))) {
+      if (value.length >= SHORTEST_SECRET) this.add(value, looksGenerated(value));
+      else if (value) for (const spelling of inPlace) this.add(spelling, false);
     }
     for (const oldest of [...distinctive.keys()].slice(0, -MAX_SECRETS)) distinctive.delete(oldest);
     const all = [...distinctive.keys()];
@@ -79,6 +81,19 @@ export class KnownSecrets {
 
   scrubber(removes: (finding: Finding) => boolean): Scrub {
     return (value) => redact(this.withoutAll(value), removes, { tooDeep });
+  }
+
+  private add(secret: string, looksIt: boolean): void {
+    const { distinctive } = this;
+    const standsOut = looksIt || distinctive.get(secret) === true;
+    for (const spelling of [
+      secret,
+      JSON.stringify(secret).slice(1, -1),
+      encodeURIComponent(Buffer.from(secret).toString()),
+    ]) {
+      distinctive.delete(spelling);
+      distinctive.set(spelling, standsOut);
+    }
   }
 }
 
