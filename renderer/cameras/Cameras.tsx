@@ -2,15 +2,13 @@ import './cameras.css';
 import { Camera } from 'lucide-react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { CameraView } from '../../servers/contract/console.ts';
-import { askCell } from '../host/connection.ts';
-import { useHost } from '../host/stores.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
+import { LiveView } from './LiveView.tsx';
+import { useCameras } from './useCameras.ts';
 
 export function Cameras() {
-  const revision = useHost(({ model, state }) => model && `${state?.cellRevision}`);
-  const { value: cameras, problem } = useAnswer(revision, () => askCell({ command: 'cameras' }));
+  const { revision, cameras, problem } = useCameras();
   if (revision === undefined || cameras?.length === 0) {
     return (
       <Empty icon={Camera} title="No cameras">
@@ -41,6 +39,7 @@ function Entry({ camera }: { camera: CameraView }) {
         <h2>{name}</h2>
         <span className="muted grow">{visible(facts.filter(Boolean).join(', '))}</span>
       </div>
+      <LiveView camera={name} />
     </section>
   );
 }

@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { askCell } from '../host/connection.ts';
 import { useAnswer } from '../ui/useAnswer.ts';
 import { useNow } from '../ui/useNow.ts';
+import { ageOf } from '../ui/words.ts';
 import type { Scene } from './staging.ts';
 
 /** The camera frame that the agent had when it asked, and how old that is. */
@@ -13,11 +14,7 @@ export function Frame({ scene }: { scene: Scene }) {
   );
   const { frame } = scene.plan;
   if (!image || !frame) return null;
-  const seconds = Math.max(
-    Math.round(((scene.kind === 'replay' ? scene.replay.startedAt : now) - frame.takenAt) / 1000),
-    0,
-  );
-  const age = seconds < 100 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+  const age = ageOf((scene.kind === 'replay' ? scene.replay.startedAt : now) - frame.takenAt);
   return (
     <button type="button" className="frame" aria-pressed={large} title="Enlarge" onClick={() => setLarge(!large)}>
       <img src={image} alt="Camera frame" />

@@ -6,7 +6,7 @@ import { useConnected, useHost, useTelemetry } from '../host/stores.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Canvas } from './Canvas.tsx';
 import { Disturb } from './Disturb.tsx';
-import { Frame } from './Frame.tsx';
+import { Inset } from './Inset.tsx';
 import { Readout, ReplayReadout } from './Readout.tsx';
 import { Scrubber } from './Scrubber.tsx';
 import { useScene, useStaged } from './staging.ts';
@@ -41,7 +41,7 @@ export function Stage() {
     <section className={`stage ${look}`} aria-label="Arm">
       <Canvas model={replay?.model ?? model} scene={scene} />
       {replay ? <ReplayReadout replay={replay} robot={(replay.model ?? model).robot} /> : <Readout model={model} />}
-      {scene?.plan.frame && <Frame key={scene.digest} scene={scene} />}
+      <Inset scene={scene} />
       <div className="stage-bar">
         {scene && <Scrubber key={`${scene.kind} ${scene.digest}`} scene={scene} />}
         {!scene && replayProblem && (

@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
-import type { CellModel, Pose, Region, SceneBody, Shape, Vec3 } from './model.ts';
+import type { CameraModel, CellModel, Pose, Region, SceneBody, Shape, Vec3 } from './model.ts';
 import type { Sighting } from './sighting.ts';
 
 /** The arm and everything loose, at one moment. */
@@ -204,12 +204,24 @@ export interface CameraView {
   lens?: 'camera' | 'config';
 }
 
+export interface LivePicture {
+  /** A data URL. */
+  image: string;
+  /** As the picture was taken, and at its full size. */
+  camera: CameraModel;
+  measured: Snapshot;
+  /** Why nothing can be drawn onto it. */
+  uncalibrated?: string;
+}
+
 export const cellCommand = z.discriminatedUnion('command', [
   z.object({ command: z.literal('model') }),
   /** A PNG of a pending plan. */
   z.object({ command: z.literal('picture'), digest: z.string() }),
   z.object({ command: z.literal('limits') }),
   z.object({ command: z.literal('cameras') }),
+  /** A new picture, of at most `size` pixels a side. */
+  z.object({ command: z.literal('live'), camera: z.string(), size: z.int().min(16).max(1280) }),
   /** A pending plan's frame, as a data URL. */
   z.object({ command: z.literal('frame'), digest: z.string() }),
   z.object({ command: z.literal('planRecovery'), recovery }),
@@ -233,6 +245,7 @@ interface Results {
   model: CellModel;
   limits: { speed: number };
   cameras: CameraView[];
+  live: LivePicture;
   frame: string | undefined;
   planRecovery: Offered;
   replay: Replay;

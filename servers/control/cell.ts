@@ -16,6 +16,7 @@ import { Cameras } from './cameras.ts';
 import { ContactGuard, isPressing } from './contact.ts';
 import { FrameStore } from './frame-store.ts';
 import { Freshness, snapshotOf, whatMoved } from './freshness.ts';
+import { LivePictures } from './live-pictures.ts';
 import { type Offer, Offers, OPERATOR, type OpenOffer, type Owner } from './offers.ts';
 import type { CellEvents, CellOptions } from './options.ts';
 import { Replays } from './replays.ts';
@@ -47,6 +48,7 @@ export interface Surroundings {
   readonly events: CellEvents;
   readonly planning: Planning;
   readonly vision: Vision;
+  readonly viewing: Vision;
   stop(by: string): void;
   shareStop(addresses: string[]): void;
 }
@@ -60,6 +62,7 @@ function newEpoch(): AbortController {
 /** The one arm that all clients share. It enforces its own limits, and runs only plans that it made. */
 export class Cell {
   readonly cameras: Cameras;
+  readonly live: LivePictures;
   readonly freshness: Freshness;
   readonly frames: FrameStore;
   readonly sightings: Sightings;
@@ -88,6 +91,7 @@ export class Cell {
     readonly station: Surroundings,
   ) {
     this.cameras = new Cameras(this, station.vision);
+    this.live = new LivePictures(this, station);
     this.freshness = new Freshness(stage.scene, this.simulation !== undefined);
     this.sightings = new Sightings({
       freshness: this.freshness,

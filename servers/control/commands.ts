@@ -61,6 +61,8 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
       return { speed: cell.limits.max_speed };
     case 'cameras':
       return cell.stage.cameras.map((camera) => viewOfCamera(camera, model.robot));
+    case 'live':
+      return cell.live.take(command.camera, command.size);
     case 'frame':
       return cell.offers.planned(command.digest)?.image;
     case 'planRecovery':

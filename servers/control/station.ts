@@ -15,6 +15,8 @@ export class Station {
   readonly latch: Latch;
   readonly planning = planningWorker();
   readonly vision = visionWorker();
+  /** For the console's live pictures. */
+  readonly viewing = visionWorker();
   /** Each is called when the settings have changed. */
   readonly onrevised = new Set<() => void>();
   private loading?: Promise<Cell>;
@@ -110,6 +112,7 @@ export class Station {
     await this.control.close();
     this.planning.close();
     this.vision.close();
+    this.viewing.close();
   }
 
   private halt(by: string): void {
