@@ -36,6 +36,14 @@ export interface CellDesign {
   files?: string;
 }
 
+/** Values that the cell has measured, for one entry of a list in its settings. The list may be given as that entry alone. */
+export interface CellEdit {
+  list: string;
+  /** Without one, the entry is new, and comes first. */
+  index?: number;
+  values: Record<string, unknown>;
+}
+
 export interface Cell {
   /** Whether its arm is hardware. */
   readonly isReal: boolean;

@@ -204,6 +204,8 @@ export const commandSchemas = {
   /** The config, once all is known about an edit. */
   reviewConfig: z.object({}),
   acceptConfig: z.object({ digest: z.string() }),
+  /** Writes the cell's last calibration into the config's file. It is not in force until it is accepted. */
+  saveCalibration: nothing,
   runDemo: nothing,
   runTask: z.object({ task: z.string().trim().min(1).max(10_000) }),
   cancelAgent: nothing,

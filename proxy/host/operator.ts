@@ -1,4 +1,5 @@
 import { userVia } from '../client/stop.ts';
+import type { CellEdit } from '../contract/cell.ts';
 import { type Command, commandSchemas } from '../contract/operator.ts';
 import type { operatorCommands } from '../contract/operators.ts';
 import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
@@ -56,6 +57,17 @@ export function serveOperator(host: Host, link: Link): Peer {
     reset: () => host.stopping.reset(operator.authorise().approver),
     reviewConfig: () => host.configWatch.settled().then(() => host.configWatch.view()),
     acceptConfig: ({ digest }) => host.acceptConfig(digest, operator.authorise()),
+    async saveCalibration() {
+      const by = operator.authorise();
+      const { writeCellEdit } = await import('../config/edit-cell.ts');
+      const { config } = host.checks;
+      const edit = (await cell().command({ command: 'calibrationEdit' }, by.approver)) as CellEdit;
+      if (host.edit || config !== host.checks.config)
+        throw new Error('The config file has an edit that is not in force. Accept or undo it first.');
+      writeCellEdit(config, edit);
+      host.log.append({ phase: 'system', event: 'calibration_saved', ...by, detail: JSON.stringify(edit.values) });
+      await host.configWatch.settled();
+    },
     // The cell refuses to prepare unless it is simulated, so the demo never drives real hardware.
     runDemo: () =>
       host.agent.start('demo', host.builtins.demo, () =>

@@ -1,4 +1,5 @@
 import type { CameraModel } from './model.ts';
+import type { Intrinsics } from './settings/camera.ts';
 
 /** What a camera saw. Its pixels are in shared memory, so that no thread copies them. */
 export interface Frame {
@@ -7,6 +8,8 @@ export interface Frame {
   rgb: Uint8Array;
   /** Metres along the camera's axis; 0 where nothing was seen. */
   depth: Float32Array;
+  /** The picture before undistortion, whenever there is any. */
+  raw?: { rgb: Uint8Array; intrinsics: Intrinsics };
   /** Whether the camera sees colour alone. */
   flat?: boolean;
   /** Why its pixels cannot be turned into positions, in words that say what to do. */

@@ -2,6 +2,7 @@
 
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
+import type { CalibrationRun, Marker, Room } from './calibration.ts';
 import type { CellModel, Pose, Region, SceneBody, Shape, Vec3 } from './model.ts';
 import type { Sighting } from './sighting.ts';
 
@@ -213,6 +214,11 @@ export const cellCommand = z.discriminatedUnion('command', [
   /** A pending plan's frame, as a data URL. */
   z.object({ command: z.literal('frame'), digest: z.string() }),
   z.object({ command: z.literal('planRecovery'), recovery }),
+  /** The marker to print, and the room that is kept for it. */
+  z.object({ command: z.literal('marker'), camera: z.string() }),
+  z.object({ command: z.literal('planCalibration'), camera: z.string(), keepsLens: z.boolean() }),
+  z.object({ command: z.literal('calibration') }),
+  z.object({ command: z.literal('calibrationEdit') }),
   z.object({ command: z.literal('replay'), sha256: z.string().regex(/^[0-9a-f]{64}$/) }),
   z.object({ command: z.literal('prepareDemo') }),
   z.object({ command: z.literal('endHighSpeed') }),
@@ -235,6 +241,9 @@ interface Results {
   cameras: CameraView[];
   frame: string | undefined;
   planRecovery: Offered;
+  marker: Marker & { room: Room };
+  planCalibration: Offered;
+  calibration: CalibrationRun | null;
   replay: Replay;
 }
 export type CellCommandResult<Command extends CellCommand> = Command['command'] extends keyof Results

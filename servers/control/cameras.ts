@@ -1,3 +1,4 @@
+import type { PlacedMarker } from '../contract/calibration.ts';
 import type { Frame } from '../contract/camera-frame.ts';
 import type { Camera } from '../contract/cameras.ts';
 import type { Snapshot } from '../contract/console.ts';
@@ -35,8 +36,9 @@ export class Cameras {
       : new Refusal('not_found', 'This cell has no camera.', 'Ask the user to set cell.camera.');
   }
 
-  capture(camera: Camera): Promise<Capture> {
-    if ('simulated' in camera) return this.take(camera);
+  /** A simulated camera's picture shows the `marker`. */
+  capture(camera: Camera, marker?: PlacedMarker): Promise<Capture> {
+    if ('simulated' in camera) return this.take(camera, marker);
     const queue = this.queues.get(camera.name) ?? { busy: Promise.resolve() };
     this.queues.set(camera.name, queue);
     // One picture is fetched at a time, and all who ask meanwhile share the next, so that none gets an old one.
@@ -48,10 +50,10 @@ export class Cameras {
     return queue.next;
   }
 
-  private async take(camera: Camera): Promise<Capture> {
+  private async take(camera: Camera, marker?: PlacedMarker): Promise<Capture> {
     const { packed, scene } = this.cell.stage;
     const before = this.cell.measure();
-    const frame = await this.vision.ask((them) => them.capture(packed, camera, before));
+    const frame = await this.vision.ask((them) => them.capture(packed, camera, before, marker));
     const after = 'simulated' in camera ? before : this.cell.measure();
     const blurred = camera.link !== undefined && !isAt(scene.model.robot.joints, before.joints, after.joints);
     if (blurred)

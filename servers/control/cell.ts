@@ -195,7 +195,7 @@ export class Cell {
       throw new Refusal('stale_state', 'Something changed after the preview, so this did not run.', READ_AGAIN);
     this.frames.creditWait(taken.since);
     const trace = new Trace(this.simulation ? this.station.options.settings.sim.time_scale : 1);
-    const task = new Task(digest, taken.offer.plan, trace, taken.owner);
+    const task = new Task(digest, taken.offer.plan, trace, taken.owner, taken.offer.escort);
     void taken.offer.image?.then((image) => Object.assign(task, { image }));
     return this.start(task);
   }

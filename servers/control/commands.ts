@@ -6,6 +6,7 @@ import { positionOf } from '../contract/frames.ts';
 import { jointAt, jointProblem } from '../contract/joints.ts';
 import type { Vec3 } from '../contract/model.ts';
 import { looksOf } from '../model/looks.ts';
+import { calibrationOf } from './calibration.ts';
 import type { Cell } from './cell.ts';
 import { planRecovery } from './recovery.ts';
 
@@ -65,6 +66,14 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
       return cell.offers.planned(command.digest)?.image;
     case 'planRecovery':
       return planRecovery(cell, command.recovery);
+    case 'marker':
+      return calibrationOf(cell).marker(cell.cameras.named(command.camera));
+    case 'planCalibration':
+      return calibrationOf(cell).plan(cell.cameras.named(command.camera), command.keepsLens);
+    case 'calibration':
+      return calibrationOf(cell).run ?? null;
+    case 'calibrationEdit':
+      return calibrationOf(cell).edit();
     case 'replay':
       return cell.replays.read(command.sha256);
     case 'picture': {

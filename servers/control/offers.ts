@@ -14,10 +14,20 @@ export interface Owner {
 }
 export const OPERATOR: Owner = {};
 
+/** Work that goes along with a plan's run. */
+export interface Escort {
+  began(): void;
+  /** After each step. The next waits for it, and the run fails if it rejects. */
+  rested(): Promise<void>;
+  /** With why, unless the run succeeded. Never rejects. */
+  ended(why?: string): Promise<void>;
+}
+
 export interface PlanOffer {
   plan: Plan;
   /** What it is for, if an operator asked for it. */
   purpose?: string;
+  escort?: Escort;
   /** The plan's frame, as a data URL. */
   image?: Promise<string | undefined>;
 }

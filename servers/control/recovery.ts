@@ -8,14 +8,18 @@ import { OPERATOR } from './offers.ts';
 
 const JOINT_DEGREES_PER_SECOND = 15;
 
+export const slowly = ({ limits }: Cell) => ({
+  speed: Math.min(RECOVERY_SPEED, limits.max_speed),
+  jointSpeed: JOINT_DEGREES_PER_SECOND,
+});
+
 const signed = (value: number) => (value < 0 ? `−${-value}` : `+${value}`);
 
 function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] {
   const { joints } = cell.measure();
-  const slowly = { speed: Math.min(RECOVERY_SPEED, cell.limits.max_speed), jointSpeed: JOINT_DEGREES_PER_SECOND };
   switch (recovery.kind) {
     case 'home':
-      return [{ kind: 'named', name: 'home', ...slowly }, 'Go home'];
+      return [{ kind: 'named', name: 'home', ...slowly(cell) }, 'Go home'];
     case 'open':
       return [{ kind: 'release' }, 'Open the gripper'];
     case 'shift': {
@@ -23,7 +27,7 @@ function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] 
       const target = positionOf(cell.stage.chain.forward(joints));
       target[axis] += millimetres / 1000;
       return [
-        { kind: 'pose', position: target.toArray(), ...slowly },
+        { kind: 'pose', position: target.toArray(), ...slowly(cell) },
         `Jog ${signed(millimetres)} mm along ${axis.toUpperCase()}`,
       ];
     }
@@ -33,7 +37,7 @@ function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] 
       const now = jointsForUser(cell.model.robot.joints, joints);
       const target = now.with(joint, (now[joint] as number) + (turns ? by : by / 1000));
       return [
-        { kind: 'joints', joints: target, ...slowly },
+        { kind: 'joints', joints: target, ...slowly(cell) },
         `Jog J${joint + 1} by ${signed(by)}${turns ? '°' : ' mm'}`,
       ];
     }

@@ -3,7 +3,7 @@ import type { Plan, PlanStep, Snapshot } from '../contract/console.ts';
 import { type CellError, factOf } from '../contract/refusal.ts';
 import type { Driver, Measurement } from '../drivers/driver.ts';
 import { jointDistance } from '../planning/inverse.ts';
-import type { Owner } from './offers.ts';
+import type { Escort, Owner } from './offers.ts';
 import type { Trace } from './trace.ts';
 
 /** In radians. */
@@ -45,12 +45,14 @@ export class Task {
     readonly plan: Plan,
     readonly trace: Trace,
     readonly owner: Owner,
+    private readonly escort?: Escort,
   ) {}
 
   /** Never rejects: how it ended is in `status`. */
   async run(driver: Driver, checks: StepChecks): Promise<void> {
     try {
       let secondsBefore = 0;
+      this.escort?.began();
       if (this.plan.sensed) await checks.begin();
       for (const step of this.plan.steps) {
         if (this.current && !this.halted) await checks.before(step, this.current.step.end);
@@ -69,6 +71,7 @@ export class Task {
           step.kind === 'move' && step.touch && jointDistance(driver.measure().joints, step.end.joints) > ARRIVED;
         if (isShort && !this.halted) this.note = `It met ${step.touch?.force} N, and ended short of its target.`;
         secondsBefore += step.duration;
+        if (this.escort && !this.halted) await this.escort.rested();
       }
     } catch (error) {
       this.blame(error as Error);
@@ -77,6 +80,7 @@ export class Task {
     this.reason ??= this.note;
     this.fact ??= this.note;
     if (this.status === 'succeeded') this.progress = 1;
+    void this.escort?.ended(this.status === 'succeeded' ? undefined : this.fact);
   }
 
   observe(measured: Snapshot): void {

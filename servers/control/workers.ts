@@ -4,6 +4,7 @@ import type { Remote } from 'comlink';
 import { OnDemand, ThreadEnded } from '../../common/worker.ts';
 import { Refusal, revived } from '../contract/refusal.ts';
 import type { PlanningWorker } from '../planning/planning-worker.ts';
+import type { CalibrationWorker } from '../vision/calibration-worker.ts';
 import type { VisionWorker } from '../vision/vision-worker.ts';
 
 const VISION_IDLE_MS = 60_000;
@@ -36,3 +37,4 @@ export type Vision = CellWorker<VisionWorker>;
 
 export const planningWorker = (): Planning => new CellWorker('planning');
 export const visionWorker = (): Vision => new CellWorker('vision', VISION_IDLE_MS);
+export const calibrationWorker = () => new CellWorker<CalibrationWorker>('calibration', VISION_IDLE_MS);

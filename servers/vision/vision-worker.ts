@@ -2,6 +2,7 @@
 
 import { writeFile } from 'node:fs/promises';
 import { serve } from '../../common/worker.ts';
+import type { PlacedMarker } from '../contract/calibration.ts';
 import type { Frame } from '../contract/camera-frame.ts';
 import { type Camera, poseAt } from '../contract/cameras.ts';
 import type { Plan, Snapshot } from '../contract/console.ts';
@@ -11,6 +12,7 @@ import { type PackedScene, perScene } from '../model/scene.ts';
 import { withUnlisted } from '../model/seen.ts';
 import { detect } from './detect.ts';
 import { pngOf, viewOf } from './images.ts';
+import { drawMarker } from './marker-drawing.ts';
 import { markedView } from './marks.ts';
 import { addNoise } from './noise.ts';
 import { type Look, ObstacleFinder } from './obstacles.ts';
@@ -26,11 +28,12 @@ let noisyFrames = 0;
 
 const api = {
   /** A frame from one camera, with the cell as in `now`. */
-  async capture(scene: PackedScene, camera: Camera, now: Snapshot): Promise<Frame> {
+  async capture(scene: PackedScene, camera: Camera, now: Snapshot, marker?: PlacedMarker): Promise<Frame> {
     const rasteriser = rasteriserOf(scene);
     const placed = (lens: CameraModel) => ({ ...lens, pose: poseAt(camera, lens.pose, rasteriser.model.robot, now) });
     if ('simulated' in camera) {
       const rendered = rasteriser.render(now, placed(camera.simulated));
+      if (marker) drawMarker(rendered, marker, poseAt(marker, marker.pose, rasteriser.model.robot, now));
       if (camera.simulated.noise) addNoise(rendered, ++noisyFrames);
       return rendered;
     }

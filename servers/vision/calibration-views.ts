@@ -1,0 +1,68 @@
+/** Proposes where the arm goes for a calibration's pictures. It knows nothing of where the camera is. */
+import { MathUtils, Matrix4, Vector3 } from 'three';
+import { positionOf } from '../contract/frames.ts';
+import type { CellModel } from '../contract/model.ts';
+import { Chain } from '../planning/chain.ts';
+import { Inverse, jointDistance } from '../planning/inverse.ts';
+import { turnBy } from './calibration-model.ts';
+
+const PLACES = 15;
+/** How far the hand turns, in degrees, and shifts, as a share of the width of the view at the marker. */
+const TURN = 28;
+const SHIFT = 0.26;
+/** No shift is more than this share of the arm's reach. */
+const MAX_SHIFT = 0.16;
+/** A posture further than this from the first, in radians, would swing the arm. */
+const MAX_SWING = 1.6;
+/** If a place will not do, these shares of its shift and its turn are tried. */
+const FALLBACKS = [
+  [1, 1],
+  [1, -1],
+  [0.6, 1],
+  [0.6, -0.7],
+  [-0.5, 1],
+  [0.2, 0.6],
+] as const;
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+
+/** The `index`th of the directions that cover a sphere evenly. */
+const directionOf = (index: number) =>
+  new Vector3().setFromSphericalCoords(1, Math.acos(1 - (2 * ((index % PLACES) + 0.5)) / PLACES), index * GOLDEN_ANGLE);
+
+export interface Outlook {
+  /** How wide the camera's view is at the marker, in metres. A wrong focal length does not change it. */
+  span: number;
+  /** For a marker on the hand: about how far it is ahead of the tool's point. */
+  ahead?: number;
+}
+
+/** For each picture the postures that would do, the best first. Each picture is near the one before it. */
+export function proposeViews({ robot, fixtures }: CellModel, start: number[], { span, ahead }: Outlook): number[][][] {
+  const chain = new Chain(robot);
+  const inverse = new Inverse(chain);
+  const tool = chain.forward(start).clone();
+  const axis = new Vector3().setFromMatrixColumn(tool, 2);
+  // The hand turns about the marker, so that it stays in view. One on the table is taken to lie where the tool points.
+  const toTable = (positionOf(tool).z - (fixtures[0]?.pose.position[2] ?? 0)) / Math.max(-axis.z, 0);
+  const pivot = positionOf(tool).addScaledVector(axis, ahead ?? (toTable < 2 * span ? toTable : span));
+  const distance = Math.min(SHIFT * span, MAX_SHIFT * chain.reach);
+
+  const places = Array.from({ length: PLACES }, (_, place) =>
+    FALLBACKS.flatMap(([shift, turn]) => {
+      const target = new Matrix4()
+        .makeRotationFromQuaternion(turnBy(directionOf(7 * place + 3).multiplyScalar(turn * MathUtils.degToRad(TURN))))
+        .setPosition(pivot.clone().addScaledVector(directionOf(place), shift * distance))
+        .multiply(new Matrix4().makeTranslation(pivot.clone().negate()))
+        .multiply(tool);
+      const joints = inverse.follow(target, start);
+      return joints && jointDistance(joints, start) < MAX_SWING ? [joints] : [];
+    }),
+  ).filter((postures) => postures.length);
+
+  const tour: number[][][] = [];
+  while (places.length) {
+    const distances = places.map(([joints]) => jointDistance(joints as number[], tour.at(-1)?.[0] ?? start));
+    tour.push(...places.splice(distances.indexOf(Math.min(...distances)), 1));
+  }
+  return tour;
+}
