@@ -9,7 +9,7 @@ import { withLineFeeds } from './yaml.ts';
 export function withCellEdit(text: string, { list, index, values }: CellEdit): string {
   const document = parseDocument(withLineFeeds(text).replaceAll('\r\n', '\n'), { merge: true });
   const byHand = () =>
-    new Error(`cell.${list} is an alias, or is merged in, and cannot be edited for you. Enter the values by hand.`);
+    new Error(`cell.${list} uses an anchor, an alias or a merge. Enter these by hand: ${JSON.stringify(values)}`);
   if (!isNode(document.get('cell'))) document.set('cell', document.createNode({}));
   const cell = document.get('cell');
   if (!isMap(cell)) throw byHand();
@@ -17,13 +17,14 @@ export function withCellEdit(text: string, { list, index, values }: CellEdit): s
   if (!isNode(given) && document.toJS().cell[list]) throw byHand();
   const entries = isSeq(given) ? given.items : isNode(given) ? [given] : [];
   const entry = index === undefined ? (document.createNode({}) as YAMLMap) : entries[index];
-  if (!isMap(entry)) throw byHand();
+  if (!isMap(entry) || entry.anchor) throw byHand();
   if (index === undefined && isSeq(given)) given.items.unshift(entry);
   else if (index === undefined) cell.set(list, entries.length ? document.createNode([entry, ...entries]) : entry);
   for (const [key, value] of Object.entries(values)) {
     const [before, after] = [entry.get(key, true), document.createNode(value, { flow: true })];
+    if (isNode(before) && before.anchor) throw byHand();
     // A block keeps its shape, and with it the comments on its lines.
-    if (isMap(before) && !before.flow && !before.anchor && isMap(after)) {
+    if (isMap(before) && !before.flow && isMap(after)) {
       for (const { key: inner, value: node } of after.items) {
         if (isSeq(node)) node.flow = true;
         before.set(inner, withCommentsOf(before.get(inner, true), node));

@@ -1,5 +1,5 @@
 import './cameras.css';
-import { Camera } from 'lucide-react';
+import { Camera, Crosshair } from 'lucide-react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { CameraView } from '../../servers/contract/console.ts';
 import { askCell } from '../host/connection.ts';
@@ -7,6 +7,7 @@ import { useHost } from '../host/stores.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
 import { useAnswer } from '../ui/useAnswer.ts';
+import { Calibration, showCalibration, useCalibrating } from './Calibration.tsx';
 
 export function Cameras() {
   const revision = useHost(({ model, state }) => model && `${state?.cellRevision}`);
@@ -30,6 +31,7 @@ export function Cameras() {
 
 function Entry({ camera }: { camera: CameraView }) {
   const { name, link, simulated, placed, lens } = camera;
+  const isOpen = useCalibrating(({ camera }) => camera === name);
   const facts = [
     simulated ? 'Simulated' : 'Real',
     link === undefined ? 'fixed' : `carried by ${link}`,
@@ -40,7 +42,12 @@ function Entry({ camera }: { camera: CameraView }) {
       <div className="row">
         <h2>{name}</h2>
         <span className="muted grow">{visible(facts.filter(Boolean).join(', '))}</span>
+        <button type="button" aria-expanded={isOpen} onClick={() => showCalibration(isOpen ? undefined : name)}>
+          <Crosshair />
+          Calibrate
+        </button>
       </div>
+      {isOpen && <Calibration camera={camera} />}
     </section>
   );
 }

@@ -3,15 +3,14 @@ import { Hand, House, Minus, Move3d, Plus } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { type Offered, RECOVERY_SPEED, type Recovery as Wanted } from '../../servers/contract/console.ts';
+import { RECOVERY_SPEED, type Recovery as Wanted } from '../../servers/contract/console.ts';
 import { ask, askCell } from '../host/connection.ts';
 import { useHindrance, useHost, useTelemetry } from '../host/stores.ts';
-import { useScene, useStaged } from '../scene/staging.ts';
-import { ArmedButton } from '../ui/ArmedButton.tsx';
+import { useStaged } from '../scene/staging.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
 import { millimetres } from '../ui/units.ts';
-import { ESTIMATE } from '../ui/words.ts';
+import { Proposal, propose } from './Proposal.tsx';
 
 const STEPS = [
   { millimetres: 1, degrees: 0.5 },
@@ -22,8 +21,6 @@ const STEPS = [
 const STILL_MOVING = 'The arm was still moving, so that press did nothing. Press again once it is at rest.';
 /** How long that stays once the arm is at rest. */
 const STILL_MOVING_MS = 5000;
-
-const propose = (recovery?: Offered) => useStaged.setState({ recovery });
 
 export function Recovery() {
   const robot = useHost(({ model }) => model?.robot);
@@ -139,38 +136,6 @@ export function Recovery() {
           </Note>
         )}
       </div>
-    </div>
-  );
-}
-
-function Proposal({ offered: { digest, plan }, run }: { offered: Offered; run(): void }) {
-  const onStage = useScene()?.digest === digest;
-  const stale = useTelemetry(({ latest }) => latest && !latest.livePlans.includes(digest));
-  const opens = plan.steps.some(({ kind }) => kind === 'grip');
-  const warnings = [
-    ...plan.warnings,
-    opens && 'Anything that the gripper holds will fall, unless it rests on something.',
-    plan.estimate && ESTIMATE,
-    stale && 'Something has moved since this was planned.',
-    !onStage && 'A request is on the stage. Answer it first.',
-  ].filter((warning) => typeof warning === 'string');
-  return (
-    <div className="row proposal">
-      <div className="grow">
-        <strong>{visible(plan.steps.map(({ label }) => label).join('; '))}</strong>{' '}
-        <span className="muted">in {plan.duration.toFixed(1)} s</span>
-        {warnings.map((warning) => (
-          <Note key={warning} tone="fault">
-            {visible(warning)}
-          </Note>
-        ))}
-      </div>
-      <button type="button" onClick={() => propose(undefined)}>
-        Cancel
-      </button>
-      <ArmedButton subject={digest} blocked={stale || !onStage} onPress={run}>
-        Move
-      </ArmedButton>
     </div>
   );
 }

@@ -22,7 +22,7 @@ export interface Room {
 
 /** What suits an arm of this reach. A marker on the table needs only that the hand keeps off it. */
 export function sizesFor(reach: number, isCarried: boolean): { square: number; room: Room } {
-  const [square, ahead, radius] = reach < 0.7 ? [0.02, 0.035, 0.1] : [0.035, 0.06, 0.17];
+  const [square, ahead, radius] = reach < 0.85 ? [0.02, 0.035, 0.1] : [0.035, 0.06, 0.17];
   return { square, room: isCarried ? { ahead: 0, radius: ahead } : { ahead, radius } };
 }
 
@@ -52,10 +52,19 @@ export interface CalibrationResult {
   problem?: string;
 }
 
+/** A picture that was taken, as a data URL, with the pixels of the corners that were found in it. */
+export interface Glimpse {
+  image: string;
+  width: number;
+  height: number;
+  corners: [number, number][];
+}
+
 /** The calibration that was started last. */
 export interface CalibrationRun {
   camera: string;
   status: 'moving' | 'solving' | 'ended';
   planned: number;
+  latest?: Glimpse;
   result: CalibrationResult;
 }

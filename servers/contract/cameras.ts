@@ -47,7 +47,12 @@ export function camerasOf(
 }
 
 /** A camera's pose in the base's frame, from its pose on its mount. */
-export const poseAt = ({ link }: Pick<Camera, 'link'>, mounted: Pose, robot: Robot, { joints, width }: Snapshot): Pose =>
+export const poseAt = (
+  { link }: Pick<Camera, 'link'>,
+  mounted: Pose,
+  robot: Robot,
+  { joints, width }: Snapshot,
+): Pose =>
   link === undefined
     ? mounted
     : poseOf((linkFrames(robot, joints, width)[link] as Matrix4).multiply(matrixOf(mounted)));

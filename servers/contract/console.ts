@@ -2,7 +2,7 @@
 
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
-import type { CalibrationRun, Marker, Room } from './calibration.ts';
+import type { CalibrationRun, Glimpse, Marker, Room } from './calibration.ts';
 import type { CellModel, Pose, Region, SceneBody, Shape, Vec3 } from './model.ts';
 import type { Sighting } from './sighting.ts';
 
@@ -242,7 +242,8 @@ interface Results {
   frame: string | undefined;
   planRecovery: Offered;
   marker: Marker & { room: Room };
-  planCalibration: Offered;
+  /** Without moves if the picture does not show the marker. */
+  planCalibration: { glimpse: Glimpse; offered?: Offered };
   calibration: CalibrationRun | null;
   replay: Replay;
 }

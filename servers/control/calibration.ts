@@ -1,12 +1,20 @@
 /** Calibrates a camera by a marker: offers the moves, takes a picture at rest after each, and has them solved. */
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Matrix4 } from 'three';
-import { type CalibrationRun, type Marker, type Room, sizesFor } from '../contract/calibration.ts';
+import {
+  type CalibrationRun,
+  type Glimpse,
+  type Marker,
+  type PlacedMarker,
+  type Room,
+  sizesFor,
+} from '../contract/calibration.ts';
 import type { Frame } from '../contract/camera-frame.ts';
 import type { Camera } from '../contract/cameras.ts';
 import type { Offered, Snapshot } from '../contract/console.ts';
 import { linkFrames } from '../contract/frames.ts';
 import { isAt } from '../contract/joints.ts';
+import { rounded } from '../contract/numbers.ts';
 import { factOf } from '../contract/refusal.ts';
 import { isReal } from '../contract/settings/camera.ts';
 import { until } from '../drivers/waiting.ts';
@@ -22,6 +30,7 @@ import { calibrationWorker } from './workers.ts';
 /** A real arm rings for a moment, and a real camera's picture is a little old. */
 const SETTLE_MS = 700;
 const REST_SECONDS = 3;
+const GLIMPSE_PIXELS = 480;
 
 /** A lens is measured on the picture as it came, and a known one is used on the corrected picture. */
 function pictureIn({ camera: { width, height }, rgb, raw }: Frame, keepsLens: boolean) {
@@ -52,56 +61,24 @@ export class Calibration {
   }
 
   /** Nothing moves until an operator runs the offer, as a recovery's is run. */
-  async plan(camera: Camera, keepsLens: boolean): Promise<Offered> {
+  async plan(camera: Camera, keepsLens: boolean): Promise<{ glimpse: Glimpse; offered?: Offered }> {
     const { cell, worker } = this;
     const { rows, square, room } = await this.marker(camera);
     cell.requireIdle();
     const [{ stage }, now] = [cell, cell.measure()];
     if (now.holding !== null || now.carried) throw new Error('Put down what the gripper holds first.');
     const marker = 'simulated' in camera ? placeMarker(cell.model, now, camera, { rows, square }) : undefined;
-    const { frame } = await cell.cameras.capture(camera, marker);
-    const first = pictureIn(frame, keepsLens);
-    const pictures = { width: first.width, height: first.height, square, lens: keepsLens ? lensOf(frame) : undefined };
+    const look = () => this.look(camera, keepsLens, marker);
+    const { frame, corners, glimpse } = await look();
+    if (!corners.length) return { glimpse };
+    const lens = keepsLens ? lensOf(frame) : undefined;
+    const pictures = { width: glimpse.width, height: glimpse.height, square, lens };
     const ahead = camera.link === undefined ? room.ahead : undefined;
-    const views = await worker.ask((them) => them.views(stage.packed, now.joints, first, square, ahead));
-    if (!views)
-      throw new Error(
-        `The camera does not see the marker. Jog the arm under Recovery until all of it is in the picture, facing the camera.`,
-      );
+    const views = await worker.ask((them) => them.views(stage.packed, now.joints, pictures, corners, ahead));
     const plan = await planViews(cell, now, views, room);
-
-    const planned = plan.steps.length;
-    const run: CalibrationRun = { camera: camera.name, status: 'moving', planned, result: { taken: 0, used: 0 } };
-    const seen: { between: number[]; corners: Corner[] }[] = [];
-    const escort: Escort = {
-      began: () => {
-        this.last = { run, stage };
-      },
-      rested: async () => {
-        await until(() => !cell.driver.measure().moving, REST_SECONDS);
-        if (!cell.simulation) await delay(SETTLE_MS);
-        const { frame, before, after } = await cell.cameras.capture(camera, marker);
-        const picture = pictureIn(frame, keepsLens);
-        if (picture.width !== first.width || picture.height !== first.height)
-          throw new Error("The camera's pictures changed their size.");
-        const isStill = isAt(cell.model.robot.joints, before.joints, after.joints);
-        const corners = isStill ? await worker.ask((them) => them.find(picture)) : [];
-        seen.push({ between: this.between(camera, before).toArray(), corners });
-        run.result = { taken: seen.length, used: seen.filter(({ corners }) => corners.length).length };
-      },
-      ended: async (why) => {
-        const failed = (problem: string) => ({ ...run.result, problem: `The calibration did not finish. ${problem}` });
-        run.status = 'solving';
-        run.result = why
-          ? failed(why)
-          : await worker.ask((them) => them.solve(pictures, seen)).catch((error) => failed(factOf(error)));
-        run.status = 'ended';
-        const detail = JSON.stringify({ camera: camera.name, ...run.result });
-        cell.station.events.happened({ event: `calibration_${run.result.found ? 'solved' : 'refused'}`, detail });
-      },
-    };
+    const escort = this.escortFor(camera, plan.steps.length, pictures, look);
     const digest = cell.offer({ plan, purpose: `Calibrate the camera ${camera.name}`, escort }, OPERATOR);
-    return { plan, digest };
+    return { glimpse, offered: { plan, digest } };
   }
 
   /** What the last calibration asks of the config: see `CellEdit` in the proxy's contract. */
@@ -116,8 +93,61 @@ export class Calibration {
     if (entry || !('simulated' in camera)) return { list: 'camera', index, values: result.found };
     // The scene's own camera has no entry yet, and would get the usual lens in one.
     const { width, height, fx, fy, cx, cy, noise } = camera.simulated;
-    const intrinsics = { width, height, fx, fy, cx: cx - 0.5, cy: cy - 0.5 };
+    const intrinsics = { width, height, fx: rounded(fx), fy: rounded(fy), cx: cx - 0.5, cy: cy - 0.5 };
     return { list: 'camera', values: { name, intrinsics, ...result.found, ...(noise && { noise }) } };
+  }
+
+  private escortFor(
+    camera: Camera,
+    planned: number,
+    pictures: Omit<Pictures, 'views'>,
+    look: () => ReturnType<Calibration['look']>,
+  ): Escort {
+    const { cell, worker } = this;
+    const run: CalibrationRun = { camera: camera.name, status: 'moving', planned, result: { taken: 0, used: 0 } };
+    const seen: { between: number[]; corners: Corner[] }[] = [];
+    return {
+      began: () => {
+        this.last = { run, stage: cell.stage };
+      },
+      rested: async () => {
+        await until(() => !cell.driver.measure().moving, REST_SECONDS);
+        if (!cell.simulation) await delay(SETTLE_MS);
+        const { before, after, corners, glimpse } = await look();
+        if (glimpse.width !== pictures.width || glimpse.height !== pictures.height)
+          throw new Error("The camera's pictures changed their size.");
+        const isStill = isAt(cell.model.robot.joints, before.joints, after.joints);
+        seen.push({ between: this.between(camera, before).toArray(), corners: isStill ? corners : [] });
+        run.result = { taken: seen.length, used: seen.filter(({ corners }) => corners.length).length };
+        run.latest = glimpse;
+      },
+      ended: async (why) => {
+        const failed = (problem: string) => ({ ...run.result, problem: `The calibration did not finish. ${problem}` });
+        run.status = 'solving';
+        run.result = why
+          ? failed(why)
+          : await worker.ask((them) => them.solve(pictures, seen)).catch((error) => failed(factOf(error)));
+        run.status = 'ended';
+        const detail = JSON.stringify({ camera: camera.name, ...run.result });
+        cell.station.events.happened({ event: `calibration_${run.result.found ? 'solved' : 'failed'}`, detail });
+      },
+    };
+  }
+
+  private async look(camera: Camera, keepsLens: boolean, marker?: PlacedMarker) {
+    const capture = await this.cell.cameras.capture(camera, marker);
+    const { width, height, rgb } = pictureIn(capture.frame, keepsLens);
+    const shown = { ...capture.frame, rgb, camera: { ...capture.frame.camera, width, height } };
+    const [corners, { image }] = await Promise.all([
+      this.worker.ask((them) => them.find({ width, height, rgb })),
+      this.cell.station.vision.ask((them) => them.view(shown, GLIMPSE_PIXELS)),
+    ]);
+    const pixels = corners.map(({ pixel }) => pixel);
+    return {
+      ...capture,
+      corners,
+      glimpse: { image: `data:image/jpeg;base64,${image}`, width, height, corners: pixels },
+    };
   }
 
   /** From the frame that the marker is fixed in to the one that the camera is. */

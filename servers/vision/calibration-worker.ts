@@ -17,13 +17,17 @@ const markers = () => {
 const api = {
   rows: async () => (await markers()).rows(),
   find: async (picture: Picture) => (await markers()).find(picture),
-  /** Nothing, unless the picture shows the marker. */
-  async views(scene: PackedScene, start: number[], picture: Picture, square: number, ahead?: number) {
-    const corners = (await markers()).find(picture);
-    if (!corners.length) return undefined;
-    const lens = guessedLens(picture);
-    const range = positionOf((await markers()).poseOf(corners, square, lens)).z;
-    return proposeViews(unpack(scene).model, start, { span: (range * picture.width) / lens.fx, ahead });
+  /** From the corners that are seen at `start`. */
+  async views(
+    scene: PackedScene,
+    start: number[],
+    pictures: Omit<Pictures, 'views'>,
+    corners: Corner[],
+    ahead?: number,
+  ) {
+    const lens = guessedLens(pictures);
+    const range = positionOf((await markers()).poseOf(corners, pictures.square, lens)).z;
+    return proposeViews(unpack(scene).model, start, { span: (range * pictures.width) / lens.fx, ahead });
   },
   async solve(pictures: Omit<Pictures, 'views'>, seen: { between: number[]; corners: Corner[] }[]) {
     const loaded = await markers();

@@ -12,7 +12,7 @@ const rig = await openRig({ sim: { time_scale: 100 } });
 for (const kind of ['fixed', 'wrist']) {
   const outcomes = [];
   for (let seed = FIRST; seed < FIRST + CAMERAS; seed++) {
-    const seeded = seededCamera(seed, kind === 'wrist' && rig.cell.model.robot);
+    const seeded = seededCamera(seed, kind === 'wrist');
     const settings = cellSettings.parse({ sim: { time_scale: 100 }, camera: seeded.camera });
     await rig.station.revise({ settings, configDir: rig.station.options.configDir }, 'the benchmark');
     const outcome = await calibrateSeeded(rig, seeded).catch(({ message }) => ({ result: { problem: message } }));
@@ -20,7 +20,9 @@ for (const kind of ['fixed', 'wrist']) {
     if (result.found) outcomes.push(outcome);
     const held = result.error ? `held out ${mm(result.error.rms)}, uncertain by ${mm(result.uncertainty)}; ` : '';
     const truth = result.problem ?? `truly ${mm(rms)} RMS, ${mm(worst)} at worst, position ${mm(offset)}`;
-    console.log(`  ${kind} ${seed}: ${result.used} of ${result.taken} in ${plan?.duration.toFixed()} s; ${held}${truth}`);
+    console.log(
+      `  ${kind} ${seed}: ${result.used} of ${result.taken} in ${plan?.duration.toFixed()} s; ${held}${truth}`,
+    );
   }
   console.log(`${kind}: ${outcomes.length} of ${CAMERAS} gave a result. At the median:`);
   console.log(`  True error, RMS: ${spread(outcomes.map(({ rms }) => rms))} (target: 3 mm)`);

@@ -12,7 +12,7 @@ const run = promisify(execFile);
 const SQLITE_FOR_NODE_20 = resolve('node_modules/better-sqlite3-node20');
 const onNode20 = Number(process.versions.napi) < 10;
 
-/** The demo, a picture, the console's page and the timeline, from the program at `cli` alone. */
+/** The demo, a picture, OpenCV, the console's page and the timeline, from the program at `cli` alone. */
 async function expectWorking(lab, cli) {
   lab.configure({ ...CELL, servers: { ...CELL.servers, arm: { builtin: 'arm', tools: { '*': 'allow' } } } });
   lab.program = cli;
@@ -23,7 +23,9 @@ async function expectWorking(lab, cli) {
   const client = await lab.client();
   const { frame_id } = (await client.call('camera__capture_frame_ref')).structuredContent;
   expect((await client.call('camera__get_frame', { frame_id })).content[1].mimeType).toBe('image/jpeg');
-  expect((await (await lab.operator()).send('verify')).status).toBe('intact');
+  const operator = await lab.operator();
+  expect((await operator.send('cell', { command: 'marker', camera: 'main' })).rows[2]).toMatch(/^\.\.#{8}\.{8}/);
+  expect((await operator.send('verify')).status).toBe('intact');
 }
 
 /** Offers the SQLite that is compiled here as a download, which saves each install a minute. */

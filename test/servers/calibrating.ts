@@ -8,7 +8,7 @@ import { seeded } from './rig.ts';
 const [WIDTH, HEIGHT] = [640, 480];
 
 /** A camera for the config, and the distortion that its lens is to have. */
-export function seededCamera(seed, robot?) {
+export function seededCamera(seed, onWrist = false) {
   const random = seeded(seed * 7919 + 13);
   random();
   const within = (low, high) => low + (high - low) * random();
@@ -17,12 +17,12 @@ export function seededCamera(seed, robot?) {
   const intrinsics = { width: WIDTH, height: HEIGHT, fx: focal, fy: focal * within(0.997, 1.003), cx, cy };
   const distortion = [within(-0.25, 0.1), within(0, 0.08), within(-0.002, 0.002), within(-0.002, 0.002), 0];
   const camera = { name: `c${seed}`, intrinsics, noise: true };
-  if (robot) {
+  if (onWrist) {
     const position = [within(-0.02, 0.02), within(0.07, 0.1), within(-0.14, -0.09)];
     const pose = { position, rpy: [within(2, 14), within(-5, 5), within(-180, 180)] };
     const turn = new Matrix4().makeRotationX((pose.rpy[0] * Math.PI) / 180);
     turn.multiply(matrixOf(poseFromUser([0, 0, 0], [0, pose.rpy[1], pose.rpy[2]]))).setPosition(...position);
-    return { camera: { ...camera, link: robot.links[robot.tcp].name, pose: poseForUser(turn) }, distortion };
+    return { camera: { ...camera, link: 'tcp', pose: poseForUser(turn) }, distortion };
   }
   const target = new Vector3(within(0.44, 0.54), within(0.08, 0.18), within(0.17, 0.25));
   const [around, up] = [within(-1.3, 1.3), within(0.3, 0.75)];
@@ -36,10 +36,7 @@ export function seededCamera(seed, robot?) {
 function distorted([k1, k2, p1, p2, k3] = [0, 0, 0, 0, 0], x, y) {
   const r2 = x * x + y * y;
   const radial = 1 + r2 * (k1 + r2 * (k2 + r2 * k3));
-  return [
-    x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x),
-    y * radial + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y,
-  ];
+  return [x * radial + 2 * p1 * x * y + p2 * (r2 + 2 * x * x), y * radial + p1 * (r2 + 2 * y * y) + 2 * p2 * x * y];
 }
 
 /** The ray of a pixel, at a depth of 1. */
@@ -87,7 +84,9 @@ export async function calibrateSeeded(rig, { camera, distortion }, keepsLens = f
   const { cell, command } = rig;
   const lens = { ...camera.intrinsics, distortion };
   distortFrames(cell, lens);
-  const { digest, plan } = await command('planCalibration', { camera: camera.name, keepsLens });
+  const { offered } = await command('planCalibration', { camera: camera.name, keepsLens });
+  if (!offered) throw new Error('The camera does not see the marker.');
+  const { digest, plan } = offered;
   cell.execute(digest);
   const result = await ended(rig);
   if (!result.found) return { plan, result };
