@@ -1,9 +1,10 @@
 import './cameras.css';
-import { Camera } from 'lucide-react';
+import { Camera, Crosshair } from 'lucide-react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { CameraView } from '../../servers/contract/console.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
+import { Calibration, showCalibration, useCalibrating } from './Calibration.tsx';
 import { LiveView } from './LiveView.tsx';
 import { useCameras } from './useCameras.ts';
 
@@ -28,6 +29,7 @@ export function Cameras() {
 
 function Entry({ camera }: { camera: CameraView }) {
   const { name, link, simulated, placed, lens } = camera;
+  const isOpen = useCalibrating(({ camera }) => camera === name);
   const facts = [
     simulated ? 'Simulated' : 'Real',
     link === undefined ? 'fixed' : `carried by ${link}`,
@@ -38,8 +40,13 @@ function Entry({ camera }: { camera: CameraView }) {
       <div className="row">
         <h2>{name}</h2>
         <span className="muted grow">{visible(facts.filter(Boolean).join(', '))}</span>
+        <button type="button" aria-expanded={isOpen} onClick={() => showCalibration(isOpen ? undefined : name)}>
+          <Crosshair />
+          Calibrate
+        </button>
       </div>
       <LiveView camera={name} />
+      {isOpen && <Calibration camera={camera} />}
     </section>
   );
 }

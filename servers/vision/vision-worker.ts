@@ -2,6 +2,7 @@
 
 import { writeFile } from 'node:fs/promises';
 import { serve } from '../../common/worker.ts';
+import type { PlacedMarker } from '../contract/calibration.ts';
 import { blankFrame, type Frame } from '../contract/camera-frame.ts';
 import { type Camera, poseAt } from '../contract/cameras.ts';
 import type { Plan, Snapshot } from '../contract/console.ts';
@@ -13,6 +14,7 @@ import { withUnlisted } from '../model/seen.ts';
 import { detect } from './detect.ts';
 import { renderThrough } from './distortion.ts';
 import { pngOf, viewOf } from './images.ts';
+import { drawMarker } from './marker-drawing.ts';
 import { markedView } from './marks.ts';
 import { addNoise } from './noise.ts';
 import { type Look, ObstacleFinder } from './obstacles.ts';
@@ -28,12 +30,16 @@ let noisyFrames = 0;
 
 const api = {
   /** A frame from one camera, with the cell as in `now`. */
-  async capture(scene: PackedScene, camera: Camera, now: Snapshot): Promise<Frame> {
+  async capture(scene: PackedScene, camera: Camera, now: Snapshot, marker?: PlacedMarker): Promise<Frame> {
     const rasteriser = rasteriserOf(scene);
     const placed = (lens: CameraModel) => ({ ...lens, pose: poseAt(camera, lens.pose, rasteriser.model.robot, now) });
     if ('simulated' in camera) {
       const [{ lens }, model] = [camera, placed(camera.simulated)];
-      const render = (view: CameraModel) => rasteriser.render(now, view);
+      const render = (view: CameraModel) => {
+        const rendered = rasteriser.render(now, view);
+        if (marker) drawMarker(rendered, marker, poseAt(marker, marker.pose, rasteriser.model.robot, now));
+        return rendered;
+      };
       const seen = isDistorted(lens) ? renderThrough(lens, model, render) : render(model);
       if (model.noise) addNoise(seen, ++noisyFrames);
       if (!isDistorted(lens)) return seen;
