@@ -8,8 +8,6 @@ export interface Frame {
   rgb: Uint8Array;
   /** Metres along the camera's axis; 0 where nothing was seen. */
   depth: Float32Array;
-  /** The picture before undistortion, whenever there is any. */
-  raw?: { rgb: Uint8Array; intrinsics: Intrinsics };
   /** Whether the camera sees colour alone. */
   flat?: boolean;
   /** Why its pixels cannot be turned into positions, in words that say what to do. */

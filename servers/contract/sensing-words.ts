@@ -4,10 +4,7 @@ import type { Plan } from './console.ts';
 export function sensingOf({ sensed, unsensed, start }: Plan, now: number): string | undefined {
   if (!sensed) return unsensed && `Nothing is sensed. ${unsensed}`;
   const seconds = Math.max(Math.round((now - sensed.at) / 1000), 0);
-  const found = [
-    ...(start.seen ?? []).map(({ name }) => `the ${name}`),
-    ...(sensed.boxes.length ? ['obstacles (the blue points)'] : []),
-  ];
+  const found = [...(start.seen ?? []).map(({ name }) => `the ${name}`), ...(sensed.boxes.length ? ['obstacles'] : [])];
   const what = found.length ? `Beyond the scene it saw ${found.join(', ')}` : 'Nothing beyond the scene was in view';
   return `Sensed ${seconds} s ago by the camera ${sensed.cameras.join(' and ')}. ${what}.`;
 }

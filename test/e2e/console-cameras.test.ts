@@ -53,7 +53,6 @@ test('a camera is live beside a card and in its tab, with the arm and the plan o
   await see(button(card, 'Approve')).toBeEnabled();
   await see(card).toContainText(/Sensed \d+ s ago by the camera main. .*obstacles/);
   expect(link.asked).toBe(0);
-  await page.screenshot({ path: '/tmp/usb-1.png' });
   const kept = () => [
     lab.records().length,
     readdirSync(lab.paths.dir, { recursive: true }).filter((name) => /frames/.test(name)),
@@ -63,12 +62,10 @@ test('a camera is live beside a card and in its tab, with the arm and the plan o
 
   await button(stage, 'Watch side live').click();
   await expect.poll(async () => (await drawnOn(stage.locator('.live'))).planned).toBeGreaterThan(300);
-  await page.screenshot({ path: '/tmp/usb-2.png' });
   await stage.getByTitle('Enlarge').click();
   await expect.poll(async () => (await drawnOn(stage.locator('.live'))).outline).toBeGreaterThan(1000);
   expect((await drawnOn(stage.locator('.live'))).atEdge).toBeGreaterThan(0.9);
   await see(button(card, 'Approve')).toBeEnabled();
-  await page.screenshot({ path: '/tmp/usb-3.png' });
   await accessible(page);
 
   await button(stage, 'Watch side live').click();
@@ -82,10 +79,8 @@ test('a camera is live beside a card and in its tab, with the arm and the plan o
   const main = (await openTab(page, 'Cameras')).getByRole('region', { name: 'Camera main' });
   await see(main.getByText('Live', { exact: true })).toBeVisible();
   await expect.poll(async () => (await drawnOn(main)).planned).toBeGreaterThan(100);
-  await page.screenshot({ path: '/tmp/usb-4.png' });
   link.holds = true;
   await see(main.getByText(/Stalled: \d+ s old/)).toBeVisible();
-  await page.screenshot({ path: '/tmp/usb-5.png' });
   await button(card, 'Deny').click();
   await answer;
 });
