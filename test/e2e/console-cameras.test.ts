@@ -32,7 +32,11 @@ const drawnOn = (view) =>
   });
 
 test('a camera is live beside a card and in its tab, with the arm and the plan on it, and only while it is seen', async () => {
-  const lab = new Lab({ ...CELL, cell: { ...CELL.cell, scene: 'scene.yaml', camera: [SIDE] } });
+  const lab = new Lab({
+    ...CELL,
+    approval: { timeout: 120 },
+    cell: { ...CELL.cell, scene: 'scene.yaml', camera: [SIDE] },
+  });
   lab.write('scene.yaml', JSON.stringify({ ...TABLE, obstacles: [WALL] }));
   const link = { asked: 0, holds: false };
   const page = await openConsole(lab, { reducedMotion: 'reduce', viewport: { width: 1400, height: 900 } }, (page) =>
