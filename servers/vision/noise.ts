@@ -91,7 +91,7 @@ export function addNoise({ rgb, depth, camera: { width, height, fx } }: Frame, s
     const [gain, from] = [brightness + COLOR.tint * (2 * random() - 1), corner()];
     for (let pixel = 0, at = channel; at < rgb.length; pixel++, at += 3) {
       const value = (rgb[at] as number) * gain + COLOR.sigma * (white[(from + pixel) & 0xffff] as number) + 0.5;
-      rgb[at] = value < 0 ? 0 : value > 255 ? 255 : value;
+      rgb[at] = value < 0 ? 0 : Math.min(value, 255);
     }
   }
 }

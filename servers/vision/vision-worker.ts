@@ -32,8 +32,12 @@ const api = {
     const rasteriser = rasteriserOf(scene);
     const placed = (lens: CameraModel) => ({ ...lens, pose: poseAt(camera, lens.pose, rasteriser.model.robot, now) });
     if ('simulated' in camera) {
-      const rendered = rasteriser.render(now, placed(camera.simulated));
-      if (marker) drawMarker(rendered, marker, poseAt(marker, marker.pose, rasteriser.model.robot, now));
+      const render = (view: CameraModel) => {
+        const frame = rasteriser.render(now, view);
+        if (marker) drawMarker(frame, marker, poseAt(marker, marker.pose, rasteriser.model.robot, now));
+        return frame;
+      };
+      const rendered = render(placed(camera.simulated));
       if (camera.simulated.noise) addNoise(rendered, ++noisyFrames);
       return rendered;
     }
