@@ -1,6 +1,6 @@
 /** A cell's cameras, real and simulated, fixed and carried. */
 import type { Matrix4 } from 'three';
-import type { Snapshot } from './console.ts';
+import type { CameraView, Snapshot } from './console.ts';
 import { linkFrames, matrixOf, poseOf } from './frames.ts';
 import type { CameraModel, CellModel, Pose, Robot } from './model.ts';
 import { poseFromUser } from './rotation.ts';
@@ -16,10 +16,13 @@ export type Camera = {
   link?: number;
   /** Whether what it sees is an obstacle. */
   senses: boolean;
-} & ({ real: CameraSettings } | { simulated: CameraModel });
+} & ({ real: CameraSettings } | { simulated: CameraModel; lens?: Intrinsics });
 
 /** A frame's pixels are counted from the corner of the first, and intrinsics from its middle. */
-export const cameraModelOf = ({ cx, cy, ...lens }: Intrinsics, pose: CameraSettings['pose']): CameraModel => ({
+export const cameraModelOf = (
+  { cx, cy, distortion: _, ...lens }: Intrinsics,
+  pose: CameraSettings['pose'],
+): CameraModel => ({
   ...lens,
   cx: cx + 0.5,
   cy: cy + 0.5,
@@ -40,14 +43,36 @@ export function camerasOf(
       if (link === -1) throw new Error(`cell.camera: the link of ${name} is not one of ${names.join(', ')}.`);
       return isReal(settings)
         ? { name, link, senses: obstacles && Boolean(pose && settings.depth_topic), real: { ...settings, bridge } }
-        : { name, link, senses: obstacles, simulated: { ...cameraModelOf(intrinsics, pose), ...(noise && { noise }) } };
+        : {
+            name,
+            link,
+            senses: obstacles,
+            simulated: { ...cameraModelOf(intrinsics, pose), ...(noise && { noise }) },
+            lens: intrinsics,
+          };
     });
   const hasOwn = driver !== 'sim' || given.some(({ name }) => name === MAIN_CAMERA);
   return hasOwn ? given : [{ name: MAIN_CAMERA, senses: true, simulated: model.camera }, ...given];
 }
 
 /** A camera's pose in the base's frame, from its pose on its mount. */
-export const poseAt = ({ link }: Camera, mounted: Pose, robot: Robot, { joints, width }: Snapshot): Pose =>
+export const poseAt = (
+  { link }: Pick<Camera, 'link'>,
+  mounted: Pose,
+  robot: Robot,
+  { joints, width }: Snapshot,
+): Pose =>
   link === undefined
     ? mounted
     : poseOf((linkFrames(robot, joints, width)[link] as Matrix4).multiply(matrixOf(mounted)));
+
+export function viewOfCamera(camera: Camera, { links }: Robot): CameraView {
+  const real = 'real' in camera ? camera.real : undefined;
+  return {
+    name: camera.name,
+    link: links[camera.link ?? -1]?.name,
+    simulated: !real,
+    placed: !real || real.pose !== undefined,
+    lens: !real || real.intrinsics ? 'config' : real.info_topic ? 'camera' : undefined,
+  };
+}

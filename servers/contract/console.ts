@@ -2,7 +2,8 @@
 
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
-import type { CellModel, Pose, Region, SceneBody, Shape, Vec3 } from './model.ts';
+import type { CalibrationRun, Glimpse, Marker, Room } from './calibration.ts';
+import type { CameraModel, CellModel, Pose, Region, SceneBody, Shape, Vec3 } from './model.ts';
 import type { Sighting } from './sighting.ts';
 
 /** The arm and everything loose, at one moment. */
@@ -192,14 +193,44 @@ const recovery = z.discriminatedUnion('kind', [
 ]);
 export type Recovery = z.output<typeof recovery>;
 
+/** A camera as the console lists it, without its address. */
+export interface CameraView {
+  name: string;
+  /** The name of the link that carries it. */
+  link?: string;
+  simulated: boolean;
+  /** Whether it has a pose. */
+  placed: boolean;
+  /** Who gives its intrinsics, if anyone. */
+  lens?: 'camera' | 'config';
+}
+
+export interface LivePicture {
+  /** A data URL. */
+  image: string;
+  /** As the picture was taken, and at its full size. */
+  camera: CameraModel;
+  measured: Snapshot;
+  /** Why nothing can be drawn onto it. */
+  uncalibrated?: string;
+}
+
 export const cellCommand = z.discriminatedUnion('command', [
   z.object({ command: z.literal('model') }),
   /** A PNG of a pending plan. */
   z.object({ command: z.literal('picture'), digest: z.string() }),
   z.object({ command: z.literal('limits') }),
+  z.object({ command: z.literal('cameras') }),
+  /** A new picture, of at most `size` pixels a side. */
+  z.object({ command: z.literal('live'), camera: z.string(), size: z.int().min(16).max(1280) }),
   /** A pending plan's frame, as a data URL. */
   z.object({ command: z.literal('frame'), digest: z.string() }),
   z.object({ command: z.literal('planRecovery'), recovery }),
+  /** The marker to print, and the room that is kept for it. */
+  z.object({ command: z.literal('marker'), camera: z.string() }),
+  z.object({ command: z.literal('planCalibration'), camera: z.string(), keepsLens: z.boolean() }),
+  z.object({ command: z.literal('calibration') }),
+  z.object({ command: z.literal('calibrationEdit') }),
   z.object({ command: z.literal('replay'), sha256: z.string().regex(/^[0-9a-f]{64}$/) }),
   z.object({ command: z.literal('prepareDemo') }),
   z.object({ command: z.literal('endHighSpeed') }),
@@ -219,8 +250,14 @@ export type CellCommand = z.input<typeof cellCommand>;
 interface Results {
   model: CellModel;
   limits: { speed: number };
+  cameras: CameraView[];
+  live: LivePicture;
   frame: string | undefined;
   planRecovery: Offered;
+  marker: Marker & { room: Room };
+  /** Without moves if the picture does not show the marker. */
+  planCalibration: { glimpse: Glimpse; offered?: Offered };
+  calibration: CalibrationRun | null;
   replay: Replay;
 }
 export type CellCommandResult<Command extends CellCommand> = Command['command'] extends keyof Results
