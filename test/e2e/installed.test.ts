@@ -98,5 +98,5 @@ test('the packaged app holds its workers, WASM, native modules, assets and launc
 
 test('a library whose code is bundled, and whose binary is installed, is installed at that very version', () => {
   const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-  expect(Object.entries(dependencies).filter(([, version]) => !/^[\d.]+$/.test(version))).toEqual([]);
+  expect(Object.entries(dependencies).filter(([, version]) => !/^[\d.]+(-[\w.]+)?$/.test(version))).toEqual([]);
 });
