@@ -24,7 +24,6 @@ test("an operator calibrates the simulation's camera, and accepts the edit", asy
   expect((width / 96) * 25.4).toBeCloseTo(192.5, 1);
   await page.emulateMedia({ media: 'screen' });
 
-  await tab.getByRole('checkbox').check();
   await button(tab, 'Plan moves').click();
   await see(tab.getByText('No camera watches these moves')).toBeVisible();
   expect(lab.records().filter(({ event }) => event === 'recovery')).toEqual([]);

@@ -8,6 +8,7 @@ import { isDistorted, undistort } from './lens.ts';
 import type { Shot } from './shot.ts';
 
 const PATIENCE_SECONDS = 5;
+const CALIBRATE = 'Calibrate it under Cameras in the console, or with `interlock calibrate`.';
 /** It may have to be found and opened first. */
 const WEBCAM_PATIENCE_SECONDS = 15;
 
@@ -71,8 +72,8 @@ function scaledTo({ width, height }: Shot, lens?: Intrinsics): Intrinsics | unde
 function lackOf({ intrinsics, distorted, width, height }: Shot, pose: CameraSettings['pose']): string | undefined {
   if (distorted)
     return "The camera's image is distorted in a way that cannot be corrected. Set cell.camera.topic to the rectified one.";
-  if (!intrinsics) return `The camera has no intrinsics for ${width} by ${height} pixels. Run \`interlock calibrate\`.`;
-  return pose ? undefined : "The camera's pose is not known. Run `interlock calibrate`.";
+  if (!intrinsics) return `The camera has no intrinsics for ${width} by ${height} pixels. ${CALIBRATE}`;
+  return pose ? undefined : `The camera's pose is not known. ${CALIBRATE}`;
 }
 
 /** Its pose is the one on its mount. */
