@@ -49,8 +49,8 @@ export class Aim {
     const before = { frame: frames.get(id), snapshot: stamp.scene };
     // With no pose the arm cannot be masked out, so that seeing no change proves little.
     const isRenewable = !before.frame.uncalibrated && stage.scene.limits.max_state_age === undefined;
-    if (isRenewable) stamp.waitedMs = ageOf(stamp.at);
-    freshness.requireFrame(stamp, isNamed);
+    const renewed = () => (isRenewable ? { ...stamp, waitedMs: ageOf(stamp.at) } : stamp);
+    freshness.requireFrame(renewed(), isNamed);
 
     const compare = async () => {
       const { frame, after: snapshot } = await this.cell.cameras.capture(camera);
@@ -65,6 +65,7 @@ export class Aim {
       );
     };
     await compare();
+    Object.assign(stamp, renewed());
     return compare;
   }
 
