@@ -50,6 +50,7 @@ export class Stage {
   async plan(start: Snapshot, goals: Goal[], conditions: Conditions = {}, signal?: AbortSignal): Promise<Plan> {
     const cancelled = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
     const cancel = () => Atomics.store(cancelled, 0, 1);
+    if (signal?.aborted) cancel();
     signal?.addEventListener('abort', cancel);
     return this.planning
       .ask((them) => them.plan(this.packed, start, goals, { ...conditions, cancelled }))

@@ -25,7 +25,9 @@ test("a sequence's steps are checked as their own tools, and the step is named",
   const client = await new Lab(allowed()).client();
   const refusalOf = async (step) =>
     textOf(await client.call('arm__run_sequence', { steps: [{ tool: 'release' }, step] }));
-  expect(await refusalOf({ tool: 'grasp', arguments: { speed: 0.1 } })).toMatch(/^limit_exceeded.*Step 2: .*"speed"/s);
+  expect(await refusalOf({ tool: 'grasp', arguments: { speed: 0.1 } })).toMatch(
+    /^limit_exceeded.*Step 2: grasp takes force, and not speed/s,
+  );
   expect(await refusalOf({ tool: 'move_to_named_pose' })).toMatch(/^limit_exceeded.*Step 2: .*arguments\.name/s);
   expect(await refusalOf({ tool: 'check_move' })).toMatch(/^limit_exceeded.*Step 2: .*one of .*grasp/s);
 });

@@ -183,7 +183,8 @@ test("a second config for the same robot obeys the first one's stop, and its cra
   expect(textOf(await turn(other))).toMatch(/^stopped: .*test client/);
 
   await (await second.operator()).send('reset');
-  await expect.poll(async () => (await turn(other, SLOW_TURN)).isError).toBeFalsy();
+  // A move that is asked for while the stop is still being sent fails at once.
+  await expect.poll(() => turn(other, SLOW_TURN).then(() => robot.joints[0])).toBeGreaterThan(0);
   await second.endHost('SIGKILL');
   const third = new Lab(settings('127.0.0.1'), first.env.INTERLOCK_HOME);
   expect(textOf(await turn(await third.client()))).toMatch(/^stopped: .*host went away/);

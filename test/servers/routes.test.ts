@@ -67,7 +67,7 @@ test('it keeps out of zones and inside the workspace', async () => {
 test('among the postures for a pose it takes one that is clear', async () => {
   const target = { position: [0.1, 0.55, 0.2], rpy: DOWN, route: true };
   const usual = (await (await rig({ scene: 'empty' })).arm.call('check_move', target)).joints;
-  const { arm } = await rig({}, { obstacles: [{ name: 'lamp', sphere: 0.05, position: [0.07, 0.17, 0.58] }] });
+  const { arm } = await rig({}, { obstacles: [{ name: 'lamp', sphere: 0.02, position: [-0.16, 0.13, 0.6] }] });
   expect((await arm.call('check_move', { joints: usual, route: true })).reason).toMatch(
     /^collision: At the target, the .* would hit the lamp/,
   );

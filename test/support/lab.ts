@@ -190,12 +190,13 @@ export class Lab {
 
   /** Ends the headless host of each config in the lab, and waits until they have gone. */
   async endHost(signal = 'SIGTERM') {
-    const matching = (...args) =>
-      new Promise((done) =>
-        execFile('pkill', [...args, '-f', `headless-host.cjs ${this.dir}/`], (error) => done(!error)),
-      );
-    if (!(await matching(`-${signal}`))) return;
-    for (let tries = 0; tries < 400 && (await matching('-0')); tries++)
-      await new Promise((done) => setTimeout(done, 25));
+    const output = (command, ...args) =>
+      new Promise((done) => execFile(command, args, (_, stdout) => done(stdout.trim())));
+    const pids = (await output('pgrep', '-f', `headless-host.cjs ${this.dir}/`)).split('\n').filter(Boolean);
+    if (!pids.length) return;
+    await output('kill', `-${signal.replace('SIG', '')}`, ...pids);
+    // A dying process loses its name before its last thread has closed its sockets.
+    const isAlive = async () => /^[^Z]|l/m.test(await output('ps', '-o', 'stat=', '-p', pids.join()));
+    for (let tries = 0; tries < 400 && (await isAlive()); tries++) await new Promise((done) => setTimeout(done, 25));
   }
 }
