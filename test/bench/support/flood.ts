@@ -17,7 +17,7 @@ export async function floodFrom(config, clients) {
 }
 
 async function flood(config, call) {
-  const { socket } = await greetHost(config, { env: process.env, flags: {} }, console.error);
+  const socket = await greetHost(config, { env: process.env, flags: {} }, console.error);
   const peer = new Peer(streamLink(socket, socket));
   await peer.request('initialize', INITIALIZE);
   await peer.request('tools/call', call(0));

@@ -1,5 +1,6 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { hash } from 'node:crypto';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -55,7 +56,7 @@ export class Rig {
   config = join(this.dir, 'interlock.yaml');
   echo = [process.execPath, resolve('test/fixtures/echo-server.mjs'), join(this.dir, 'document.txt')];
   floor = [process.execPath, resolve('test/fixtures/floor-relay.mjs'), join(this.dir, 'floor.log'), ...this.echo];
-  run = [process.execPath, CLI, 'run', '--config', this.config];
+  run: string[];
 
   constructor() {
     process.env.INTERLOCK_HOME = join(this.dir, 'home');
@@ -85,10 +86,13 @@ export class Rig {
         ...rules,
       ],
       constraints: { network: { domains: ['api.example.com'] }, filesystem: { roots: ['/data'] } },
-      flow: { sources: ['read'], sinks: ['mail__send*'] },
+      flow: { sources: ['read'], sinks: ['send*'] },
       ...more,
     };
     writeFileSync(this.config, stringify(config));
+    // Only a first config is trusted as it is.
+    const accept = existsSync(this.paths.accepted) ? ['--accept', hash('sha256', readFileSync(this.config))] : [];
+    this.run = [process.execPath, CLI, 'run', '--config', this.config, ...accept];
   }
 
   hostPid() {
