@@ -1,13 +1,16 @@
 import { Engine, startMujoco } from '../../servers/drivers/sim/engine.ts';
 
 let starting;
+let engine;
 
 /** MuJoCo's own measure of how near the arm, past its shoulder, and what it holds come to anything else. */
 export async function oracleOf(model) {
   starting ??= startMujoco();
   const mujoco = await starting;
   const cell = { ...model, fixtures: [...model.fixtures, ...model.zones] };
-  const engine = new Engine(mujoco, cell);
+  // Its memory is not the collector's to free. Only the newest oracle can be asked.
+  for (const handle of engine ? [engine.data, engine.model] : []) handle.delete();
+  engine = new Engine(mujoco, cell);
   const geomsOf = (prefix, bodies) =>
     bodies.map(({ collisions }, body) =>
       collisions.map((_, shape) =>
