@@ -1,5 +1,5 @@
 import './calibration.css';
-import { useEffect, useRef, useState } from 'react';
+import { useEffect, useState } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
@@ -7,7 +7,7 @@ import type { CalibrationRun, Glimpse, Room } from '../../servers/contract/calib
 import type { CameraView } from '../../servers/contract/console.ts';
 import { ask, askCell } from '../host/connection.ts';
 import { useHindrance, useTelemetry } from '../host/stores.ts';
-import { Proposal, propose } from '../recovery/Proposal.tsx';
+import { Proposal, propose, useProposingPanel } from '../recovery/Proposal.tsx';
 import { useStaged } from '../scene/staging.ts';
 import { openTab } from '../shell/open-tab.ts';
 import { Note } from '../ui/Note.tsx';
@@ -63,14 +63,7 @@ export function Calibration({ camera }: { camera: CameraView }) {
   const [first, setFirst] = useState<Glimpse>();
   const [problem, setProblem] = useState<string>();
   const [isPlanning, setPlanning] = useState(false);
-  const open = useRef(false);
-  useEffect(() => {
-    open.current = true;
-    return () => {
-      open.current = false;
-      propose(undefined);
-    };
-  }, []);
+  const open = useProposingPanel();
 
   const attempt = (work: () => Promise<unknown>) => {
     setProblem(undefined);

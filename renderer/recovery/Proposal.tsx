@@ -1,5 +1,5 @@
 import './recovery.css';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Offered } from '../../servers/contract/console.ts';
 import { useTelemetry } from '../host/stores.ts';
@@ -9,6 +9,19 @@ import { Note } from '../ui/Note.tsx';
 import { ESTIMATE } from '../ui/words.ts';
 
 export const propose = (recovery?: Offered) => useStaged.setState({ recovery });
+
+/** Whether the panel is still open when its plan arrives. Closing it takes its proposal off the stage. */
+export function useProposingPanel() {
+  const open = useRef(false);
+  useEffect(() => {
+    open.current = true;
+    return () => {
+      open.current = false;
+      propose(undefined);
+    };
+  }, []);
+  return open;
+}
 
 interface Props {
   offered: Offered;

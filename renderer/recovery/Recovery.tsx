@@ -10,7 +10,7 @@ import { useStaged } from '../scene/staging.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
 import { millimetres } from '../ui/units.ts';
-import { Proposal, propose } from './Proposal.tsx';
+import { Proposal, propose, useProposingPanel } from './Proposal.tsx';
 
 const STEPS = [
   { millimetres: 1, degrees: 0.5 },
@@ -30,14 +30,7 @@ export function Recovery() {
   const [step, setStep] = useState<(typeof STEPS)[number]>(STEPS[1]);
   const [problem, setProblem] = useState<string>();
   const busy = useRef(false);
-  const open = useRef(false);
-  useEffect(() => {
-    open.current = true;
-    return () => {
-      open.current = false;
-      propose(undefined);
-    };
-  }, []);
+  const open = useProposingPanel();
   useEffect(() => {
     if (problem !== STILL_MOVING || moving) return;
     const timer = setTimeout(() => setProblem(undefined), STILL_MOVING_MS);
