@@ -49,8 +49,8 @@ export async function assembleCell(station: Surroundings, reached: (driver: Driv
 
 /** What a connection to a real arm is made from, and checked against. */
 function wiringOf({ design: { settings, configDir }, scene }: Stage) {
-  const { driver, ur, ros, mcp, limits } = settings;
-  return [driver, ur, ros, mcp, scene.model.robot, driver === 'mcp' && [limits, configDir]];
+  const { driver, ur, ros, mcp } = settings;
+  return [driver, ur, ros, mcp, scene.model.robot, driver === 'mcp' && configDir];
 }
 
 /** Puts the station's design in force, and leaves the arm and the objects where they are. False if that takes a new connection. */
@@ -68,7 +68,7 @@ export async function reviseCell(cell: Cell, why: string): Promise<boolean> {
   if (!(driver instanceof HardwareDriver && isDeepStrictEqual(wiringOf(stage), wiringOf(before)))) return false;
   await stage.prepare();
   await cell.comeToRest(why);
-  driver.adopt(stage.scene.model);
+  driver.adopt(stage.scene.model, stage.design.settings.limits);
   cell.adopt(stage, driver);
   return true;
 }

@@ -1,6 +1,7 @@
 /** What differs between real arms. `HardwareDriver` adds all that they have in common. */
 import type { Trajectory } from '../contract/console.ts';
 import type { GripControl } from '../contract/goals.ts';
+import type { Limits } from '../contract/settings/cell.ts';
 
 export interface Grip {
   /** From 0 for closed to 1 for open. */
@@ -45,6 +46,8 @@ export class StopRefused extends Error {}
 export interface Controller {
   /** What it is, for people. */
   readonly facts: Record<string, string>;
+  /** What a read-only session found to change in the robot's own setup. */
+  readonly problems?: string[];
   /** Whether a move that was sent may still be on its way, so that a stop sent now could overtake it. */
   readonly inFlight?: boolean;
   /** Rejects unless a stop would work. It moves nothing. */
@@ -68,5 +71,7 @@ export interface RealArm {
   spawns?: boolean;
   /** Each name under which it is locked. */
   addresses(): Promise<string[]>;
+  /** Takes the limits of an accepted edit, if it watches any itself. */
+  adopt?(limits: Limits): void;
   connect(session: Session): Promise<Controller>;
 }

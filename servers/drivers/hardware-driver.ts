@@ -5,6 +5,7 @@ import { isAt } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
+import type { Limits } from '../contract/settings/cell.ts';
 import { carriedOver } from '../model/scene.ts';
 import type { Connection } from './connection.ts';
 import { type Controller, LAST_STOP_SECONDS, StopRefused } from './controller.ts';
@@ -114,7 +115,8 @@ export class HardwareDriver implements Driver {
   }
 
   /** Takes a new model of the same robot. */
-  adopt(model: CellModel): void {
+  adopt(model: CellModel, limits: Limits): void {
+    this.connection.arm.adopt?.(limits);
     [this.scene, this.model] = [carriedOver(this.model, this.scene, model), model];
   }
 

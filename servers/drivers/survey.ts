@@ -68,6 +68,7 @@ async function surveyArm(settings: CellSettings, model: CellModel, configDir: st
   });
   const beyond = jointProblem(model.robot.joints, joints);
   if (fault) problems.push(fault);
+  problems.push(...(controller?.problems ?? []));
   if (beyond) problems.push(`The arm is outside its limits. ${beyond}`);
 }
 

@@ -22,7 +22,7 @@ const ROUNDING = 0.0005;
 const GRIP_SPEED = 0.1;
 
 const UNSTATED_FORCE = {
-  requested: 'with a force that its controller decides',
+  requested: 'with a force that its controller decides, whatever is asked for',
   ignored: 'with its own force, which cannot be set',
 };
 
@@ -106,7 +106,8 @@ export class GripPlanner {
   private close(start: Snapshot, width: number, asked: number | undefined, control: GripControl): Planned {
     const { objects } = this.scene.model;
     const { max_force, max_fragile_force, max_payload } = this.scene.limits;
-    const { minForce, maxForce, widths } = this.gripper;
+    const { maxForce, widths } = this.gripper;
+    const minForce = Math.max(this.gripper.minForce, control.minForce ?? 0);
     const { touched, end } = this.jaws.pinch(start, width);
     const fragile = touched.map((index) => objects[index]).find((object) => object?.fragile);
     const most = Math.min(maxForce, max_force, fragile ? max_fragile_force : maxForce);

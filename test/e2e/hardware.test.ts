@@ -77,7 +77,7 @@ test('a server alone gates real motion too', async () => {
   expect(robot.received).toEqual([]);
 });
 
-test.for(['ur', 'ros 1', 'mcp'])(
+test.for(['ur', 'ros 2', 'mcp'])(
   '%s: a killed process leaves the arm at rest and frees it for another config',
   async (kind) => {
     const { robot, lab, config } = await labWith(kind, { unattended: true });

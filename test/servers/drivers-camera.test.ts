@@ -68,6 +68,24 @@ test("a real camera's frame ages, named or not, and the arm's state does not", a
   expect(await Promise.all(asked)).toEqual([old, old, 'offered']);
 });
 
+test.for([
+  ['with a stamp', (sec) => ({ stamp: { sec, nanosec: 0 } })],
+  ['with none', () => undefined],
+])("a latched ROS topic's old image %s is not taken for a new one", async ([, header], context) => {
+  const robot = await EMULATORS['ros 2']();
+  const image = (sec) => ({
+    ...LENS,
+    header: header(sec),
+    step: 192,
+    encoding: 'rgb8',
+    data: pixels([sec, 0, 0]).toString('base64'),
+  });
+  robot.latched = { '/c': image(1) };
+  robot.topics = { '/c': image(2) };
+  const { camera } = await openCell(context, robot, { camera: { topic: '/c' } });
+  expect(await colorOf(await camera.call('capture_frame_ref'))).toEqual([2, 0, 0]);
+});
+
 test.for(['png', 'jpeg'])(
   'a compressed ROS image in %s keeps its colours, and a damaged one is refused',
   async (format, context) => {

@@ -118,7 +118,7 @@ describe.concurrent.each(Object.entries(EMULATORS))('%s', (name, emulate) => {
     expect(/60 N/.test((await cell.cell.plan([{ kind: 'grasp', force: 60 }])).steps[0].label)).toBe(applies);
     const { gripper } = (await cell.act('grasp', { force: 60 })).state;
     expect(gripper).toMatchObject({ holding: true, force: applies ? 60 : null });
-    expect(robot.fingers.force).toSatisfy((force) => force > 59 && force <= 60);
+    expect(robot.fingers.force > 59 && robot.fingers.force <= 60).toBe(applies);
     await cell.arm.call('stop');
     await robot.runs(0.2);
     expect(robot.fingers.closed).toBe(true);

@@ -56,7 +56,14 @@ export const rosSettings = z.strictObject({
   joints: section(z.record(z.string(), name)),
   max_silence: silence(0.5),
   gripper: z
-    .strictObject({ action: name, open: number.optional(), closed: number.optional(), joint: name.optional() })
+    .strictObject({
+      action: name,
+      open: number.optional(),
+      closed: number.optional(),
+      joint: name.optional(),
+      /** For a controller whose parameters cannot be read. */
+      type: z.enum(['GripperCommand', 'ParallelGripperCommand']).optional(),
+    })
     .optional(),
 });
 

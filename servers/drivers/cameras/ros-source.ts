@@ -21,12 +21,13 @@ export async function rosShot(url: string, settings: CameraSettings, signal: Abo
     new Promise<z.output<Schema>>((resolve, reject) => {
       link.signal.addEventListener('abort', () => reject(new Error(`nothing new came on ${name}`)));
       const source = topicOf(ros, name, `sensor_msgs/${type}`);
-      let first: string | undefined;
+      let first: { stamp?: string } | undefined;
       source.subscribe((message) => {
-        // A latched topic, or a camera that has frozen, repeats an old image. Only one with a newer stamp is new.
-        const stamp = type === 'CameraInfo' ? undefined : stampOf(message);
-        first ??= stamp;
-        if (stamp && stamp === first) return;
+        // A latched topic starts with an old image, and a frozen camera repeats one. Skip the first, and all with its stamp.
+        const stamp = stampOf(message);
+        const isOld = !first || (stamp && stamp === first.stamp);
+        first ??= { stamp };
+        if (isOld && type !== 'CameraInfo') return;
         source.unsubscribe();
         const { data, error } = schema.safeParse(message);
         if (error) reject(new Error(`${name} is no usable ${type}: ${error.issues[0]?.message}`));

@@ -59,7 +59,7 @@ class McpController implements Controller {
   constructor(
     private readonly settings: McpSettings,
     private readonly robot: Robot,
-    private readonly limits: Limits,
+    private readonly limits: () => Limits,
     private readonly session: Session,
     /** What earlier connections have shown too. */
     private readonly seen: { degrees: boolean },
@@ -115,7 +115,7 @@ class McpController implements Controller {
   async run(trajectory: Trajectory, signal: AbortSignal): Promise<void> {
     const hops = Math.ceil(durationOf(trajectory) / this.settings.hop_seconds);
     const seconds = durationOf(trajectory) / hops;
-    this.watch = new SpeedWatch(this.robot, this.limits, trajectory, this.joints);
+    this.watch = new SpeedWatch(this.robot, this.limits(), trajectory, this.joints);
     try {
       for (let hop = 1; hop <= hops; hop++) {
         const due = performance.now() + seconds * 1000;
@@ -214,6 +214,7 @@ export function mcpArm(settings: McpSettings, robot: Robot, limits: Limits, conf
   const url = settings.url ? new URL(settings.url) : undefined;
   const located = (word: string) =>
     existsSync(resolve(configDir, word)) ? realpathSync(resolve(configDir, word)) : word;
+  let inForce = limits;
   const seen = { degrees: settings.units_checked };
   return {
     name: url ? `the arm's server at ${url.host}` : "the arm's server",
@@ -226,6 +227,9 @@ export function mcpArm(settings: McpSettings, robot: Robot, limits: Limits, conf
       url
         ? addressesOf(url.hostname, `${url.port} ${url.pathname.replace(/\/$/, '')}`)
         : [JSON.stringify(settings.cmd?.map(located))],
-    connect: (session) => new McpController(settings, robot, limits, session, seen).open(configDir),
+    adopt(edited) {
+      inForce = edited;
+    },
+    connect: (session) => new McpController(settings, robot, () => inForce, session, seen).open(configDir),
   };
 }

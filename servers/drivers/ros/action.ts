@@ -5,12 +5,16 @@ import { z } from 'zod';
 import { until } from '../waiting.ts';
 import { topicOf, type Version } from './bridge.ts';
 
-/** Of either action. A field of the wrong type counts as absent. */
+/** Of any action. A field of the wrong type counts as absent. */
 const anyResult = z
   .object({
     error_code: z.number().optional().catch(undefined),
     error_string: z.string().optional().catch(undefined),
     position: z.number().optional().catch(undefined),
+    state: z
+      .object({ position: z.array(z.number()) })
+      .optional()
+      .catch(undefined),
     stalled: z.boolean().optional().catch(undefined),
   })
   .catch({});
@@ -23,6 +27,12 @@ interface Ending {
 export interface Goal {
   /** Set once it has ended. */
   ending?: Ending;
+  /** The newest, if it was asked for. Only a goal that is running has any. */
+  feedback?: unknown;
+}
+
+export function detailOf({ ending }: Goal): string {
+  return ` (${String(ending?.result.error_string || ending?.status || 'no answer').slice(0, 200)})`;
 }
 
 /** A goal that did not succeed can carry error_code 0, so only its status says how it ended. */
@@ -42,7 +52,7 @@ export class Action {
     private readonly ros: Ros,
     private readonly version: Version,
     private readonly name: string,
-    private readonly type: string,
+    readonly type: string,
   ) {
     if (version === 2) return;
     this.topics = {
@@ -60,8 +70,10 @@ export class Action {
     return this.open.size > 0;
   }
 
-  send(args: object): Goal {
-    const [id, goal] = [`interlock-${randomUUID()}`, {}];
+  /** Only ROS 2 gives `feedback`. */
+  send(args: object, feedback = false): Goal {
+    const id = `interlock-${randomUUID()}`;
+    const goal: Goal = {};
     this.open.set(id, goal);
     if (this.open.size > GOALS_KEPT) this.end(this.open.keys().next().value as string, 0, {});
     if (this.topics) {
@@ -70,10 +82,11 @@ export class Action {
     }
     this.ros.on(id, (message) => {
       const { op, status, values } = message as { op: string; status: number; values: unknown };
+      if (op === 'action_feedback') goal.feedback = values;
       if (op === 'action_result') this.end(id, status, typeof values === 'string' ? { error_string: values } : values);
     });
     const action_type = `control_msgs/action/${this.type}`;
-    this.ros.callOnConnection({ op: 'send_action_goal', id, action: this.name, action_type, args });
+    this.ros.callOnConnection({ op: 'send_action_goal', id, action: this.name, action_type, args, feedback });
     return goal;
   }
 
@@ -98,8 +111,10 @@ export class Action {
     this.cancel();
     if (this.topics) this.topics.cancel.publish({ id: '' });
     // rosbridge can serve nothing else while it waits for a service, so our own goals are not left behind this one.
-    else if (!this.open.size)
-      this.ros.callOnConnection({ op: 'call_service', service: `${this.name}/_action/cancel_goal`, args: {} });
+    else if (!this.open.size) {
+      const service = `${this.name}/_action/cancel_goal`;
+      this.ros.callOnConnection({ op: 'call_service', id: service, service, args: {} });
+    }
   }
 
   private end(id: string, status: number, result: unknown): void {

@@ -1,10 +1,18 @@
-import { Ros, Topic } from 'roslib';
+import { Ros, Service, Topic } from 'roslib';
+import { z } from 'zod';
 import type { Session } from '../controller.ts';
 import { unlessAborted } from '../waiting.ts';
 
 export type Version = 1 | 2;
 /** ROS 1's names, or ROS 2's. Each version silently reads the other's as zero. */
 export type Time = { secs: number; nsecs: number } | { sec: number; nanosec: number };
+
+export const header = z.object({
+  stamp: z.union([
+    z.object({ secs: z.number(), nsecs: z.number() }),
+    z.object({ sec: z.number(), nanosec: z.number() }),
+  ]),
+});
 
 export const secondsOf = (time: Time): number =>
   'secs' in time ? time.secs + time.nsecs / 1e9 : time.sec + time.nanosec / 1e9;
@@ -30,3 +38,6 @@ export async function openBridge(url: string, { signal, lost }: Pick<Session, 's
 
 export const topicOf = <Message>(ros: Ros, name: string, messageType: string) =>
   new Topic<Message>({ ros, name, messageType, reconnect_on_close: false });
+
+export const callService = (ros: Ros, name: string, serviceType: string, request: object) =>
+  new Promise((resolve, reject) => new Service({ ros, name, serviceType }).callService(request, resolve, reject));

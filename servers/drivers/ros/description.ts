@@ -1,9 +1,8 @@
 /** Asks a ROS system for its robot's URDF. */
 import { posix } from 'node:path';
-import { type Ros, Service } from 'roslib';
 import { z } from 'zod';
 import { unlessAborted } from '../waiting.ts';
-import { openBridge, topicOf } from './bridge.ts';
+import { callService, openBridge, topicOf } from './bridge.ts';
 
 const SECONDS = { connect: 5, topic: 2, service: 5 };
 
@@ -16,9 +15,6 @@ const ANSWERS = {
   // rosapi gives a parameter as JSON.
   rosapi: z.object({ value: z.string().startsWith('"') }).transform(({ value }) => text.parse(JSON.parse(value))),
 };
-
-const call = (ros: Ros, name: string, serviceType: string, request: object) =>
-  new Promise((resolve, reject) => new Service({ ros, name, serviceType }).callService(request, resolve, reject));
 
 /** From ROS 2's topic, else its robot_state_publisher's parameter, else ROS 1's parameter. */
 export async function robotDescription(url: string, name: string): Promise<string> {
@@ -38,8 +34,12 @@ export async function robotDescription(url: string, name: string): Promise<strin
     const names = [posix.basename(name)];
     const urdf =
       (await ask(ANSWERS.topic, SECONDS.topic, published)) ??
-      (await ask(ANSWERS.node, SECONDS.service, call(ros, service, 'rcl_interfaces/GetParameters', { names }))) ??
-      (await ask(ANSWERS.rosapi, SECONDS.service, call(ros, '/rosapi/get_param', 'rosapi/GetParam', { name })));
+      (await ask(
+        ANSWERS.node,
+        SECONDS.service,
+        callService(ros, service, 'rcl_interfaces/GetParameters', { names }),
+      )) ??
+      (await ask(ANSWERS.rosapi, SECONDS.service, callService(ros, '/rosapi/get_param', 'rosapi/GetParam', { name })));
     if (urdf) return urdf;
     throw new Error(
       `ROS at ${host} gave no ${name}. Start robot_state_publisher, and on ROS 1 rosapi. If the robot has a namespace, give --name /NAMESPACE/robot_description.`,

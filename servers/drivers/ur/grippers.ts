@@ -43,7 +43,7 @@ export async function digitalGripper(
 }
 
 /** The 2F-85's range of force in newtons, and its speed setting for about 100 mm/s. */
-const ROBOTIQ = { minForce: 20, maxForce: 235, speed: 156, active: 3, moving: 0, closedOnObject: 2, seconds: 6 };
+export const ROBOTIQ = { minForce: 20, maxForce: 235, speed: 156, active: 3, moving: 0, closedOnObject: 2, seconds: 6 };
 
 /** Where its fingers stand at each end, of the 0 to 255 that it can be told. */
 const POSITION = { open: 3, closed: 230 };

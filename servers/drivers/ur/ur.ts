@@ -6,7 +6,7 @@ import type { UrSettings } from '../../contract/settings/drivers.ts';
 import type { Controller, RealArm, Session } from '../controller.ts';
 import { addressesOf } from '../lock.ts';
 import { repeat, until } from '../waiting.ts';
-import { digitalGripper, type Gripper, robotiqGripper } from './grippers.ts';
+import { digitalGripper, type Gripper, ROBOTIQ, robotiqGripper } from './grippers.ts';
 import { compareKinematics } from './kinematics.ts';
 import { Rtde, type Values } from './rtde.ts';
 import { programFor } from './script.ts';
@@ -184,7 +184,9 @@ export function urArm(settings: UrSettings, robot: Robot): RealArm {
     advice: 'Check its power, its cable and cell.ur.host, and that its Dashboard and RTDE services are enabled.',
     maxSilence: settings.max_silence,
     gripControl:
-      settings.gripper?.kind === 'robotiq' ? { force: 'applied', widths: true } : { force: 'ignored', widths: false },
+      settings.gripper?.kind === 'robotiq'
+        ? { force: 'applied', minForce: ROBOTIQ.minForce, widths: true }
+        : { force: 'ignored', widths: false },
     addresses: () => addressesOf(host, ports.rtde),
     async connect(session) {
       const dashboard = new Dialogue(await dial(host, ports.dashboard, session), /^[^\n]*\n/);

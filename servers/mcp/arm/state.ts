@@ -133,7 +133,7 @@ export function describeCell(cell: Cell) {
       max_width: rounded(robot.gripper.stroke),
       max_object_width: rounded(robot.gripper.maxGrip),
       fingertips_past_tool: rounded(robot.gripper.pad[2] + robot.gripper.tips),
-      force: [robot.gripper.minForce, robot.gripper.maxForce],
+      force: [Math.max(robot.gripper.minForce, cell.driver.gripControl.minForce ?? 0), robot.gripper.maxForce],
       ...(robot.gripper.fixedJaw && { fixed_jaw: "The tool's point is on its face. The other jaw opens towards +x." }),
     },
     cameras: cell.stage.cameras.map(({ name, link }) => ({ name, link: robot.links[link ?? -1]?.name })),
