@@ -9,8 +9,9 @@ import type { Sighting } from '../contract/sighting.ts';
 import { pixelWithin } from './flood.ts';
 import { isNearKnown } from './known.ts';
 import { insetOf, isInHull } from './outline.ts';
-import { connected, patchesIn } from './patches.ts';
+import { connected, patchesIn, withoutFringes } from './patches.ts';
 import { unprojector } from './points.ts';
+import { rejoined } from './rejoin.ts';
 import { INSIDE, kindOf, measure, type Shape, TOP_BAND } from './shape.ts';
 import { quantile, shareOf, thinned } from './statistics.ts';
 import { gridOf } from './surfaces.ts';
@@ -18,8 +19,6 @@ import { clearanceAt, isExact, raisedPixels, type TableView, tableView } from '.
 
 /** The largest are kept. */
 export const MAX_OBJECTS = 100;
-/** How many pairs of patches are tried as parts of one object. */
-const MAX_JOINS = 40;
 const CURVED_FOOT = 0.003;
 /** How much of the height of a thing may be hidden by a wider one on top of it, in metres. */
 const BEHIND_OVERHANG = 0.015;
@@ -77,60 +76,6 @@ function apart(view: TableView, shape: Shape): { rest: Shape[]; contents: Shape[
   return rest[0]?.isRegular ? { rest, contents: measured(view, contents) } : whole;
 }
 
-/** Whether two patches take up the same room, as a bottle and its label or its cap do. */
-function isInside(part: Shape, whole: Shape): boolean {
-  const slack = 2 * TOP_BAND + whole.scatter;
-  if (whole.hollow && part.isRegular && insetOf(whole.outline, part.outline.center) > INSIDE.floor) return false;
-  const isInTray = (point: Vector3) => whole.hollow && insetOf(whole.outline, point) > INSIDE.floor + whole.scatter;
-  const isAbove = part.top > whole.top + slack;
-  if (isAbove && (whole.isRegular || (whole.isUpright && part.isUpright) || part.lowest > whole.top + 2 * slack))
-    return false;
-  const isFace = part.top - part.lowest < slack || Math.min(...part.outline.size) < slack;
-  // What does not reach the table hangs on something.
-  const isLimb = isAbove && !part.isRegular && part.lowest > 2 * slack && whole.scatter > 0;
-  const areSolids = !(isFace && whole.scatter) && [part, whole].every((one) => one.isRegular || one.isUpright);
-  if (part.top < whole.lowest + slack || (areSolids && part.color !== whole.color)) return false;
-  return (
-    shareOf(thinned(part.points, 100), (point) => insetOf(whole.outline, point) > -slack && !isInTray(point)) >
-    (isFace || isLimb ? 0.3 : 0.7)
-  );
-}
-
-/** Something in front, a hole in the depth or a crease can cut an object's picture into parts. Takes the largest first. */
-function rejoined(view: TableView, shapes: Shape[]): Shape[] {
-  const kept: Shape[] = [];
-  let joins = 0;
-  for (const shape of shapes) {
-    const band = TOP_BAND + shape.scatter;
-    const isPartOf = (other: Shape, index: number) => {
-      const isLike = other.color === shape.color && shape.top <= other.top + band;
-      const isWithin = isLike && insetOf(other.outline, shape.outline.center) > 0 && shape.top > other.lowest;
-      if (isWithin && other.outline.isWhole && isExact(view)) return true;
-      const isSure = (isWithin && (isExact(view) || !shape.isRegular)) || isInside(shape, other);
-      const areWhole = [shape, other].every(({ outline, isRegular }) => outline.isWhole && isRegular && isExact(view));
-      const isNear =
-        shape.outline.center.distanceTo(other.outline.center) <
-        other.outline.size.length() + shape.outline.size.length();
-      const mayBeRim = isLike && isNear && shape.top > other.top - band && !areWhole;
-      // A small part that adds no height is not worth measuring the whole again.
-      const isMinor = shape.pixels.length < other.pixels.length / 30 && shape.top < other.top + band;
-      if (isSure && isMinor && !isExact(view)) return true;
-      if (!(isSure || mayBeRim) || ++joins > MAX_JOINS) return isSure;
-      const both = measure(view, other.pixels.concat(shape.pixels));
-      const isRim = both?.hollow && (isExact(view) ? both.outline.isWhole : both.isRegular && isAround(both, other));
-      if (!both || !(isSure || isRim)) return false;
-      kept[index] = both;
-      return true;
-    };
-    if (!kept.some(isPartOf)) kept.push(shape);
-  }
-  return kept;
-}
-
-/** Two trays side by side also have walls along one outline, but each is a ring already. */
-const isAround = (both: Shape, part: Shape) =>
-  !part.hollow || both.outline.size.length() < 1.3 * part.outline.size.length();
-
 /** Too small to tell from noise, or a sliver of something that is mostly hidden. */
 const isScrap = ({ pixels, pixelSize, outline }: Shape) =>
   Math.sqrt(pixels.length) * pixelSize < (!outline.isWhole && Math.min(...outline.size) < SCRAP ? 2 * SCRAP : SCRAP);
@@ -181,13 +126,13 @@ function detectionOf(view: TableView, shape: Shape): Detection {
     top: rounded(position.z + (top - bottom) / 2),
     round,
     hollow,
-    partial: !isWhole,
+    partial: !isWhole || Boolean(view.isGuessed),
   };
 }
 
 /**
  * `height` is where the scene has the table. Without it the camera's pose is not used: only sizes mean anything,
- * and there is no answer if no table shows. `known` is the depth of what is not to be listed.
+ * and there is no answer if next to nothing has depth. `known` is the depth of what is not to be listed.
  */
 export function detect(frame: Frame, height?: number, known?: Float32Array): Detection[] | undefined {
   const view = tableView(frame, height);
@@ -197,19 +142,21 @@ export function detect(frame: Frame, height?: number, known?: Float32Array): Det
     const rendered = known?.[pixel];
     return !!rendered && Math.abs(rendered - (depth[pixel] as number)) < 0.001 + 4 * noise * rendered * rendered;
   };
-  const patches = patchesIn(view, raisedPixels(view, isKnown)).filter((pixels) => isOnTable(view, pixels, known));
+  const raised = raisedPixels(view, isKnown);
+  const patches = patchesIn(view, raised).filter((pixels) => isOnTable(view, pixels, known));
   const parts = measured(view, patches).map((shape) => apart(view, shape));
   const outer = rejoined(
     view,
     parts.flatMap(({ rest }) => rest),
   );
   // What has grown by a join may now reach a part that it did not before.
-  const shapes = [...(isExact(view) ? outer : rejoined(view, outer)), ...parts.flatMap(({ contents }) => contents)]
-    .filter((shape) => isExact(view) || !isScrap(shape))
-    .slice(0, MAX_OBJECTS);
+  const all = [...(isExact(view) ? outer : rejoined(view, outer)), ...parts.flatMap(({ contents }) => contents)];
+  const isThing = (shape: Shape) => !isScrap(shape);
+  const shapes = (isExact(view) ? all : withoutFringes(view, all.filter(isThing), raised)).slice(0, MAX_OBJECTS);
   const supports = stand(view, shapes);
   return shapes.map((shape) => {
     const support = supports.get(shape);
-    return { ...detectionOf(view, shape), on: typeof support === 'object' ? shapes.indexOf(support) : support };
+    const on = typeof support === 'object' ? shapes.indexOf(support) : view.isGuessed ? undefined : support;
+    return { ...detectionOf(view, shape), on };
   });
 }

@@ -21,6 +21,10 @@ const FITS = 0.9;
 const HIDDEN = 0.15;
 /** Walls get less light than tops. */
 const WALL_GAIN = 1.4;
+/** The least that a bin measures, in metres. */
+const BIN = { side: 0.18, height: 0.05 };
+/** From a camera that is less far to the side than this share of its height, a wall does not show down to its foot. */
+const GRAZING = 0.3;
 const SECTORS = 16;
 /** Shares of an outline's sides, from its middle. */
 const PROBES = Array.from({ length: 11 }, (_, i) => (i - 5) * 0.08);
@@ -40,6 +44,7 @@ export interface Shape {
   /** How far noise may move one of its points. */
   scatter: number;
   hollow: boolean;
+  isBin: boolean;
   /** Whether it has upright walls along its outline, and a level top or floor. */
   isRegular: boolean;
   /** Whether it would be regular if its top showed. */
@@ -147,7 +152,16 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
     (isOpen && isFlat && point.z < level + band);
   const fits = shareOf(surface, isOnIt) > FITS;
   const rim = coverOf(outline, upper, INSIDE.floor + scatter);
-  const hollow = isOpen && (rim > 0.7 || (fits && rim > (exact ? 0.4 : 0.6)));
+  // A bin's rim often runs out of the picture, or is not quite level with the table as that was found.
+  const isRoomy = !exact && isOpen && 4 * middle > BIN.side && top > BIN.height;
+  const isBin =
+    isRoomy &&
+    coverOf(
+      outline,
+      points.filter(({ z }) => z > top / 2),
+      middle,
+    ) > 0.6;
+  const hollow = isBin || (isOpen && (rim > 0.7 || (fits && rim > (exact ? 0.4 : 0.6))));
 
   // Seeing past it within its outline means that it has another shape, or is two things.
   const ground = border
@@ -179,10 +193,11 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
     top,
     lowest,
     bottom: lowest,
-    showsFoot: shareOf(atFoot, isBehind) < 0.5,
+    showsFoot: shareOf(atFoot, isBehind) < 0.5 && -inset(eye) > GRAZING * eye.z,
     pixelSize,
     scatter,
     hollow,
+    isBin,
     isRegular: hollow ? fits : isUpright && isResolved && isSquareEdged && hasLid && (exact || rim > 0.6),
     isUpright,
     innerFloor: isFlat ? level : undefined,

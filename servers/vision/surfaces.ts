@@ -9,7 +9,7 @@ const DEPTH_JUMP = 0.015;
 const CREASE = { angle: 0.7, reach: 0.008 };
 /** Two parts are one surface if this share of the line between them is smooth. */
 const SEAMLESS = 0.45;
-/** Surfaces are found on one pixel in this many, each way, of a frame 640 wide. */
+/** Surfaces are found on one pixel in this many, each way, of a frame 640 wide with a usual lens. */
 const STRIDE = 2;
 const [CREASED, SMOOTH] = [1, 2];
 
@@ -104,7 +104,7 @@ function numbered(image: DepthImage, pixels: number[]): Int32Array {
 
 /** `owner` has for each pixel its surface's index plus one, or else zero. */
 export function surfacesOf({ camera, depth, noise }: TableView, pixels: number[]) {
-  const stride = Math.max(Math.round((STRIDE * camera.width) / 640), 1);
+  const stride = Math.max(Math.round(STRIDE * Math.min(camera.width / 640, camera.fx / 560)), 1);
   const width = Math.ceil(camera.width / stride);
   const small = new Float32Array(width * Math.ceil(camera.height / stride));
   for (let y = 0, cell = 0; y < camera.height; y += stride)

@@ -33,19 +33,20 @@ function layoutOf(seed) {
   ];
 }
 
-/** A picture of a scene, without an arm. */
-export async function frameOf(given) {
+/** A picture of a scene, without an arm. Its sides are 640 and 480 times `scale`. */
+export async function frameOf(given, scale = 1) {
   const dir = mkdtempSync(join(tmpdir(), 'layout-'));
   writeFileSync(join(dir, 'scene.yaml'), JSON.stringify({ table: { center: [0.3, 0], size: [1.2, 1.2] }, ...given }));
   const scene = await readSceneFile(join(dir, 'scene.yaml')).finally(() => rmSync(dir, { recursive: true }));
+  for (const key of ['width', 'height', 'fx', 'fy', 'cx', 'cy']) scene.camera[key] *= scale;
   return new Rasteriser({ ...scene, robot: { links: [] } }).render({ joints: [], width: 0, objects: [] });
 }
 
 /** For each thing of a layout: what was found, and its worst error in millimetres and in degrees. */
-export async function errorsIn(seed, noise = false) {
+export async function errorsIn(seed, noise = false, { scale, ...camera } = {}) {
   const things = layoutOf(seed);
   const objects = things.map(({ role, ...thing }) => ({ name: role, ...thing }));
-  const frame = await frameOf({ camera: CAMERAS[(seed >> 2) % 2], objects });
+  const frame = await frameOf({ camera: { ...CAMERAS[(seed >> 2) % 2], ...camera }, objects }, scale);
   if (noise) addNoise(frame, seed);
   const all = detect(frame, 0);
   return things.map(({ role, kind, size, position: [x, y, z], yaw }, index) => {

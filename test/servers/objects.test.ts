@@ -50,6 +50,45 @@ test('with noise, 19 of 20 things that are not covered are named, and placed to 
   expect(good.length / open.length).toBeGreaterThanOrEqual(0.95);
 });
 
+test('at 320 by 240 with noise a tray is one thing, and two trays side by side are two', async () => {
+  const camera = { position: [1.15, 0, 0.85], look_at: [0.48, 0, 0], fov: 50 };
+  for (const seed of [1002, 1017, 1021, 1022])
+    expect((await errorsIn(seed, true, { ...camera, scale: 0.5 }))[0]).toMatchObject({ role: 'tray', isRight: true });
+  const tray = (y) => ({ ...block('blue', [0.55, y, 0], [0.2, 0.16, 0.025]), name: `tray at ${y}`, kind: 'tray' });
+  const frame = await frameOf({ objects: [tray(-0.095), tray(0.095)] }, 0.5);
+  addNoise(frame, 1);
+  expect(labelsOf(detect(frame, 0))).toEqual(['blue tray', 'blue tray']);
+});
+
+test("seen squarely from near by, the table's noise is no object", async () => {
+  const camera = { position: [0.5, 0.0001, 0.4], look_at: [0.5, 0, 0], fov: 50 };
+  const frame = await frameOf({ camera, objects: [block('red', [0.55, 0.05, 0])] });
+  addNoise(frame, 1);
+  expect(detect(frame, 0)).toMatchObject([{ label: 'red block', on: 'table' }]);
+});
+
+test('without a pose, the table is found by an overhead camera that is upside down', async () => {
+  const frame = await frameOf({ camera: { position: [0.8, 0, 0.7] }, objects: [block('red', [0.5, 0, 0])] });
+  addNoise(frame, 1);
+  const rgb = frame.rgb.slice();
+  frame.depth.reverse();
+  for (let at = 0; at < rgb.length; at += 3) frame.rgb.set(rgb.subarray(at, at + 3), rgb.length - 3 - at);
+  expect(detect(frame)).toMatchObject([{ label: 'red block', size: near([0.05, 0.04, 0.04], 0.004) }]);
+});
+
+test('what lies in a bin that runs out of the picture is listed, as in the bin', async () => {
+  const bin = { ...block('red', [0.5, 0, 0], [0.55, 0.36, 0.16]), kind: 'tray' };
+  const things = [block('green', [0.45, 0.06, 0.004]), block('yellow', [0.38, -0.08, 0.004], [0.1, 0.06, 0.03])];
+  const camera = { position: [0.72, 0, 0.65], look_at: [0.45, 0, 0], fov: 45 };
+  const frame = await frameOf({ camera, objects: [bin, ...things] });
+  addNoise(frame, 1);
+  expect(detect(frame, 0).map(({ color, on }) => [color, on])).toEqual([
+    ['red', 'table'],
+    ['yellow', 0],
+    ['green', 0],
+  ]);
+});
+
 test('dull colours are named, and so is what each thing stands on; the arm and the obstacles are left out', async () => {
   const { camera } = await rigWith({
     objects: [
@@ -187,3 +226,17 @@ test.for(Object.entries(REAL))(
     }
   },
 );
+
+test('a real tote with no table in view is listed, with the things on top of its heap in it', async ({ skip }) => {
+  skip(Boolean(lackingFrames), lackingFrames);
+  const [tote, ...contents] = detect(await realFrame('arc-tote'));
+  expect(tote).toMatchObject({ color: 'red', hollow: true, partial: true, on: undefined });
+  // Model-labelled: the socks, the glove and the wine glass.
+  for (const [x, y] of [
+    [265, 255],
+    [400, 350],
+    [410, 420],
+  ])
+    expect(contents.some(({ pixel: [u, v], on }) => on === 0 && Math.hypot(u - x, v - y) < 35)).toBe(true);
+  expect(contents.length).toBeLessThan(15);
+});
