@@ -6,7 +6,7 @@ import { positionOf } from '../contract/frames.ts';
 import type { CellModel } from '../contract/model.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { along } from '../contract/trajectory.ts';
-import { contactOf, gap, shifted } from './distance.ts';
+import { contactOf, gap, isWithin, shifted } from './distance.ts';
 import { MARGIN, type Pair, Pairs } from './pairs.ts';
 import { type Part, Space } from './space.ts';
 import { type Fall, fallOf, isUnder, noteRests, SET_DOWN_GAP } from './support.ts';
@@ -68,7 +68,9 @@ export class CollisionChecker {
     const watches = this.pairsIn(start).map((pair) => new Watch(pair, MARGIN));
     if (start.holding !== null) noteRests(this.space, watches, start.joints, joints);
     this.space.pose(joints);
-    const close = watches.filter((watch) => this.distanceOf(watch, MARGIN) < MARGIN);
+    const close = watches.filter(({ moving, other }) =>
+      isWithin(this.space.shapeOf(moving), this.space.shapeOf(other), MARGIN),
+    );
     this.space.pose(start.joints);
     for (const watch of close)
       if (!watch.rests) watch.margin = Math.min(MARGIN, this.distanceOf(watch, MARGIN) - NOISE);

@@ -237,3 +237,7 @@ export function contactOf(a: Convex, b: Convex): Contact {
   const { normal, depth } = ways.reduce((best, way) => (way.depth < best.depth ? way : best));
   return { distance: -depth, normal, points: apart.points };
 }
+
+/** Whether two shapes are nearer than `limit`. It spares working out how deep they overlap. */
+export const isWithin = (a: Convex, b: Convex, limit: number): boolean =>
+  a.sphereTo(b) < limit && gap(a, b, Float64Array.of(0, 0, 1), limit, limit) < limit;

@@ -1,6 +1,6 @@
 /** Which shapes must keep apart, and how fast each pair can close. */
 import { levelLinks } from '../model/robot.ts';
-import { contactOf } from './distance.ts';
+import { isWithin } from './distance.ts';
 import type { Part, Space } from './space.ts';
 
 /** The least distance allowed, in metres. */
@@ -44,8 +44,7 @@ export class Pairs {
         ? level.includes(moving.index)
         : (other.kind === 'link' || other.kind === 'finger') &&
           (jointsBetween(moving, other) === 2 || isOffChain(moving) || isOffChain(other));
-    const isClose = ({ moving, other }: Pair) =>
-      contactOf(space.shapeOf(moving), space.shapeOf(other)).distance < MARGIN;
+    const isClose = ({ moving, other }: Pair) => isWithin(space.shapeOf(moving), space.shapeOf(other), MARGIN);
     space.pose(poses.home, robot.gripper?.stroke ?? 0);
     this.empty = [
       ...moving.toReversed().flatMap((part) => this.against(part, surroundings)),

@@ -2,7 +2,7 @@
 import { Matrix4, type Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import { at, linkFrames, matrixOf, positionOf } from '../contract/frames.ts';
-import type { Body, CellModel, Region, Shape, Vec3 } from '../contract/model.ts';
+import type { Body, CellModel, Region, Robot, Shape, Vec3 } from '../contract/model.ts';
 import { type Placed, regionBody } from '../model/solids.ts';
 import { partName } from './arm-points.ts';
 import { type Axis, Chain, compose } from './chain.ts';
@@ -82,6 +82,14 @@ function still(body: Placed, name: string, kind: PartKind, index?: number): Part
   for (const { shape } of parts) shape.place(matrixOf(body.pose));
   return parts;
 }
+
+/** Of one of the arm's parts: see `Part`. */
+interface Measures {
+  reaches: number[];
+  spread: number;
+}
+
+const measures = new WeakMap<Robot, Measures[]>();
 
 export class Space {
   readonly chain: Chain;
@@ -163,7 +171,22 @@ export class Space {
     }
   }
 
+  /** Each look of a camera makes a new space for the same arm. */
   private measureArm(): void {
+    const [{ robot }, parts] = [this.model, [...this.arm, this.point]];
+    const known = measures.get(robot) ?? this.sampleArm();
+    measures.set(robot, known);
+    this.mount(robot.gripper?.stroke ?? 0);
+    for (const [index, part] of parts.entries()) {
+      const { reaches, spread } = known[index] as Measures;
+      const levers: Lever[] = [];
+      for (let axis = part.carrier; axis; axis = axis.parent)
+        levers.unshift({ axis, reach: reaches.at(-1 - levers.length) as number });
+      [part.levers, part.spread, part.inHand] = [levers, spread, part.carrier === this.point.carrier];
+    }
+  }
+
+  private sampleArm(): Measures[] {
     const { widths: [closed = 0] = [], stroke = 0 } = this.model.robot.gripper ?? {};
     const parts = [...this.arm, this.point];
     const stride = (stroke - closed) / WIDTH_STEPS;
@@ -174,11 +197,11 @@ export class Space {
     for (const [index, part] of parts.entries()) {
       const corners = samples.flatMap((sample) => sample[index] as Vector3[]);
       part.measureLevers(corners);
-      part.inHand = part.carrier === this.point.carrier;
       if (part.kind !== 'finger') continue;
       const steps = corners.slice(8).map((corner, i) => corner.distanceTo(corners[i] as Vector3));
       part.spread = (Math.max(...steps) / stride) * BETWEEN_SAMPLES.faster;
       for (const lever of part.levers) lever.reach *= BETWEEN_SAMPLES.further;
     }
+    return parts.map(({ levers, spread }) => ({ reaches: levers.map(({ reach }) => reach), spread }));
   }
 }

@@ -1,4 +1,5 @@
 // Obstacles that only a noisy depth camera knows of.
+import { unpack } from '../../servers/model/scene.ts';
 import { withUnlisted } from '../../servers/model/seen.ts';
 import { Planner } from '../../servers/planning/planner.ts';
 import { SensingPlanner } from '../../servers/planning/sensing-planner.ts';
@@ -32,11 +33,13 @@ for (let seed = FIRST; seed < FIRST + SCENES; seed++) {
   });
   framing.push(ms);
   const goals = [{ kind: 'pose', position: [0.45, -0.42, 0.06], rpy: DOWN, route: true }];
-  const [sensing, knowing] = [new SensingPlanner(scene), new Planner({ ...scene, model: withUnlisted(scene.model) })];
+  // Each has a scene of its own, and they take turns to go first, so that neither warms a cache for the other.
+  const own = unpack(rig.cell.stage.packed);
+  const [sensing, knowing] = [new SensingPlanner(scene), new Planner({ ...own, model: withUnlisted(own.model) })];
+  const plans = { sensed: () => sensing.plan(start, goals, { sensed }), listed: () => knowing.plan(start, goals) };
   try {
-    const [one, other] = [timed(() => sensing.plan(start, goals, { sensed })), timed(() => knowing.plan(start, goals))];
-    routing.sensed.push(one.ms);
-    routing.listed.push(other.ms);
+    const times = (seed % 2 ? ['sensed', 'listed'] : ['listed', 'sensed']).map((how) => [how, timed(plans[how]).ms]);
+    for (const [how, ms] of times) routing[how].push(ms);
   } catch (error) {
     if (!error.code) throw error;
   }
