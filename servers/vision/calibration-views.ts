@@ -11,7 +11,7 @@ const PLACES = 15;
 const TURN = 28;
 const SHIFT = 0.26;
 /** No shift is more than this share of the arm's reach. */
-const MAX_SHIFT = 0.16;
+const MAX_SHIFT = 0.22;
 /** A posture further than this from the first, in radians, would swing the arm. */
 const MAX_SWING = 1.6;
 /** If a place will not do, these shares of its shift and its turn are tried. */
