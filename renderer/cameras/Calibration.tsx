@@ -1,3 +1,4 @@
+import { sensingOf } from '../../servers/contract/sensing-words.ts';
 import './calibration.css';
 import { useEffect, useState } from 'react';
 import { create } from 'zustand';
@@ -114,8 +115,8 @@ export function Calibration({ camera }: { camera: CameraView }) {
               run={() => move(proposed.digest)}
             >
               <Note>
-                {visible(proposed.plan.unsensed ?? '')} The gap on the stage counts the room that is kept for the
-                marker.
+                {visible(sensingOf(proposed.plan, Date.now()) ?? '')} The gap on the stage counts the room that is kept
+                for the marker.
               </Note>
             </Proposal>
           ) : (

@@ -132,9 +132,11 @@ export interface Plan {
   clearance: Clearance | null;
   /** Why it is high-risk, in plain words. Empty if it is not. */
   warnings: string[];
-  /** What it was checked against besides the scene, or why nothing. Older replays have neither. */
+  /** What it was checked against besides the scene, and what was not. Older replays have neither. */
   sensed?: Sensed;
   unsensed?: string;
+  /** Of a calibration: the room that its moves keep for the marker. */
+  room?: { ahead: number; radius: number };
   /** Whether the robot's controller picks the path, so that this one is only what is expected. */
   estimate?: boolean;
   /** The camera frame that the agent named, or else the last that it was given. */

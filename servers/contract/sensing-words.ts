@@ -6,5 +6,6 @@ export function sensingOf({ sensed, unsensed, start }: Plan, now: number): strin
   const seconds = Math.max(Math.round((now - sensed.at) / 1000), 0);
   const found = [...(start.seen ?? []).map(({ name }) => `the ${name}`), ...(sensed.boxes.length ? ['obstacles'] : [])];
   const what = found.length ? `Beyond the scene it saw ${found.join(', ')}` : 'Nothing beyond the scene was in view';
-  return `Sensed ${seconds} s ago by the camera ${sensed.cameras.join(' and ')}. ${what}.`;
+  const cameras = `camera${sensed.cameras.length > 1 ? 's' : ''} ${new Intl.ListFormat('en-GB').format(sensed.cameras)}`;
+  return `Sensed ${seconds} s ago by the ${cameras}. ${what}.${unsensed ? ` ${unsensed}` : ''}`;
 }

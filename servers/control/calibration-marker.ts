@@ -10,11 +10,14 @@ import type { CameraModel, CellModel, SceneBody } from '../contract/model.ts';
 const PAPER = 0.0005;
 
 /** The planner takes it for something that the gripper holds. */
-export function roomBody({ robot }: CellModel, { joints }: Snapshot, { ahead, radius }: Room): SceneBody {
+function roomBody({ robot }: CellModel, { joints }: Snapshot, { ahead, radius }: Room): SceneBody {
   const ball = { ...at([0, 0, ahead]), geometry: { kind: 'sphere', radius } as const, color: '' };
   const [name, pose] = ['room for the marker', poseOf(tcpFrame(robot, joints))];
   return { id: name, name, source: 'operator', pose, visuals: [], collisions: [ball], mass: 0.1 };
 }
+
+export const withRoom = (model: CellModel, state: Snapshot, room?: Room): Snapshot =>
+  room ? { ...state, carried: roomBody(model, state, room) } : state;
 
 /** Puts the marker where a person would. The calibration is not told where that is. */
 export function placeMarker(

@@ -4,18 +4,23 @@ import type { Plan, Snapshot } from '../contract/console.ts';
 import type { Goal } from '../contract/goals.ts';
 import { jointsForUser } from '../contract/joints.ts';
 import { factOf, Refusal } from '../contract/refusal.ts';
-import { roomBody } from './calibration-marker.ts';
+import { withRoom } from './calibration-marker.ts';
 import type { Cell } from './cell.ts';
 import { slowly } from './recovery.ts';
+import type { Report } from './sensing.ts';
 
 const MIN_MOVES = 10;
-/** A camera would take the marker for an obstacle, and one that has been moved would see the whole cell as one. */
-const UNSENSED = 'No camera watches these moves. Only the scene, and objects that were looked for, were checked.';
 
 const bare = ({ carried: _room, ...state }: Snapshot): Snapshot => state;
 
 /** Goes to the first posture of each view that can be reached, and then back to where the arm is `now`, if it can. */
-export async function planViews(cell: Cell, now: Snapshot, views: number[][][], room: Room): Promise<Plan> {
+export async function planViews(
+  cell: Cell,
+  now: Snapshot,
+  views: number[][][],
+  room: Room,
+  report: Report,
+): Promise<Plan> {
   const { stage, model } = cell;
   stage.requireAccepted();
   const goalAt = (joints: number[]): Goal => ({
@@ -25,7 +30,8 @@ export async function planViews(cell: Cell, now: Snapshot, views: number[][][], 
     upright: false,
     ...slowly(cell),
   });
-  const start: Snapshot = { ...now, seen: cell.sensing.seenIn(now), carried: roomBody(model, now, room) };
+  const start = withRoom(model, { ...now, seen: cell.sensing.seenIn(now) }, room);
+  const conditions = { sensed: report.sensed?.boxes };
   // What keeps the arm from any move is no lack of room.
   await stage.plan(start, []);
   const goals: Goal[] = [];
@@ -33,7 +39,7 @@ export async function planViews(cell: Cell, now: Snapshot, views: number[][][], 
   for (const postures of [...views, [now.joints]])
     for (const goal of postures.map(goalAt)) {
       cell.requireIdle();
-      const leg = await stage.plan(from, [goal]).catch((error) => {
+      const leg = await stage.plan(from, [goal], conditions).catch((error) => {
         if (!(error instanceof Refusal) || error.code === 'busy') throw error;
         obstacle = factOf(error).replace('held room', 'room');
       });
@@ -46,7 +52,7 @@ export async function planViews(cell: Cell, now: Snapshot, views: number[][][], 
     throw new Error(
       `There is too little room here. ${obstacle} Move the hand into the open under Recovery, or clear the table.`,
     );
-  const plan = await stage.plan(start, goals);
+  const plan = await stage.plan(start, goals, conditions);
   cell.requireIdle();
   return {
     ...plan,
@@ -56,7 +62,8 @@ export async function planViews(cell: Cell, now: Snapshot, views: number[][][], 
     warnings: plan.warnings.map((warning) =>
       warning.replace('The arm starts', "The arm, or the marker's room, starts"),
     ),
-    unsensed: UNSENSED,
+    ...report,
+    room,
     ...(cell.driver.estimates && { estimate: true }),
   };
 }

@@ -75,7 +75,7 @@ export class Calibration {
     const pictures = { width: glimpse.width, height: glimpse.height, square, lens };
     const ahead = camera.link === undefined ? room.ahead : undefined;
     const views = await worker.ask((them) => them.views(stage.packed, now.joints, pictures, corners, ahead));
-    const plan = await planViews(cell, now, views, room);
+    const plan = await planViews(cell, now, views, room, await cell.sensing.forCalibration(camera, frame, room));
     const escort = this.escortFor(camera, plan.steps.length, pictures, look);
     const digest = cell.offer({ plan, purpose: `Calibrate the camera ${camera.name}`, escort }, OPERATOR);
     return { glimpse, offered: { plan, digest } };

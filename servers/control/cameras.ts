@@ -4,6 +4,8 @@ import type { Camera } from '../contract/cameras.ts';
 import type { Snapshot } from '../contract/console.ts';
 import { isAt } from '../contract/joints.ts';
 import { Refusal } from '../contract/refusal.ts';
+import { type CameraSettings, isReal } from '../contract/settings/camera.ts';
+import { Repeats } from './repeats.ts';
 import type { Stage } from './stage.ts';
 import type { Vision } from './workers.ts';
 
@@ -20,6 +22,7 @@ export interface Capture {
 export class Cameras {
   /** By name: the picture that is being fetched, and the one that waits for it. */
   private readonly queues = new Map<string, { busy: Promise<unknown>; next?: Promise<Capture> }>();
+  private readonly repeats = new WeakMap<Camera, Repeats>();
 
   constructor(
     private readonly cell: { stage: Stage; measure(): Snapshot },
@@ -31,6 +34,13 @@ export class Cameras {
     const { cameras } = this.cell.stage;
     const found = cameras.find((camera) => name === undefined || camera.name === name.toLowerCase());
     if (found) return found;
+    const unused = this.cell.stage.design.settings.camera.find((entry) => entry.name === name?.toLowerCase());
+    if (unused)
+      throw new Refusal(
+        'not_found',
+        `The camera ${unused.name} is ${isReal(unused) ? 'real, and the arm is simulated' : 'simulated, and the arm is real'}, so it is not used.`,
+        cameras.length ? `Use one of: ${cameras.map(({ name }) => name).join(', ')}.` : 'Tell the user.',
+      );
     throw cameras.length
       ? new Refusal('not_found', `The cameras are: ${cameras.map(({ name }) => name).join(', ')}.`)
       : new Refusal('not_found', 'This cell has no camera.', 'Ask the user to set cell.camera.');
@@ -44,10 +54,18 @@ export class Cameras {
     // One picture is fetched at a time, and all who ask meanwhile share the next, so that none gets an old one.
     queue.next ??= queue.busy.then(() => {
       queue.next = undefined;
-      return this.take(camera);
+      // A video may well stand still.
+      return camera.real.video ? this.take(camera) : this.repeatsOf(camera).fresh(() => this.take(camera));
     });
     queue.busy = queue.next.catch(() => {});
     return queue.next;
+  }
+
+  private repeatsOf(camera: Camera & { real: CameraSettings }): Repeats {
+    const known = this.cell.stage.cameras.find(({ name }) => name === camera.name) ?? camera;
+    const repeats = this.repeats.get(known) ?? new Repeats(camera.name, camera.real.device !== undefined);
+    this.repeats.set(known, repeats);
+    return repeats;
   }
 
   private async take(camera: Camera, marker?: PlacedMarker): Promise<Capture> {

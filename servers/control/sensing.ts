@@ -1,4 +1,7 @@
 /** What the depth cameras see that the scene does not explain. It is remembered until it is seen to have gone. */
+import { Vector3 } from 'three';
+import type { Room } from '../contract/calibration.ts';
+import type { Frame } from '../contract/camera-frame.ts';
 import type { Camera } from '../contract/cameras.ts';
 import type { Plan, Sensed, Snapshot } from '../contract/console.ts';
 import type { SceneBody } from '../contract/model.ts';
@@ -6,6 +9,7 @@ import { CellError, factOf, Refusal } from '../contract/refusal.ts';
 import type { Driver } from '../drivers/driver.ts';
 import { bodyAt } from '../model/scene.ts';
 import { bodySeen } from '../model/seen.ts';
+import { withRoom } from './calibration-marker.ts';
 import type { Cameras } from './cameras.ts';
 import type { Freshness } from './freshness.ts';
 import type { Sightings } from './sightings.ts';
@@ -13,12 +17,27 @@ import type { Stage } from './stage.ts';
 import type { Vision } from './workers.ts';
 
 const ONLY_THE_SCENE = 'Only the scene, and objects that were looked for, were checked.';
+const ONLY_AT_REST = 'A camera on the arm senses only at rest, so nothing watches the move as it runs.';
 const POINTS_DRAWN = 3000;
 /** When this many voxels empty at once, something has moved. */
 const MOVED = 40;
 /** A frame with less depth than this share is of a camera that is covered, or broken. */
 const MIN_DEPTH_SHARE = 0.1;
 const DEPTH_SAMPLES = 997;
+
+/** `unsensed` says what the cameras do not check, if anything. */
+export type Report = Pick<Plan, 'sensed' | 'unsensed'>;
+
+interface Request {
+  /** The objects that explain part of the frames. Without them, those that the camera has found. */
+  seen?: SceneBody[];
+  /** By name. Without them, all that sense. */
+  cameras?: string[];
+  /** What a marker on the hand takes up. */
+  room?: Room;
+  /** Where points are not to be remembered. The hand follows what it pushes, and would hide that it has gone on. */
+  isPassing?(point: Vector3): boolean;
+}
 
 interface Senses {
   stage: Stage;
@@ -40,23 +59,32 @@ export class Sensing {
   ) {}
 
   /** A fresh look, or why there is none. It refuses if a camera fails, unless the plan can `doWithout`. */
-  async forPlan(doWithout: boolean): Promise<Pick<Plan, 'sensed' | 'unsensed'>> {
-    const { design, scene } = this.cell.stage;
-    // A camera could only tell such a simulation what it knows already.
-    if (design.settings.driver === 'sim' && !scene.model.unlisted?.length)
-      return { unsensed: 'The simulated scene is known exactly.' };
-    if (!this.cameras.length) return { unsensed: `No calibrated depth camera watches this cell. ${ONLY_THE_SCENE}` };
-    try {
+  forPlan(doWithout: boolean): Promise<Report> {
+    return this.report(this.cameras, doWithout, () => {
       // All who ask meanwhile share the next look, so that dry runs cannot crowd out the watch over a move.
       this.next ??= this.last.then(() => {
         this.next = undefined;
         return this.look();
       });
-      return { sensed: await this.next };
-    } catch (error) {
-      if (!doWithout) throw error;
-      return { unsensed: `${factOf(error)} ${ONLY_THE_SCENE}` };
-    }
+      return this.next;
+    });
+  }
+
+  /** The same for the moves that calibrate a camera. That one watches too, unless its `frame` shows that it has been moved. */
+  async forCalibration(camera: Camera, frame: Frame, room: Room): Promise<Report> {
+    const { stage, driver } = this.cell;
+    const isOff =
+      camera.senses &&
+      !this.isKnown &&
+      (frame.uncalibrated || !(await this.vision.ask((them) => them.fits(stage.packed, frame, driver.measure()))));
+    // Earlier looks took the marker for an obstacle.
+    this.forget();
+    const watching = this.cameras.filter(({ name }) => !isOff || name !== camera.name);
+    const cameras = watching.map(({ name }) => name);
+    const report = await this.report(watching, true, () => this.look({ cameras, room }));
+    if (!isOff) return report;
+    const off = `The camera ${camera.name} does not see the cell where the config has it, so it does not watch these moves.`;
+    return { ...report, unsensed: `${off} ${cameras.length ? (report.unsensed ?? '') : ONLY_THE_SCENE}`.trim() };
   }
 
   /** The objects that the camera has found on a real table, and that the scene lacks. */
@@ -73,9 +101,9 @@ export class Sensing {
       .map(bodySeen);
   }
 
-  /** Takes a new frame from each camera. `seen` are the objects that explain part of them. One look runs at a time. */
-  look(seen?: SceneBody[]): Promise<Sensed> {
-    const looking = this.last.then(() => this.update(seen));
+  /** Takes a new frame from each camera. One look runs at a time. */
+  look(request: Request = {}): Promise<Sensed> {
+    const looking = this.last.then(() => this.update(request));
     this.last = looking.catch(() => {});
     return looking;
   }
@@ -94,9 +122,28 @@ export class Sensing {
     return this.cell.stage.cameras.filter(({ senses }) => senses);
   }
 
-  private async update(expected?: SceneBody[]): Promise<Sensed> {
+  /** Whether the cameras could only tell a simulation what it knows already. */
+  private get isKnown(): boolean {
+    const { design, scene } = this.cell.stage;
+    const isNoisy = this.cameras.some((camera) => 'simulated' in camera && camera.simulated.noise);
+    return design.settings.driver === 'sim' && !scene.model.unlisted?.length && !isNoisy;
+  }
+
+  private async report(cameras: Camera[], doWithout: boolean, look: () => Promise<Sensed>): Promise<Report> {
+    if (this.isKnown) return { unsensed: 'The planner knows all that is in the simulated scene.' };
+    if (!cameras.length) return { unsensed: `No calibrated depth camera watches this cell. ${ONLY_THE_SCENE}` };
+    try {
+      const areCarried = cameras.every((camera) => 'real' in camera && camera.link !== undefined);
+      return { sensed: await look(), ...(areCarried && { unsensed: ONLY_AT_REST }) };
+    } catch (error) {
+      if (!doWithout) throw error;
+      return { unsensed: `${factOf(error)} ${ONLY_THE_SCENE}` };
+    }
+  }
+
+  private async update({ seen: expected, cameras: names, room, isPassing }: Request): Promise<Sensed> {
     const { stage, driver, freshness, sightings } = this.cell;
-    const [at, { cameras }] = [Date.now(), this];
+    const [at, cameras] = [Date.now(), this.cameras.filter(({ name }) => names?.includes(name) ?? true)];
     const captures = (await Promise.all(cameras.map((camera) => this.capture(camera)))).flat();
     const now = driver.measure();
     if (!expected) for (const { frame } of captures) sightings.doubt(frame);
@@ -106,10 +153,11 @@ export class Sensing {
       frame,
       unknownLoad,
       clearsHoles: this.clearsHoles,
-      states: [...new Set([before, after])].map((state) => ({ ...state, seen })),
+      states: [...new Set([before, after])].map((state) => withRoom(stage.scene.model, { ...state, seen }, room)),
     }));
     const { points, boxes, emptied } = await this.vision.ask((them) => them.sense(stage.packed, looks, this.points));
-    if (stage === this.cell.stage) [this.points, this.clearsHoles] = [points, false];
+    const kept = isPassing ? points.filter((_, i) => !isPassing(new Vector3().fromArray(points, i - (i % 3)))) : points;
+    if (stage === this.cell.stage) [this.points, this.clearsHoles] = [kept, false];
     if (emptied > MOVED && !expected && stage.design.settings.driver !== 'sim') freshness.disturbances++;
     const stride = Math.ceil(points.length / 3 / POINTS_DRAWN);
     const drawn = Array.from(

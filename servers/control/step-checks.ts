@@ -1,16 +1,20 @@
 /** A plan was made for a world that was only expected. Its steps run as they are, or not at all. */
 import { setTimeout as delay } from 'node:timers/promises';
+import type { Vector3 } from 'three';
 import { protective } from '../../common/stop.ts';
 import type { Plan, Snapshot } from '../contract/console.ts';
 import type { SceneBody, Shape } from '../contract/model.ts';
 import { movedTo } from '../contract/playback.ts';
 import { CellError, factOf, Refusal } from '../contract/refusal.ts';
 import type { Driver } from '../drivers/driver.ts';
+import type { Leg } from '../planning/sensing-planner.ts';
+import { withRoom } from './calibration-marker.ts';
 import { type Freshness, snapshotOf, whatMoved } from './freshness.ts';
 import type { Sensing } from './sensing.ts';
 import type { Sightings } from './sightings.ts';
 import type { Stage } from './stage.ts';
-import type { StepChecks } from './tasks.ts';
+import type { MoveStep, StepChecks } from './tasks.ts';
+import { pushedBy, touchable } from './touchable.ts';
 
 const WATCH_MS = 100;
 /** A camera that has given nothing for this long no longer watches the move. */
@@ -36,19 +40,25 @@ export function stepChecks(
   plan: Plan,
   confirm?: () => Promise<void>,
 ): StepChecks {
-  const { robot, objects } = stage.scene.model;
+  const { model } = stage.scene;
+  const { robot, objects } = model;
   const { disturbances } = freshness;
   let sensed: Shape[] = [];
-  const look = async (seen: SceneBody[] = []) => {
-    if (plan.sensed) sensed = (await sensing.look(seen)).boxes;
+  const look = async (seen: SceneBody[] = [], isPassing?: (point: Vector3) => boolean) => {
+    if (plan.sensed)
+      sensed = (await sensing.look({ seen, cameras: plan.sensed.cameras, room: plan.room, isPassing })).boxes;
   };
+  const legOf = (step: MoveStep, from: Snapshot): Leg => ({
+    from: withRoom(model, from, plan.room),
+    step: touchable(model, plan, step, from, sensed),
+  });
   return {
     async begin() {
       await confirm?.();
       if (!plan.sensed) return;
       await look(plan.start.seen);
       const legs = plan.steps.flatMap((step, i) =>
-        step.kind === 'move' ? { from: plan.steps[i - 1]?.end ?? plan.start, step } : [],
+        step.kind === 'move' ? legOf(step, plan.steps[i - 1]?.end ?? plan.start) : [],
       );
       await stage.recheck(legs, sensed).catch((error) => {
         if (error.code !== 'collision') throw error;
@@ -64,11 +74,12 @@ export function stepChecks(
       if (holdOf(now) !== holdOf(expected)) throw stale('The gripper does not hold what was planned');
       if (disturbances !== freshness.disturbances) throw stale('The scene changed');
       if (whatMoved(robot, { ...now, joints: expected.joints }, now)) throw stale('The arm is not where it should be');
-      if (step.kind === 'move') await stage.recheck([{ from: { ...now, seen: expected.seen }, step }], sensed);
+      // What was pushed has been sensed on its way, and is now expected where it was pushed to.
+      if (plan.steps.some((other) => other.end === expected && other.kind === 'move' && other.touch))
+        await look(expected.seen);
+      if (step.kind === 'move') await stage.recheck([legOf(step, { ...now, seen: expected.seen })], sensed);
     },
     async watch(step, expected, reached, signal) {
-      // What is pushed moves unforeseen, and the force limit watches over that.
-      if (step.touch) return;
       for (let began = performance.now(); ; began = performance.now()) {
         if (!plan.sensed) await delay(WATCH_MS);
         if (signal.aborted) return;
@@ -76,18 +87,16 @@ export function stepChecks(
           plan.sensed &&
           setTimeout(() => signal.aborted || station.stop(protective('the camera stopped giving pictures')), BLIND_MS);
         try {
-          await look(expected.seen);
+          await look(expected.seen, step.touch && pushedBy(model, plan, step, expected));
           const points = step.trajectory.points.slice(Math.min(reached(), step.trajectory.points.length - 2));
           const from = movedTo(
             robot,
             { ...expected, objects: placesIn(driver.measure(), expected) },
             points[0] as number[],
           );
+          const rest = legOf({ ...step, trajectory: { ...step.trajectory, points } }, from);
           if (!signal.aborted && (sensed.length || disturbances !== freshness.disturbances))
-            await stage.recheck(
-              [{ from, underWay: true, step: { trajectory: { ...step.trajectory, points } } }],
-              sensed,
-            );
+            await stage.recheck([{ ...rest, underWay: true }], sensed);
         } catch (error) {
           const why = (error as Refusal).code === 'collision' ? 'something came into the way. ' : '';
           if (!signal.aborted) station.stop(protective(`${why}${factOf(error).replace(/\.$/, '')}`));

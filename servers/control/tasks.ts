@@ -9,7 +9,7 @@ import type { Trace } from './trace.ts';
 /** In radians. */
 const ARRIVED = 0.002;
 
-type MoveStep = Extract<PlanStep, { kind: 'move' }>;
+export type MoveStep = Extract<PlanStep, { kind: 'move' }>;
 
 export interface StepChecks {
   /** Throws if the plan is no longer safe, before anything moves. */

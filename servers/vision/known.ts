@@ -26,3 +26,21 @@ export function isNearKnown({ depth, camera: { width, fx } }: Frame, known: Floa
     return rendered && Math.abs(rendered - range) < SLACK;
   });
 }
+
+/** Whether a depth frame shows the arm and the table where they are rendered, as it does until its camera is moved. */
+export function fitsModel(rasteriser: Rasteriser, { camera, depth }: Frame, now: Snapshot): boolean {
+  const { robot, fixtures } = rasteriser.model;
+  return [robot.links, fixtures.slice(0, 1)].every((bodies: Body[]) => {
+    const rendered = rasteriser.render(now, camera, (body) => bodies.includes(body)).depth;
+    let [shown, agreeing, behind] = [0, 0, 0];
+    for (let pixel = 0; pixel < depth.length; pixel++) {
+      const [expected, range] = [rendered[pixel] as number, depth[pixel] as number];
+      if (!expected || !range) continue;
+      shown++;
+      if (range > expected + SLACK) behind++;
+      else if (range > expected - SLACK) agreeing++;
+    }
+    // Something may stand in front of it, but nothing shows through it.
+    return shown < depth.length / 200 || (agreeing > shown / 3 && behind < shown / 10);
+  });
+}

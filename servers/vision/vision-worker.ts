@@ -16,7 +16,7 @@ import { changed, type Moment } from './change.ts';
 import { detect } from './detect.ts';
 import { renderThrough } from './distortion.ts';
 import { pngOf, viewOf } from './images.ts';
-import { depthOfKnown } from './known.ts';
+import { depthOfKnown, fitsModel } from './known.ts';
 import { drawMarker } from './marker-drawing.ts';
 import { markedView } from './marks.ts';
 import { addNoise } from './noise.ts';
@@ -60,6 +60,7 @@ const api = {
     const points = occupied.points();
     return { points, boxes: boxesAround(points), emptied };
   },
+  fits: (scene: PackedScene, frame: Frame, now: Snapshot) => fitsModel(rasteriserOf(scene), frame, now),
   picture: (scene: PackedScene, plan: Plan) => new Uint8Array(pictureOf(rasteriserOf(scene), plan)),
   view: viewOf,
   markedView,

@@ -25,7 +25,7 @@ test("an operator calibrates the simulation's camera, and accepts the edit", asy
   await page.emulateMedia({ media: 'screen' });
 
   await button(tab, 'Plan moves').click();
-  await see(tab.getByText('No camera watches these moves')).toBeVisible();
+  await see(tab.getByText('Nothing is sensed.')).toBeVisible();
   expect(lab.records().filter(({ event }) => event === 'recovery')).toEqual([]);
   await press(button(tab, 'Move'));
   await see(tab.getByText('Error on held-out pictures')).toBeVisible({ timeout: 60_000 });

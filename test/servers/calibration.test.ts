@@ -5,6 +5,7 @@ import { snapshotAt } from '../../servers/contract/playback.ts';
 import { describeRecovery } from '../../servers/control/recovery.ts';
 import { calibrateSeeded, ended, seededCamera } from './calibrating.ts';
 import { openRig } from './rig.ts';
+import { crate, intruders } from './unlisted.ts';
 
 const table = { center: [0.3, 0], size: [1.2, 1.2] };
 let rig;
@@ -46,6 +47,23 @@ test('the moves keep the marker off what the hand alone would pass, and a stop e
   expect(await ended(rig)).toMatchObject({ taken: 2, problem: expect.stringContaining('Stopped (the test)') });
   expect(task.status).toBe('stopped');
   expect(() => command('calibrationEdit')).toThrow('no calibration');
+});
+
+test('a camera watches its own calibration, less the marker, unless it has been moved', async () => {
+  const scene = { table, camera: { look_at: [0.49, 0.1, 0.25], noise: true } };
+  rig = await openRig({ scene: 'scene.yaml', sim: { time_scale: 10 } }, { 'scene.yaml': JSON.stringify(scene) });
+  const room = intruders(rig);
+  room.off = [0.05, 0, 0.04];
+  const moved = (await planned()).offered.plan;
+  expect([moved.sensed, moved.unsensed]).toEqual([undefined, expect.stringContaining('main does not see the cell')]);
+
+  room.off = [0, 0, 0];
+  const { digest, plan } = (await planned()).offered;
+  expect(plan.sensed).toMatchObject({ cameras: ['main'], boxes: [] });
+  rig.cell.execute(digest);
+  await expect.poll(() => rig.command('calibration').result.taken).toBeGreaterThan(0);
+  room.things = [crate([0.05, 0.2, 0.4], [0.7, 0.13, 0])];
+  expect((await ended(rig)).problem).toMatch(/room for the marker.*camera sees/);
 });
 
 test('nothing is offered if the marker is out of view, or the hand is hemmed in', async () => {

@@ -148,6 +148,33 @@ test('an HTTP camera gives a snapshot or the first picture of a stream, and loca
   expect((await open(undefined)).frame).toContain('no camera');
 });
 
+test('a noisy camera that repeats one picture has frozen, and a still image has not', async (context) => {
+  const source = { seed: 1, isLive: false };
+  const server = createServer(async (_, response) => {
+    const random = seeded(7919 * (source.isLive ? ++source.seed : source.seed));
+    const grain = Buffer.from(Uint8Array.from({ length: 64 * 48 * 3 }, () => 120 + 8 * random()));
+    response.end(
+      await sharp(grain, { raw: { width: 64, height: 48, channels: 3 } })
+        .png()
+        .toBuffer(),
+    );
+  });
+  const holder = await EMULATORS.mcp();
+  context.onTestFinished(() => holder.close());
+  const url = `http://127.0.0.1:${await holder.serve(server)}`;
+  const { camera } = await openCell(context, await EMULATORS.ur(), { camera: { url } });
+  for (const isLive of [false, true]) {
+    source.isLive = isLive;
+    for (let i = 0; i < 5; i++) expect(await camera.call('capture_frame_ref')).toMatchObject({ width: 64 });
+  }
+  // It freezes on a picture that nobody has fetched, which is no newer for being different.
+  Object.assign(source, { seed: 100, isLive: false });
+  await new Promise((resolve) => setTimeout(resolve, 1100));
+  expect(await camera.call('capture_frame_ref')).toMatch(/^not_found: .*very same picture.*off and on/);
+  source.isLive = true;
+  expect(await camera.call('capture_frame_ref')).toMatchObject({ width: 64 });
+});
+
 test('calibration finds a camera anywhere around the table, and its error shows a wrong pixel', () => {
   const random = seeded(8);
   const image = { width: 1280, height: 720 };

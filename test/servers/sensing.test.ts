@@ -5,7 +5,7 @@ import { addNoise } from '../../servers/vision/noise.ts';
 import { Rasteriser } from '../../servers/vision/rasteriser.ts';
 import { EMULATORS, eventually, openCell } from './drivers-rig.ts';
 import { DOWN, openRig } from './rig.ts';
-import { TABLE, tryMoves, unlistedScene } from './unlisted.ts';
+import { crate, intruders, TABLE, tryMoves, unlistedScene } from './unlisted.ts';
 
 async function simulated(scene, settings = {}) {
   const rig = await openRig({ scene: 's.yaml', ...settings }, { 's.yaml': JSON.stringify({ ...TABLE, ...scene }) });
@@ -63,6 +63,45 @@ test('an object that is put in the way of a simulated move stops it before it is
   command('placeObject', { name: 'box', position: [0.5, -0.3, 0] });
   expect((await finish(task)).status).toBe('stopped');
   expect(station.latch.stop.by).toMatch(/^protective stop: something came into the way\. The .* would hit the box/);
+});
+
+test('a push is watched, less the thing that is pushed', async () => {
+  const block = {
+    name: 'box',
+    kind: 'block',
+    size: [0.05, 0.05, 0.05],
+    position: [0.55, 0.1, 0],
+    color: 'red',
+    mass: 0.1,
+  };
+  const rig = await simulated({ objects: [block], camera: { noise: true } }, { sim: { time_scale: 2 } });
+  const { camera, cell, finish, station } = rig;
+  const room = intruders(rig);
+  const push = async (y) => {
+    await camera.call('look');
+    const goal = { kind: 'touch', position: [0.55, y, 0.025], objects: ['red-block'], speed: 0.05 };
+    const { digest } = await cell.preview([goal], { stateSeq: cell.freshness.record(cell.measure()) }, {});
+    return { task_id: cell.execute(digest).id };
+  };
+  await rig.act('set_gripper', { width: 0 });
+  await rig.goTo([0.55, 0.17, 0.025]);
+  // A real cell's model does not follow what is pushed, so there it shows as an obstacle.
+  const { capture } = cell.cameras;
+  let { objects } = cell.measure();
+  cell.cameras.capture = async (...given) => {
+    const taken = await capture(...given);
+    const state = { ...taken.before, objects };
+    return { ...taken, before: state, after: state };
+  };
+  expect(await finish(await push(0.04))).toMatchObject({ status: 'succeeded' });
+  ({ objects } = cell.measure());
+  expect(objects[0].position[1]).toBeLessThan(0.02);
+
+  const task = await push(-0.3);
+  await eventually(() => expect(cell.measure().objects[0].position[1]).toBeLessThan(objects[0].position[1] - 0.005));
+  room.things = [crate([0.1, 0.06, 0.2], [0.55, -0.3, 0])];
+  expect((await finish(task)).status).toBe('stopped');
+  expect(station.latch.stop.by).toMatch(/something came into the way.*camera sees at \[0\.\d+, -0\.[23]/);
 });
 
 test('an obstacle that no camera sees is met by force, which stops the arm', async () => {

@@ -1,8 +1,11 @@
 /** Seeded scenes whose obstacles only a noisy camera can tell the planner of. */
+
 import { movedTo } from '../../servers/contract/playback.ts';
 import { along } from '../../servers/contract/trajectory.ts';
+import { bodyOf } from '../../servers/model/scene-file.ts';
 import { withUnlisted } from '../../servers/model/seen.ts';
 import { Planner } from '../../servers/planning/planner.ts';
+import { Rasteriser } from '../../servers/vision/rasteriser.ts';
 import { oracleOf } from './oracle.ts';
 import { DOWN, seeded } from './rig.ts';
 
@@ -74,3 +77,25 @@ export async function tryMoves(rig, seed, count) {
   }
   return outcomes;
 }
+
+/** Makes a simulation's cameras show `room.things`, which are in no scene, and say that they are `room.off` from where they are. */
+export function intruders({ cell }) {
+  const room = { things: [], off: [0, 0, 0] };
+  const capture = cell.cameras.capture.bind(cell.cameras);
+  cell.cameras.capture = async (...given) => {
+    const taken = await capture(...given);
+    const { depth, camera } = taken.frame;
+    const alone = { ...cell.model, robot: { links: [] }, objects: [], fixtures: room.things };
+    if (room.things.length)
+      for (const [pixel, range] of new Rasteriser(alone)
+        .render({ ...taken.before, objects: [] }, camera)
+        .depth.entries())
+        if (range && !(depth[pixel] && depth[pixel] < range)) depth[pixel] = range;
+    camera.pose = { ...camera.pose, position: camera.pose.position.map((metres, axis) => metres + room.off[axis]) };
+    return taken;
+  };
+  return room;
+}
+
+export const crate = (size, position) =>
+  bodyOf({ name: 'crate', kind: 'block', size, position, yaw: 0, color: '#777777', fragile: false });
