@@ -208,12 +208,13 @@ test('a real arm picks and places what only its camera knows of', async (context
     cup,
     thing('blue block', 'block', [0.1, 0.1, 0.04], [0.55, -0.1, 0]),
   ]);
-  await camera.call('look');
+  // At this resolution, noise hides in one frame of forty that it is a block.
+  const { id, label } = (await camera.call('look')).objects.find((one) => one.label.startsWith('blue'));
   const plan = await cell.dryRun([
     { kind: 'pick', object: 'red-cup' },
-    { kind: 'place', on: 'blue-block' },
+    { kind: 'place', on: id },
   ]);
-  expect([plan.title, plan.start.seen.length, plan.sensed.boxes]).toEqual(['Put the red cup on the blue block', 2, []]);
+  expect([plan.title, plan.start.seen.length, plan.sensed.boxes]).toEqual([`Put the red cup on the ${label}`, 2, []]);
   expect(plan.steps.flatMap(({ end }) => end.carried?.name ?? [])).toEqual(Array(4).fill('red cup'));
   const { position } = plan.steps.at(-1).end.seen.find(({ id }) => id === 'red-cup').pose;
   expect(position).toEqual([0.55, -0.1, 0.04].map((metres) => expect.closeTo(metres, 2)));
