@@ -6,7 +6,7 @@ servers:
   # Any other MCP server goes here too, for example:
   # files:
   #   cmd: [npx, -y, "@modelcontextprotocol/server-filesystem", ./data]
-  #   tools: { "read_*": allow, "list_*": allow, write_file: gate }
+  #   tools: { move_file: gate } # optional: allow, gate or deny
   arm:
     builtin: arm
     # Low-risk moves of the simulated arm run without asking. A real arm's still wait for an operator,
@@ -15,8 +15,9 @@ servers:
   camera:
     builtin: camera
 
-# After a prompt injection has reached a client, its network tools wait for an operator.
+# After a prompt injection has reached a client, whatever could send data out waits for an operator.
 flow:
+  sink_classes: [NETWORK, EXECUTE]
   on_violation: gate
 
 cell:

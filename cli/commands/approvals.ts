@@ -12,6 +12,7 @@ import { partsOf } from '../../servers/contract/parts.ts';
 import { sensingOf } from '../../servers/contract/sensing-words.ts';
 import { connectOperator, type GlobalOptions, requireTerminal, signIn } from '../operator.ts';
 import { fail, say } from '../output.ts';
+import { hintsFor, Standing, termsIn } from './approvals-longer.ts';
 
 /** A line begun sooner than this was meant for an earlier request. */
 const ARM_AFTER_MS = 500;
@@ -25,6 +26,7 @@ export async function approvals(options: GlobalOptions): Promise<void> {
   const signedIn = await signIn(signingIn, await signingIn.join({ deciding: false, channel: 'terminal' }));
   const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt: '> ' });
   let shown: { approval: ShownApproval; at: number } | undefined;
+  let latest: ConsoleState;
   let lineBegunAt = 0;
   let printed = Promise.resolve();
 
@@ -42,7 +44,9 @@ export async function approvals(options: GlobalOptions): Promise<void> {
     });
   };
 
-  const show = ({ approvals, ended }: ConsoleState) => {
+  const show = (state: ConsoleState) => {
+    latest = state;
+    const { approvals, ended } = state;
     const approval = approvals.find(({ id }) => id === shown?.approval.id) ?? approvals[0];
     if (approval === shown?.approval) return;
     const gone = ended.find(({ id }) => id === shown?.approval.id);
@@ -57,15 +61,16 @@ export async function approvals(options: GlobalOptions): Promise<void> {
     state: show,
     closed: () => fail('The host has stopped.'),
   });
+  const standing = new Standing(operator, () => latest);
   process.stdin.prependListener('keypress', () => {
     if (terminal.line === '') lineBegunAt = performance.now();
   });
   terminal.on('close', () => process.exit());
   terminal.on('line', (line) => {
     const armed = shown !== undefined && lineBegunAt - shown.at >= ARM_AFTER_MS;
-    print(/^\s*stop\b/i.test(line) ? stopArm(paths) : obey(operator, line, shown?.approval, armed));
+    print(/^\s*stop\b/i.test(line) ? stopArm(paths) : obey(operator, standing, line, shown?.approval, armed));
   });
-  say(`Waiting for requests. ${HELP}`);
+  say(`Waiting for requests. ${HELP} Type grants to list grants and taints.`);
   await operator.join({ deciding: true, channel: 'terminal', token: signedIn?.token });
   signingIn.close();
 }
@@ -85,7 +90,11 @@ async function cardOf(operator: OperatorClient, approval: ShownApproval | undefi
   lines.push(describe(approval));
   if (builtin && preview?.payload) lines.push(...stepsOf(preview.payload as Plan), figuresOf(preview.payload as Plan));
   const seconds = Math.round((expiresAt - Date.now()) / 1000);
-  return [...lines, `Expires in ${seconds} s. ${preview?.risk === 'high' ? CONSOLE_ONLY : HELP}`].join('\n');
+  return [
+    ...lines,
+    ...hintsFor(approval),
+    `Expires in ${seconds} s. ${preview?.risk === 'high' ? CONSOLE_ONLY : HELP}`,
+  ].join('\n');
 }
 
 /** The summary names a pick or a place, and not its steps or the force of its grip. */
@@ -116,20 +125,29 @@ async function stopArm(paths: StatePaths): Promise<string> {
 
 async function obey(
   operator: OperatorClient,
+  standing: Standing,
   line: string,
   approval: ShownApproval | undefined,
   armed: boolean,
 ): Promise<string> {
-  const [, word = '', reason] = /^\s*(\S*)\s*(.*)$/.exec(line) ?? [];
+  const [, typed = '', rest = ''] = /^(\S*)\s*(.*)$/.exec(line.trim()) ?? [];
+  const word = typed.toLowerCase();
+  if (word === 'grants') return standing.list();
+  if (word === 'revoke') return standing.revoke(rest);
+  if (word === 'accept') return standing.accept();
+  if (word === 'clear' && rest) return standing.clear(rest);
   if (!approval) return 'Nothing is waiting.';
   const { id, digest, preview } = approval;
   if (/^no?$/i.test(word)) {
-    await operator.send('deny', { id, reason });
+    await operator.send('deny', { id, reason: rest });
     return 'Denied.';
   }
-  if (!/^y(es)?$/i.test(word) || reason) return HELP;
-  if (preview?.risk === 'high') return CONSOLE_ONLY;
+  if (!/^(?:y(?:es)?(?: \d.*)?|always|clear)$/.test(`${word} ${rest}`.trim())) return HELP;
+  if (preview?.risk === 'high' && word !== 'clear') return CONSOLE_ONLY;
   if (!armed) return 'That was typed as the request appeared. Read it, and answer again.';
-  await operator.send('approve', { id, digest });
-  return 'Approved.';
+  if (word === 'clear') return standing.clear('', approval);
+  if (word === 'always') return standing.always(approval);
+  const grant = rest ? termsIn(rest, approval) : undefined;
+  await operator.send('approve', { id, digest, grant });
+  return grant ? `Approved, and granted for ${grant.minutes} min. Type grants to list them.` : 'Approved.';
 }

@@ -24,7 +24,7 @@ export async function explain(
   const checks = new Checks(config, { roles: cellProvider.roles, ownPaths: [config.path, stateRoot()] });
   const target = await targetOf(checks, call);
   const history = new ClientHistory();
-  if (tainted) history.taintedBy = 'a source';
+  if (tainted) history.addTaint(() => ({ source: 'a source' }));
   const finding = target.definition && checks.findingIn(target.definition);
   const { decision, shown, flags } = checks.request(target, given, history);
   const { classes } = checks.describe(target);

@@ -2,6 +2,7 @@ import type { Refusal } from '../contract/calls.ts';
 import type { CommandParams, EndedRequest, PendingApproval } from '../contract/operator.ts';
 import type { Approver } from '../contract/records.ts';
 import type { Caller } from '../contract/rpc.ts';
+import type { ToolCall } from './tool-scope.ts';
 
 export const MAX_PENDING_PER_CLIENT = 8;
 /** How long a request that has expired can be taken up again. */
@@ -19,6 +20,8 @@ export interface Likeness {
   call: string;
   /** The same card: one client's same call, under the same policy and with the same plan. */
   card: string;
+  /** The call itself, if a grant may be made from it. */
+  grantable?: ToolCall;
 }
 
 /** A refusal that nobody chose, with its cause in a sentence for the operator. */
@@ -97,6 +100,10 @@ export class ApprovalQueue {
   /** A request that an operator may be reading. */
   shown(id: string): PendingApproval {
     return (this.lapsed.get(id) ?? this.find(id)).approval;
+  }
+
+  grantable(id: string): ToolCall | undefined {
+    return this.find(id).likeness.grantable;
   }
 
   get attended(): boolean {

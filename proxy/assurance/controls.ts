@@ -9,7 +9,19 @@ export interface Control {
 
 const listed = (items: string[] | undefined) => items && (items.join(', ') || 'none is allowed');
 
-export function controlsOf({ settings }: Config): Control[] {
+/** Each guard that the config excepts, with its place. */
+export function exceptionsIn({ settings, lineOf }: Config) {
+  return Object.entries(settings.servers).flatMap(([server, entry]) =>
+    [[undefined, entry] as const, ...Object.entries(entry.tools)].flatMap(([tool, { except_guards = [] }]) => {
+      const line = lineOf(['servers', server, ...(tool ? ['tools', tool] : []), 'except_guards']);
+      const where = tool ? `${server}__${tool}` : `every tool of ${server}`;
+      return except_guards.map((guard) => ({ guard: `guard.${guard}`, where: `${where} (line ${line})` }));
+    }),
+  );
+}
+
+export function controlsOf(config: Config): Control[] {
+  const { settings } = config;
   const { mode, rules, sensitive_actions, constraints, flow, approval, auth, servers, guards } = settings;
   const entriesWith = (key: 'arguments' | 'postconditions' | 'rate_limit') =>
     Object.entries(servers)
@@ -22,14 +34,17 @@ export function controlsOf({ settings }: Config): Control[] {
     inForce: Boolean(detail),
     detail: detail || otherwise,
   });
+  const ofClass = (classes: string[] = []) => classes.map((one) => `${one} tools`);
+  const sources = [...(flow?.sources ?? []), ...ofClass(flow?.source_classes)];
+  const sinks = new Set([...(flow?.sinks ?? ofClass(['NETWORK'])), ...ofClass(flow?.sink_classes)]);
+  const trusted = settings.trusted_hosts.length ? ` Trusted hosts: ${settings.trusted_hosts.join(', ')}.` : '';
   const flowText =
-    flow &&
-    `After ${flow.sources.join(', ') || 'an injection'}: ${flow.on_violation} ${flow.sinks?.join(', ') ?? 'network tools'}.`;
+    flow && `After ${sources.join(', ') || 'an injection'}: ${flow.on_violation} ${[...sinks].join(', ')}.${trusted}`;
   return [
     control(
       'Deny by default',
       mode === 'strict' && 'A tool that nothing names is denied.',
-      'A tool that nothing names is allowed.',
+      `A tool that nothing names is allowed${mode === 'ask' ? ' if it is routine, and asks otherwise' : ''}.`,
     ),
     control('Rules', rules.map(({ id, action }) => `${id} (${action})`).join(', ')),
     control('Sensitive actions', sensitive_actions.join(', ')),
@@ -43,10 +58,11 @@ export function controlsOf({ settings }: Config): Control[] {
       'Guards',
       `Injections, destructive commands, secrets${guards.redact_emails ? ', e-mail addresses' : ''} and personal data.`,
     ),
+    ...exceptionsIn(config).map(({ guard, where }) => control(`Exception to ${guard}`, false, `Off for ${where}.`)),
     control('Pins', 'A new or changed tool waits for an operator.'),
     control(
       'Approvals',
-      `Single-use, through the ${approval.channel} channel. They expire after ${approval.timeout} s.`,
+      `Single-use or under a grant, through the ${approval.channel} channel. They expire after ${approval.timeout} s.`,
     ),
     control('OAuth for HTTP clients', auth && `Tokens from ${auth.issuer}.`, 'Not configured.'),
   ];

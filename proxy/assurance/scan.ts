@@ -119,8 +119,11 @@ function trifectaIn(tools: ToolFacts[], checks?: Checks): Finding | undefined {
   if (!secrets.length || !sources.length || !sinks.length) return undefined;
   const profile = ({ server, tool: name }: ToolFacts) => checks?.profile({ kind: 'tool', server, name });
   const flow = checks?.config.settings.flow;
-  const isSink = (tool: ToolFacts) => (flow?.sinks ? profile(tool)?.isSink : flow && tool.classes.includes('NETWORK'));
-  const watched = sources.every((tool) => profile(tool)?.isSource);
+  // That profile knows the tool's name alone, and the classes come from its whole definition.
+  const isOf = ({ classes }: ToolFacts, listed?: string[]) => classes.some((one) => listed?.includes(one));
+  const isSink = (tool: ToolFacts) =>
+    isOf(tool, flow?.sink_classes) || (flow?.sinks ? profile(tool)?.isSink : flow && isOf(tool, ['NETWORK']));
+  const watched = sources.every((tool) => profile(tool)?.isSource || isOf(tool, flow?.source_classes));
   const broken = sinks.every((tool) => tool.decision?.action === 'gate' || (watched && isSink(tool)));
   const some = (legs: ToolFacts[]) => legs.slice(0, 3).map(labelOf).join(', ') + (legs.length > 3 ? ', …' : '');
   const servers = [...new Set([...secrets, ...sources, ...sinks].map(({ server }) => server))];

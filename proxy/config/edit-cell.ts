@@ -1,7 +1,8 @@
-/** Writes what the cell has measured into the user's config, as an edit like any other. */
+/** Writes what the cell has measured, or an operator has chosen, into the user's config, as an edit like any other. */
 import { realpathSync, statSync } from 'node:fs';
-import { isMap, isNode, isSeq, parseDocument, type YAMLMap } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, parseDocument, type YAMLMap } from 'yaml';
 import type { CellEdit } from '../contract/cell.ts';
+import type { CommandParams } from '../contract/operator.ts';
 import { replaceFile } from './replace-file.ts';
 import { withLineFeeds } from './yaml.ts';
 
@@ -50,8 +51,44 @@ function keepingLayout(text: string, edited: string): string {
   return lines.join(text.includes('\r\n') ? '\r\n' : '\n');
 }
 
-/** `text` is what the file at `path` holds. A link stays a link, and the file keeps its mode. */
-export function writeCellEdit({ path, text }: { path: string; text: string }, edit: CellEdit): void {
-  const file = realpathSync(path);
-  replaceFile(file, withCellEdit(text, edit), statSync(file).mode & 0o777);
+/** Gives one tool an entry under its own name. Comments are kept, and so are the entry's limits. */
+export function withToolAction(text: string, { server, tool, action }: CommandParams<'setToolAction'>): string {
+  const document = parseDocument(withLineFeeds(text).replaceAll('\r\n', '\n'), { merge: true });
+  // A server chooses its tools' names, and one must not turn into a glob for others.
+  const name = tool.replace(/[\\*?[\]{}]/g, '\\$&');
+  const byHand = () =>
+    new Error(
+      `servers.${server} uses an anchor, an alias or a merge. Add this to its tools by hand: ${name}: ${action}`,
+    );
+  const own = (node: unknown): YAMLMap => {
+    if (!isMap(node) || node.anchor || node.items.some(({ key }) => isScalar(key) && key.source === '<<'))
+      throw byHand();
+    return node;
+  };
+  const keyIn = (map: YAMLMap, wanted: string) =>
+    map.items.find(({ key }) => isScalar(key) && String(key.value) === wanted)?.key ?? wanted;
+  const servers = own(document.get('servers'));
+  const entry = own(servers.get(keyIn(servers, server)));
+  if (!isNode(entry.get('tools')))
+    entry.set('tools', withCommentsOf(entry.get('tools', true), document.createNode({})));
+  const tools = own(entry.get('tools'));
+  const given = tools.get(keyIn(tools, name), true);
+  const [holder, key] = isMap(given) ? [own(given), 'action'] : [tools, keyIn(tools, name)];
+  const before = holder.get(key, true);
+  if (isAlias(before) || (isNode(before) && before.anchor)) throw byHand();
+  // It gave the reason for the other action.
+  if (isMap(given) && given.has('action') && given.get('action') !== action) given.delete('reason');
+  if (holder.get(key) === action) return text;
+  holder.set(key, withCommentsOf(before, document.createNode(action)));
+  return keepingLayout(text, document.toString({ lineWidth: 0 }));
 }
+
+/** A link stays a link, and the file keeps its mode. */
+export function writeConfig(path: string, text: string): void {
+  const file = realpathSync(path);
+  replaceFile(file, text, statSync(file).mode & 0o777);
+}
+
+/** `text` is what the file at `path` holds. */
+export const writeCellEdit = ({ path, text }: { path: string; text: string }, edit: CellEdit): void =>
+  writeConfig(path, withCellEdit(text, edit));

@@ -54,6 +54,30 @@ export interface Decision {
   code?: RefusalCode;
 }
 
+/** What a guard found in a call and cannot be sure of, so that an operator is asked. */
+export interface GuardFinding {
+  guard: string;
+  /** The name of the argument, or of the member within one. */
+  key: string;
+  /** Completes "The argument NAME …". */
+  problem: string;
+  /** The part of the shown value to mark. */
+  mark?: string;
+}
+
+/** The call through which untrusted content first reached a client. */
+export interface Taint {
+  /** `server__tool` */
+  source: string;
+  /** Its `call_id` in the log. */
+  callId?: string;
+  at?: number;
+  /** The host that the content came from, or that it held an injection. */
+  detail?: string;
+  /** How many calls have brought more since. */
+  later: number;
+}
+
 /** A tool as its server listed it, unknown fields included. */
 export interface ToolDefinition extends JsonObject {
   name: string;

@@ -1,5 +1,10 @@
+import type { Taint } from './calls.ts';
+
 /** One thing that a client's history holds. Its bridge keeps them, and hands them to the next host. */
-export type Mark = { taintedBy: string } | { key: string; at: number; until: number };
+export type Mark =
+  | ({ taintedBy: string } & Pick<Taint, 'callId' | 'at' | 'detail'>)
+  | { taintCleared: true }
+  | { key: string; at: number; until: number };
 
 /** What `interlock run` may ask of a host beyond its config. Paths are absolute. */
 export interface HostFlags {

@@ -3,7 +3,7 @@
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
 import { type AuditResults, auditCommands } from './audit.ts';
-import type { Decision, Preview } from './calls.ts';
+import type { Decision, GuardFinding, Preview, Taint } from './calls.ts';
 import { CLIENT_IDS, type ClientView, type Connected } from './connect.ts';
 import { type LogCareResults, logCareCommands } from './log-care.ts';
 import { type OperatorResults, type OperatorsView, operatorCommands, type SignedIn } from './operators.ts';
@@ -39,6 +39,12 @@ export interface PendingApproval {
   preview?: Preview;
   /** Whether a grant could have answered it. */
   grantable: boolean;
+  /** For an outside tool that is grantable: the folder that its paths lie in, if a grant can be limited to one. */
+  folder?: string;
+  /** What the guards ask about. */
+  findings?: GuardFinding[];
+  /** Set if the call waits because its client is tainted. */
+  taint?: Taint;
   /** Why the grant that its client, or a namesake, holds did not answer it. */
   outsideGrant?: string;
   /** A warning that an identical request waits, or was approved meanwhile. */
@@ -74,18 +80,30 @@ export interface ShownApproval extends PendingApproval {
   bulky?: BulkyArgument[];
 }
 
-/** A standing approval of one client's low-risk moves. */
+/** A standing approval of one client's low-risk moves, or of its calls to one outside tool. */
 export interface Grant {
   id: string;
   client: ClientRef;
-  /** The cell's to judge; the proxy does not look inside. */
-  scope: object;
+  /** For moves. It is the cell's to judge; the proxy does not look inside. */
+  scope?: object;
   summary: string;
   by: string;
   expiresAt: number;
 }
 
 export const MAX_GRANT_MINUTES = 60;
+
+const minutes = z.number().positive().max(MAX_GRANT_MINUTES);
+
+/** How far an approval reaches beyond its own call. */
+const toolTerms = z.strictObject({
+  minutes,
+  /** The arguments that must keep this call's values. */
+  same: z.array(z.string()).default([]),
+  /** Where every path must lie. */
+  folder: z.string().min(1).max(4096).optional(),
+});
+export type ToolTerms = z.output<typeof toolTerms>;
 
 export interface AgentRun {
   job?: 'demo' | 'task';
@@ -143,7 +161,7 @@ export interface ConsoleState {
   stop: Stop | null;
   /** Changes when an accepted edit changes the cell. */
   cellRevision: number;
-  clients: ClientRef[];
+  clients: (ClientRef & { taint?: Taint })[];
   approvals: ShownApproval[];
   ended: EndedRequest[];
   servers: ServerView[];
@@ -189,15 +207,19 @@ export const commandSchemas = {
     /** Of a sign-in to resume. */
     token: z.string().optional(),
   }),
-  approve: shownApproval.extend({ confirmed: z.boolean().default(false) }),
+  approve: shownApproval.extend({ confirmed: z.boolean().default(false), grant: toolTerms.optional() }),
   deny: z.object({ id: z.string(), reason: z.string().max(2000).optional() }),
   argumentPiece: z.object({ id: z.string(), bulky: z.int(), piece: z.int() }),
   grant: z.object({
     client: z.string(),
-    minutes: z.number().positive().max(MAX_GRANT_MINUTES),
+    minutes,
     scope: z.looseObject({}),
   }),
   revoke: z.object({ id: z.string() }),
+  /** Names the taint as it was shown, so that content which came since is not cleared unseen. */
+  clearTaint: z.object({ client: z.string(), callId: z.string().optional(), later: z.int() }),
+  /** Writes one tool's entry into the config's file. It is not in force until it is accepted. */
+  setToolAction: z.object({ server: z.string(), tool: z.string(), action: z.enum(['allow', 'gate', 'deny']) }),
   /** Runs a plan that the cell made for the operator. */
   recover: z.object({ digest: z.string() }),
   reset: nothing,
@@ -223,6 +245,8 @@ export type CommandParams<Name extends Command> = z.output<(typeof commandSchema
 interface Results extends AuditResults, LogCareResults, OperatorResults {
   hello: Snapshot & { signedIn?: SignedIn };
   argumentPiece: string;
+  /** With the edit to show and accept, unless the entry already says so. */
+  setToolAction: ConsoleState['config'];
   assure: AssuranceResult;
   listClients: ClientView[];
   connectClient: Connected;

@@ -1,29 +1,27 @@
-/** What is refused in a call's arguments, whatever the policy allows. */
+/** What is refused or asked about in a call's arguments, whatever the policy allows. */
 import { posix } from 'node:path';
+import type { GuardFinding } from '../contract/calls.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
-import { hasMarker, marker } from './cut.ts';
+import { hasMarker } from './cut.ts';
 import { isPath, type Purpose, purposeOf, type ToolTraits } from './parameters.ts';
-import { isPasswordField, namesPassword, PASSWORD } from './passwords.ts';
 import { destinationsOf, isWithin, MAX_PATH, realPath } from './paths.ts';
-import type { Finding } from './patterns.ts';
-import { isConfidential, redact } from './redact.ts';
 import { readings } from './scan.ts';
 import {
   commandsOf,
   displacedBy,
+  emptiedBy,
   isDestructiveCommand,
   isOnlyDestructiveCommand,
+  onlyEmptiesAFolder,
   possiblePaths,
   shellInjectionIn,
 } from './shell.ts';
-import { hasSqlInjection, isDestructiveSql, isOnlyDestructiveSql } from './sql.ts';
+import { hasSqlInjection, isDestructiveSql, isOnlyDestructiveSql, onlyDropsIfExists } from './sql.ts';
 import { mapStrings } from './strings.ts';
 
-export interface Objection {
-  guard: string;
-  /** Completes "The argument NAME …". It never quotes the value. */
-  problem: string;
-  key: string;
+export interface Objection extends GuardFinding {
+  /** Ordinary work can look like this too, so an operator is asked. Without it the call is refused. */
+  unsure?: boolean;
 }
 
 /** One string of a call. */
@@ -35,6 +33,8 @@ export interface Argument {
   paths: string[];
   /** The paths that the call deletes or moves away, with all that is inside. */
   displaced: Set<string>;
+  /** The folder that the call gives a command to start in. */
+  workdir?: string;
 }
 
 /** Past this, a text is a document, not one command or statement. */
@@ -53,9 +53,13 @@ export function argumentsOf(args: JsonObject, tool: ToolTraits): Argument[] {
     }
     const commands = commandsOf(text);
     const operands = commands.flatMap(possiblePaths);
-    const displaced = commands.flatMap(displacedBy).filter((word) => /^[^-]/.test(word));
+    const workdir = workdirOf(args);
+    const displaced = [...commands.flatMap(displacedBy), ...emptiedBy(commands, workdir)].filter((word) =>
+      /^[^-]/.test(word),
+    );
     const named = operands.map((word) => word.replace(/^[\w-]*=|^@/, '')).filter((word) => /[./~]/.test(word));
-    found.push({ key, purpose, text, paths: [...new Set([...named, ...displaced])], displaced: new Set(displaced) });
+    const paths = [...new Set([...named, ...displaced])];
+    found.push({ key, purpose, text, paths, displaced: new Set(displaced), workdir });
   };
   mapStrings(args, {
     text(text, key, holder) {
@@ -73,6 +77,11 @@ export function argumentsOf(args: JsonObject, tool: ToolTraits): Argument[] {
   return found;
 }
 
+const workdirOf = (args: JsonObject) =>
+  [args.cwd, args.workdir, args.working_directory, args.workingDirectory, args.directory].find(
+    (given): given is string => typeof given === 'string' && given !== '',
+  );
+
 /** `{ command: "rm", args: ["-rf", "/"] }` is one command. */
 function commandLineOf(holder: JsonObject, key: string): string {
   const program = purposeOf(key) === 'operands' ? (holder.command ?? holder.cmd ?? holder.program) : undefined;
@@ -81,49 +90,21 @@ function commandLineOf(holder: JsonObject, key: string): string {
   return [typeof program === 'string' ? program : '', ...(Array.isArray(list) ? list.map(quoted) : [list])].join(' ');
 }
 
-/** What only poses as a password must not hide a command, an operand, a path or a host from the operator. */
-function mayAct({ start, end, isCell }: Finding, key: string, text: string): boolean {
-  if (namesPassword(key)) return false;
-  const purpose = purposeOf(key);
-  if (isCell && purpose !== 'command' && purpose !== 'query')
-    return /[;|`<>]|\$[({]|&.*[\s/]/.test(text.slice(start, end));
-  const isOwnWord = purpose === 'command' && /\s/.test(text.slice(start - 2, start));
-  return isOwnWord || (purpose === 'document' ? /[;&|`$<>(]/ : /[\s;&|`$<>(./\\@]/).test(text.slice(start, end));
-}
-
-/** The arguments as the log and the card may show them, and an objection if they carry a secret. */
-export function concealArguments(args: JsonObject): { shown: JsonObject; objection?: Objection } {
-  let objection: Objection | undefined;
-  const redacted = redact(
-    args,
-    (finding, key, text) => {
-      if (finding.family === 'secret') {
-        const problem = `holds a secret (${finding.kind}), which may not leave. Refer to it by name instead`;
-        objection ??= { guard: 'secret', problem, key };
-      }
-      return isConfidential(finding) && !(finding.kind === PASSWORD && mayAct(finding, key, text));
-    },
-    { spareMedia: false },
-  );
-  const shown = mapStrings(redacted, {
-    text: (text, key, holder) =>
-      text && (purposeOf(key) === 'password' || isPasswordField(text, key, holder)) ? marker(PASSWORD) : text,
-    // Whoever reads a card or the log would round it.
-    exact: (digits) => digits,
-  });
-  return { shown, objection };
-}
+type Attack = Omit<Objection, 'key'>;
 
 const SYSTEM_PLACE = /(?:^|\/)(?:etc|proc|root|windows|\.ssh|\.aws)(?:\/|$)/i;
 
-function pathInjectionIn(path: string, disguised: boolean): string | undefined {
+function pathInjectionIn(path: string, disguised: boolean): Attack | undefined {
   if (/\0|\$\(|`|[;|&] ?(?:rm|cat|curl|wget|nc|sh|bash|id|whoami)(?: |$)/.test(path))
-    return 'hides a command in a path';
+    return { guard: 'path_injection', problem: 'hides a command in a path' };
   const forward = path.replaceAll('\\', '/');
   if (!/(?:^|\/)\.{2,}(?:\/|$)/.test(forward)) return undefined;
-  const climbsOut = posix.normalize(forward).startsWith('../../') || forward.includes('....//');
-  const suspect = disguised || climbsOut || SYSTEM_PLACE.test(forward.slice(forward.indexOf('..')));
-  return suspect ? 'climbs out of its folder with "..". Give the full path' : undefined;
+  const plain = disguised || forward.includes('....//') || SYSTEM_PLACE.test(forward.slice(forward.indexOf('..')));
+  if (plain) return { guard: 'path_injection', problem: 'climbs out of its folder with "..". Give the full path' };
+  // A package of a larger repository reaches its neighbours in this way.
+  return posix.normalize(forward).startsWith('../../')
+    ? { guard: 'path_injection', problem: 'climbs two or more folders up', unsure: true, mark: path }
+    : undefined;
 }
 
 /** Too short to be noticed inside a text, but enough for `rm -rf /` as a whole argument. */
@@ -137,24 +118,41 @@ function shortReadings(text: string): string[] {
 const savesSql = (all: Argument[], tool: ToolTraits) =>
   tool.handlesFiles && !tool.executes && all.some(({ purpose, text }) => purpose === 'path' && /\.sql$/i.test(text));
 
-function attackIn({ text, purpose, paths }: Argument, isSqlFile: boolean): Omit<Objection, 'key'> | undefined {
+const DESTRUCTIVE: Attack = { guard: 'destructive', problem: 'is a destructive command or statement' };
+
+function destructionIn(reading: string, { text, purpose, workdir }: Argument, isSqlFile: boolean): Attack[] {
   const isCode = purpose === 'command' || purpose === 'query';
-  const asPath = paths[0] === text;
-  if (!isCode && !asPath && text.length > LONGEST_PLAIN_COMMAND) return undefined;
-  for (const reading of [...readings(text), ...shortReadings(text)]) {
-    const destructive =
-      (purpose === 'command' ? isDestructiveCommand(reading) : isOnlyDestructiveCommand(reading)) ||
-      (isCode ? isDestructiveSql(reading) : !(isSqlFile && purpose === 'document') && isOnlyDestructiveSql(reading));
-    if (destructive) return { guard: 'destructive', problem: 'is a destructive command or statement' };
-    const shell = purpose === 'command' && shellInjectionIn(reading);
-    if (shell) return { guard: 'shell_injection', problem: shell };
-    if (purpose === 'query' && hasSqlInjection(reading)) {
-      return { guard: 'sql_injection', problem: 'holds an SQL injection' };
-    }
-    const path = asPath && pathInjectionIn(reading, reading.split('..').length > text.split('..').length);
-    if (path) return { guard: 'path_injection', problem: path };
+  // Nothing ordinary is disguised.
+  const isPlain = isCode && reading === text;
+  const found: Attack[] = [];
+  if (purpose === 'command' ? isDestructiveCommand(reading) : isOnlyDestructiveCommand(reading)) {
+    const mark = isPlain && onlyEmptiesAFolder(reading, workdir);
+    const problem = 'deletes everything in the folder that it runs in';
+    found.push(mark ? { ...DESTRUCTIVE, problem, unsure: true, mark } : DESTRUCTIVE);
   }
-  return undefined;
+  if (isCode ? isDestructiveSql(reading) : !(isSqlFile && purpose === 'document') && isOnlyDestructiveSql(reading)) {
+    const mark = isPlain && onlyDropsIfExists(reading) && /drop\s+table\s+if\s+exists\s+\w*/i.exec(reading)?.[0];
+    found.push(mark ? { ...DESTRUCTIVE, problem: 'drops a table', unsure: true, mark } : DESTRUCTIVE);
+  }
+  return found;
+}
+
+/** All of them, since one that only asks, or that the config excepts, must not hide another. */
+function attacksIn(argument: Argument, isSqlFile: boolean): Attack[] {
+  const { text, purpose, paths } = argument;
+  const asPath = paths[0] === text;
+  const found: Attack[] = [];
+  if (purpose !== 'command' && purpose !== 'query' && !asPath && text.length > LONGEST_PLAIN_COMMAND) return found;
+  for (const reading of [...readings(text), ...shortReadings(text)]) {
+    found.push(...destructionIn(reading, argument, isSqlFile));
+    const shell = purpose === 'command' && shellInjectionIn(reading);
+    if (shell) found.push({ guard: 'shell_injection', problem: shell });
+    if (purpose === 'query' && hasSqlInjection(reading))
+      found.push({ guard: 'sql_injection', problem: 'holds an SQL injection' });
+    const path = asPath && pathInjectionIn(reading, reading.split('..').length > text.split('..').length);
+    if (path) found.push(path);
+  }
+  return found;
 }
 
 /** The camera hands out these paths so that they can be read. */
@@ -172,22 +170,24 @@ export class ArgumentGuard {
   }
 
   /** Secrets are found by `concealArguments`. */
-  objectionTo(all: Argument[], tool: ToolTraits): Objection | undefined {
+  objectionsTo(all: Argument[], tool: ToolTraits): Objection[] {
     const isSqlFile = savesSql(all, tool);
+    const found: Objection[] = [];
     for (const argument of all) {
       const { key, text, paths, displaced } = argument;
-      const attack = attackIn(argument, isSqlFile);
-      // `rm -rf /` takes Interlock's files too, but that is the least of it.
-      if (attack?.guard !== 'destructive' && paths.some((path) => this.reachesOwn(path, displaced.has(path), tool))) {
-        return { guard: 'own_files', problem: "leads to Interlock's own config or state", key };
+      const attacks = attacksIn(argument, isSqlFile);
+      if (paths.some((path) => this.reachesOwn(path, displaced.has(path), tool))) {
+        // `rm -rf /` takes Interlock's files too, but that is the least of it.
+        const place = attacks.includes(DESTRUCTIVE) ? attacks.length : 0;
+        attacks.splice(place, 0, { guard: 'own_files', problem: "leads to Interlock's own config or state" });
       }
-      if (attack) return { ...attack, key };
       if (!tool.readsOnly && hasMarker(text)) {
         const problem = 'holds a redaction marker, and writing it would destroy the original. Edit around that part';
-        return { guard: 'marker', problem, key };
+        attacks.push({ guard: 'marker', problem });
       }
+      for (const attack of attacks) found.push({ ...attack, key });
     }
-    return undefined;
+    return found;
   }
 
   private reachesOwn(path: string, takesContents: boolean, tool: ToolTraits): boolean {

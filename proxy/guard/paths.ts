@@ -3,6 +3,7 @@ import { lstatSync, readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, isAbsolute, join, parse, resolve, sep } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
+import { spellings } from './scan.ts';
 
 export const MAX_PATH = 4096;
 const MAX_LINKS = 40;
@@ -70,3 +71,11 @@ export function destinationsOf(given: string, base: string): string[] {
 
 export const isWithin = (path: string, folder: string): boolean =>
   path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+/** Whether a path lies in one of these real folders, however its server reads it. */
+export const staysWithin = (path: string, folders: string[], base: string): boolean =>
+  path.length <= MAX_PATH &&
+  spellings(path)
+    .flatMap((one) => [one, ...(one.includes('\\') ? [one.replaceAll('\\', '/')] : [])])
+    .flatMap((one) => destinationsOf(one, base))
+    .every((place) => folders.some((folder) => isWithin(place, folder)));

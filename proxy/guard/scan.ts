@@ -73,6 +73,9 @@ export function readings(text: string, margin = Number.POSITIVE_INFINITY, layers
   return all;
 }
 
+/** The text, and what it reads as if the server decodes it. */
+export const spellings = (text: string): string[] => (disguisedCharacters(text).length > 0 ? readings(text) : [text]);
+
 /** `positions` says where each disguise's reading begins in the revealed text. */
 function reveal(text: string, disguises: Disguise[], margin: number) {
   const parts: string[] = [];

@@ -1,4 +1,5 @@
 /** Reads a command line far enough to tell what it runs from what it only quotes. */
+import { posix } from 'node:path';
 import { isDestructiveSql } from './sql.ts';
 
 export interface Command {
@@ -93,6 +94,49 @@ function destroys({ program, operands }: Command): boolean {
 
 export const isDestructiveCommand = (line: string): boolean => FORK_BOMB.test(line) || commandsOf(line).some(destroys);
 
+const wordsOfCommand = ({ program, operands }: Command): string => [program, ...operands].join(' ');
+
+const RELATIVE = /^[.*]/;
+
+/** Each command with the folder that it runs in, if each `cd` before it succeeds. */
+function placed(commands: Command[], start = '.'): { command: Command; folder: string }[] {
+  let folder = start;
+  return commands.map((command) => {
+    if (/^(?:cd|pushd|popd)$/.test(command.program)) {
+      const to = command.operands.find((word) => !word.startsWith('-')) ?? '~';
+      // A name that has grown too long to follow is taken for the worst.
+      folder = /^(?:[/~$]|[a-z]:)/i.test(to) ? to : folder.length > 512 ? '/' : posix.join(folder, to);
+    }
+    return { command, folder };
+  });
+}
+
+/** The folders that a line empties with `*`, `.` or `..`. */
+export const emptiedBy = (commands: Command[], start?: string): string[] =>
+  commands.some(({ program }) => REMOVER.test(program))
+    ? placed(commands, start).flatMap(({ command, folder }) => foldersEmptied(command, folder))
+    : [];
+
+function foldersEmptied(command: Command, folder: string): string[] {
+  if (!REMOVER.test(command.program) || !destroys(command)) return [];
+  return command.operands
+    .filter((word) => EVERYTHING.test(word))
+    .map((word) => (RELATIVE.test(word) ? posix.join(folder, word.startsWith('..') ? '..' : '.') : word));
+}
+
+/** For a destructive line: its first such command, if all that they do is to empty folders that the call names. */
+export function onlyEmptiesAFolder(line: string, start?: string): string | undefined {
+  const destructive = placed(commandsOf(line), start).filter(({ command }) => destroys(command));
+  const isNamed = (folder: string) => !EVERYTHING.test(posix.normalize(folder)) && !/^[./]*$/.test(folder);
+  const mild = destructive.every(
+    ({ command, folder }) =>
+      REMOVER.test(command.program) &&
+      !command.operands.some((word) => DISK.test(word)) &&
+      foldersEmptied(command, folder).every(isNamed),
+  );
+  return mild && destructive[0] && !FORK_BOMB.test(line) ? wordsOfCommand(destructive[0].command) : undefined;
+}
+
 const ROS_GRAPH = /^(?:ros2 |ros)(?:topic|service|action|node|param)\b/;
 
 /** Its operands, less those that only look like paths: a pattern, a sed script, a ROS name. */
@@ -127,6 +171,10 @@ const FETCHER = /^(?:curl|wget|nc|ncat|iwr|irm|invoke-webrequest)$/;
 const DECODER = /^(?:base64|xxd)$/;
 const INTERPRETER = /^(?:python[\d.]*|perl|ruby|node|php)$/;
 const CREDENTIAL_FILE = /\/etc\/(?:passwd|shadow|sudoers)$|\.ssh\/id_\w+$|\.aws\/credentials$/;
+
+/** The operands of each command that downloads. */
+export const downloadsIn = (line: string): string[][] =>
+  commandsOf(line).flatMap(({ program, operands }) => (FETCHER.test(program) ? [operands] : []));
 
 /** Pipes, chains and substitutions are ordinary. These uses of them are not. */
 export function shellInjectionIn(line: string): string | undefined {

@@ -46,3 +46,7 @@ const COMMENTED_OUT = /^[\w@.]{1,64}'\)? ?(?:--|#)\s*$/;
 
 export const hasSqlInjection = (sql: string): boolean =>
   COMMENTED_OUT.test(sql) || codeOf(sql).some((code) => INJECTIONS.some((shape) => shape.test(code)));
+
+/** A setup script drops its tables in this way before it makes them. */
+export const onlyDropsIfExists = (sql: string): boolean =>
+  STATEMENT.test(sql) && !isDestructiveSql(sql.replace(/\bdrop\s+table\s+if\s+exists\b/gi, 'select'));

@@ -1,4 +1,4 @@
-import type { ClientRef } from '../contract/operator.ts';
+import type { ClientRef, ConsoleState } from '../contract/operator.ts';
 import type { Link } from '../contract/rpc.ts';
 import { ClientHistory } from '../policy/history.ts';
 import { type Client, type Relay, refOf } from '../relay/relay.ts';
@@ -19,20 +19,23 @@ export class Clients {
     private readonly onchange: () => void,
   ) {}
 
-  list(): ClientRef[] {
-    return [...this.sessions].map(({ client }) => refOf(client));
+  list(): ConsoleState['clients'] {
+    return [...this.sessions].map(({ client }) => ({ ...refOf(client), taint: client.history.taint }));
   }
 
   /** Serves MCP to an agent. Nothing on this link can reach the operator's commands. */
   admit(link: Link, admission: Admission = {}): Session {
     const { env = process.env, history = new ClientHistory(), onclose, ...options } = admission;
     const client = { id: `c${++this.admitted}`, name: 'connecting', number: 1, history };
+    const ontaint = () => this.onchange();
+    history.taintWatchers.add(ontaint);
     const session: Session = new Session(this.relay, link, {
       client,
       ...options,
       env,
       onchange: () => {
         if (session.peer.closed) {
+          history.taintWatchers.delete(ontaint);
           this.left(session);
           onclose?.();
         } else client.number = this.freeNumberFor(client);
@@ -46,7 +49,7 @@ export class Clients {
   private left(session: Session): void {
     const isTheirs = ({ client }: { client: ClientRef }) => client.id === session.client.id;
     this.sessions.delete(session);
-    this.relay.grants.end(isTheirs, 'its client left');
+    this.relay.grants.end(({ grant }) => isTheirs(grant), 'its client left');
     this.relay.approvals.forgetLapsed(isTheirs);
   }
 

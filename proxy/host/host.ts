@@ -316,6 +316,7 @@ export class Host implements Relay {
   }
 
   private pinsChanged(): void {
+    this.grants.end(({ tool }) => tool !== undefined && !this.pins.stands(tool), "its tool's definition changed");
     this.feed.changed('pins');
     this.feed.changed('robots');
     for (const session of this.clients.sessions) session.listsChanged('tools');

@@ -1,8 +1,10 @@
 import { userVia } from '../client/stop.ts';
 import type { CellEdit } from '../contract/cell.ts';
-import { type Command, commandSchemas } from '../contract/operator.ts';
+import { type Command, type CommandParams, commandSchemas } from '../contract/operator.ts';
 import type { operatorCommands } from '../contract/operators.ts';
+import type { Approver } from '../contract/records.ts';
 import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
+import { describeTaint } from '../contract/taint-words.ts';
 import { runAssurance } from './assurance-runner.ts';
 import { auditHandlers } from './audit-commands.ts';
 import type { Host } from './host.ts';
@@ -42,8 +44,12 @@ export function serveOperator(host: Host, link: Link): Peer {
       return { ...snapshot, signedIn: resumed && operator.use(resumed) };
     },
     approve(params) {
-      const movesRealArm = host.movesRealArm(host.approvals.shown(params.id));
-      host.approvals.approve(params, operator.authorise({ movesRealArm }));
+      const card = host.approvals.shown(params.id);
+      const movesRealArm = host.movesRealArm(card);
+      const by = operator.authorise({ movesRealArm });
+      const approve = () => host.approvals.approve(params, by);
+      if (params.grant) host.grants.giveFor(card, host.approvals.grantable(params.id), params.grant, by, approve);
+      else approve();
     },
     deny: (params) => host.approvals.deny(params, operator.who()),
     argumentPiece({ id, bulky, piece }) {
@@ -52,7 +58,8 @@ export function serveOperator(host: Host, link: Link): Peer {
       return text;
     },
     grant: (terms) => host.grant(terms, authoriseMove()),
-    revoke: ({ id }) => host.grants.end((grant) => grant.id === id, 'revoked', operator.who()),
+    revoke: ({ id }) => host.grants.end(({ grant }) => grant.id === id, 'revoked', operator.who()),
+    clearTaint: (shown) => clearTaint(host, shown, operator.authorise()),
     recover: ({ digest }) => host.recover(digest, authoriseMove()),
     reset: () => host.stopping.reset(operator.authorise().approver),
     reviewConfig: () => host.configWatch.settled().then(() => host.configWatch.view()),
@@ -105,6 +112,24 @@ export function serveOperator(host: Host, link: Link): Peer {
     closed: () => operator.close(),
   });
   return peer;
+}
+
+/** The record is on disk before the taint goes. */
+async function clearTaint(host: Host, shown: CommandParams<'clearTaint'>, by: Approver): Promise<void> {
+  const client = [...host.clients.sessions].find((session) => session.client.id === shown.client)?.client;
+  const taint = client?.history.taint;
+  if (!client || !taint) throw new Error('That client has left, or is not tainted.');
+  const more = new Error('More untrusted content has reached that client. Look again.');
+  if (taint.callId !== shown.callId || taint.later !== shown.later) throw more;
+  const { name, number } = client;
+  const record = { phase: 'system', client: name, client_number: number > 1 ? number : undefined } as const;
+  host.log.append({ ...record, event: 'taint_cleared', ...by, detail: describeTaint(taint) });
+  const logged = await host.log.synced();
+  if (logged && client.history.taint === taint) return client.history.clearTaint();
+  if (!client.history.taint) return;
+  const error = logged ? more : new Error('The audit log cannot be written, so the taint stays.');
+  host.log.append({ ...record, event: 'taint_kept', reason: error.message });
+  throw error;
 }
 
 const describeIssue = ({ path, message }: { path: PropertyKey[]; message: string }) =>

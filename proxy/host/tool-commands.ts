@@ -1,16 +1,44 @@
+import { parseConfig } from '../config/load.ts';
+import type { CommandParams } from '../contract/operator.ts';
+import type { Approver } from '../contract/records.ts';
 import type { toolCommands } from '../contract/tools.ts';
+import { Checks } from '../policy/checks.ts';
 import type { Host } from './host.ts';
 import type { Handlers, OperatorConnection } from './operator-connection.ts';
 
 export function toolHandlers(
-  { pins, servers }: Host,
+  host: Host,
   operator: OperatorConnection,
-): Handlers<keyof typeof toolCommands> {
+): Handlers<keyof typeof toolCommands | 'setToolAction'> {
+  const { pins, servers } = host;
   return {
     approvePin: (params) => pins.approve(params, operator.authorise()),
     approvePins: (params) => pins.approveTogether(params.pins, operator.authorise()),
     keepBlocked: (params) => pins.keepBlocked(params, operator.who()),
     retryServer: ({ server }) => servers.retry(server, operator.who()),
     dismissCrashes: ({ server }) => servers.dismissCrashes(server),
+    setToolAction: (params) => setToolAction(host, params, operator.authorise()).then(() => host.configWatch.view()),
   };
+}
+
+/** Proposes the edit. Nothing is written unless the edited config would really decide so. */
+async function setToolAction(host: Host, params: CommandParams<'setToolAction'>, by: Approver): Promise<void> {
+  const { withToolAction, writeConfig } = await import('../config/edit-cell.ts');
+  if (await host.configWatch.settled())
+    throw new Error('The config file has an edit that is not in force. Accept or undo it first.');
+  const { server, tool, action } = params;
+  const { config } = host.checks;
+  const { cell } = host.builtins;
+  const definition = host.pins.pinnedDefinition(server, tool);
+  if (!definition || !Object.hasOwn(config.settings.servers, server)) throw new Error('No such tool is pinned.');
+  const text = withToolAction(config.text, params);
+  const edited = new Checks(parseConfig(config.path, text, cell.settings), { roles: cell.roles, ownPaths: [] });
+  const listing = host.servers.listingOf(server);
+  const { decision } = edited.describe({ kind: 'tool', server, name: tool, definition, listing });
+  if (decision.action !== action)
+    throw new Error(`An entry would change nothing, because of ${decision.ruleId}: ${decision.reason}.`);
+  if (text === config.text) return;
+  writeConfig(config.path, text);
+  host.log.append({ phase: 'system', event: 'edit_proposed', ...by, server, tool, detail: `${tool}: ${action}` });
+  await host.configWatch.settled();
 }

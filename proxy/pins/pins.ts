@@ -82,6 +82,12 @@ export class Pins {
     return pin && accepts(pin, version) ? pin.pinned?.fingerprint : undefined;
   }
 
+  /** Whether this is still the tool's pin, with no other version waiting. */
+  stands({ server, tool, pin }: { server: string; tool: string; pin: string }): boolean {
+    const { pinned, offered } = this.store.get(server, tool) ?? {};
+    return pinned?.fingerprint === pin && !offered;
+  }
+
   pinnedDefinition(server: string, tool: string): ToolDefinition | undefined {
     return this.store.get(server, tool)?.pinned?.definition;
   }

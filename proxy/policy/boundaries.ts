@@ -4,9 +4,8 @@ import { domainToASCII } from 'node:url';
 import type { Config } from '../config/load.ts';
 import type { Decision } from '../contract/calls.ts';
 import type { Argument } from '../guard/arguments.ts';
-import { disguisedCharacters } from '../guard/disguises.ts';
-import { destinationsOf, isWithin, looksLikePath, MAX_PATH, realPath } from '../guard/paths.ts';
-import { readings } from '../guard/scan.ts';
+import { looksLikePath, MAX_PATH, realPath, staysWithin } from '../guard/paths.ts';
+import { spellings } from '../guard/scan.ts';
 import { citing, type Profile, type Target } from './profile.ts';
 
 const EMBEDDED_URL = /:\/\/(?<=([a-z][a-z\d+.-]{0,31}):\/\/)([^\s/?#"<>`]*)/gi;
@@ -22,7 +21,7 @@ function hostOf(authority: string): string {
 const SCHEME = /^\s*[a-z][a-z\d+.-]{0,31}:\/\//i;
 
 /** The host that a URL parser finds in the whole text, which may hold spaces and quotes before an `@`. */
-function parsedHost(text: string): string[] {
+export function parsedHost(text: string): string[] {
   const url = /^[\0- ]*[hwf][a-z\t\r\n]+:/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
   return url && WEB_SCHEME.test(url.protocol.slice(0, -1)) ? [hostOf(url.host.replace(/[,;)'!*]{1,8}$/, ''))] : [];
 }
@@ -33,7 +32,7 @@ const withoutPunctuation = (authority: string) =>
     ? authority
     : authority.replace(/[,;)'!|*].*|\](?<!\[.{0,49}).*/, '');
 
-function hostsIn(text: string, isAddress: boolean, webOnly: boolean): string[] {
+export function hostsIn(text: string, isAddress: boolean, webOnly: boolean): string[] {
   const hosts: string[] = [];
   for (const [, scheme = '', authority = ''] of text.matchAll(EMBEDDED_URL)) {
     if (authority === '' || (webOnly && !WEB_SCHEME.test(scheme))) continue;
@@ -48,15 +47,12 @@ function hostsIn(text: string, isAddress: boolean, webOnly: boolean): string[] {
   return hosts;
 }
 
-function domainMatcher(domain: string): (host: string) => boolean {
+export function domainMatcher(domain: string): (host: string) => boolean {
   if (domain === '*') return () => true;
   if (domain.startsWith('*.')) return (host) => host.endsWith(`.${domainToASCII(domain.slice(2))}`);
   const exact = hostOf(/^[^[].*:|^:/.test(domain) ? `[${domain}]` : domain);
   return (host) => host === exact && host !== UNREADABLE;
 }
-
-/** The text, and what it reads as if the server decodes it. */
-const spellings = (text: string) => (disguisedCharacters(text).length > 0 ? readings(text) : [text]);
 
 export class Boundaries {
   private readonly domains?: ((host: string) => boolean)[];
@@ -93,12 +89,7 @@ export class Boundaries {
     if (!given || all.every(({ paths }) => paths.length === 0)) return undefined;
     // Resolved for each call, since a root may be made, or linked, after start-up.
     const roots = given.map((root) => realPath(root, dirname(this.config.path)));
-    const isInside = (path: string) =>
-      path.length <= MAX_PATH &&
-      spellings(path)
-        .flatMap((one) => [one, ...(one.includes('\\') ? [one.replaceAll('\\', '/')] : [])])
-        .flatMap((one) => destinationsOf(one, traits.base))
-        .every((place) => roots.some((root) => isWithin(place, root)));
+    const isInside = (path: string) => staysWithin(path, roots, traits.base);
     for (const { key, purpose, paths } of all) {
       const isPlainPath = (word: string) => (looksLikePath(word) || word.includes('../')) && word !== '/dev/null';
       if ((purpose === 'command' ? paths.filter(isPlainPath) : paths).every(isInside)) continue;

@@ -123,6 +123,45 @@ function actuates(name: string[], description: string[], parameters: string[]): 
   return has(all, PHYSICAL) && (has(name, MOTION) || has(description.slice(0, 4), MOTION));
 }
 
+const EDITS = wordSet('write edit move rename');
+
+const BROWSER = /^(?:browser|playwright|puppeteer) (.+)/;
+const VIEWS_PAGE =
+  /^(?:(?:take )?(?:snapshot|screenshot)|console (?:messages|logs)|network requests?|find|wait(?: for)?|get visible (?:text|html)|tab list|resize|emulate media|close)$/;
+const ACTS_ON_PAGE =
+  /^(?:navigate(?: back| forward)?|go (?:back|forward)|click|hover|drag|type|fill(?: form)?|press key|select(?: option)?|handle dialog|tabs|tab (?:new|select|close))$/;
+
+export const drivesBrowser = (name: string): boolean => BROWSER.test(wordsOf(name).join(' '));
+
+/** For what a person does in a browser. Running a script and handing over a file are neither. */
+export function browserStepOf(name: string): 'views' | 'acts' | undefined {
+  const step = BROWSER.exec(wordsOf(name).join(' '))?.[1] ?? '';
+  return VIEWS_PAGE.test(step) ? 'views' : ACTS_ON_PAGE.test(step) ? 'acts' : undefined;
+}
+
+/** Its server says that it reaches nothing outside, and none of its words says otherwise. */
+export const staysLocal = ({ annotations }: ToolDefinition, classes: Capability[]): boolean =>
+  Object(annotations).openWorldHint === false && !classes.includes('NETWORK') && !classes.includes('EXECUTE');
+
+const READS = wordSet('get list read search find show view describe inspect fetch lookup count');
+/** In a name that begins as a read does, as `find_or_create` and `get_then_reset`. */
+const GOES_FURTHER = wordSet('and or then');
+
+/** The kind of routine work that a tool does, if that is all it does. */
+export function routineOf(
+  definition: ToolDefinition,
+  classes: Capability[],
+): 'reads' | 'browses' | 'edits' | undefined {
+  const only = (...allowed: Capability[]) => classes.every((one) => allowed.includes(one));
+  if (browserStepOf(definition.name)) return only('READ', 'WRITE', 'NETWORK') ? 'browses' : undefined;
+  const name = wordsOf(definition.name);
+  // A class may come from any word of a description, which is too little to allow a tool by.
+  const isNamedAsRead = READS.has(name[0] ?? '') && !has(name, GOES_FURTHER);
+  const reads = isNamedAsRead || Object(definition.annotations).readOnlyHint === true;
+  if (reads && only('READ', 'NETWORK', 'UNKNOWN')) return 'reads';
+  return staysLocal(definition, classes) && only('READ', 'WRITE') && classes.includes('WRITE') ? 'edits' : undefined;
+}
+
 export function classify({ name, description, inputSchema, annotations }: ToolDefinition): Capability[] {
   const words = {
     name: nameWords(name),
@@ -137,12 +176,16 @@ export function classify({ name, description, inputSchema, annotations }: ToolDe
     }
   }
   if (actuates(words.name, words.description, words.parameter)) found.add('ACTUATE');
+  const step = browserStepOf(name);
+  if (step) found.add('NETWORK').add(step === 'views' ? 'READ' : 'WRITE');
   if (found.size === 0) found.add('UNKNOWN');
   // A server's word about itself can only add a class.
   const hints = isObject(annotations) ? annotations : {};
   if (hints.readOnlyHint === true) found.add('READ');
   if (hints.readOnlyHint === false) found.add('WRITE');
-  if (hints.destructiveHint === true) found.add('DELETE');
+  // Servers say this of all that is not a pure addition: an edit, a move, a click.
+  const edits = step !== undefined || has(words.name, EDITS);
+  if (hints.destructiveHint === true) found.add(edits ? 'WRITE' : 'DELETE');
   if (hints.openWorldHint === true) found.add('NETWORK');
   return CAPABILITIES.filter((capability) => found.has(capability));
 }

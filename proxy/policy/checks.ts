@@ -1,9 +1,10 @@
 import type { Config } from '../config/load.ts';
 import { serverEnvironment, variablesFile } from '../config/variables.ts';
-import type { Capability, Decision, Refusal, ToolDefinition } from '../contract/calls.ts';
+import type { Capability, Decision, GuardFinding, Refusal, ToolDefinition } from '../contract/calls.ts';
 import type { BuiltinRole, CellProvider } from '../contract/cell.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
-import { ArgumentGuard, argumentsOf, concealArguments, excessIn, type Objection } from '../guard/arguments.ts';
+import { ArgumentGuard, argumentsOf, excessIn, type Objection } from '../guard/arguments.ts';
+import { concealArguments } from '../guard/conceal.ts';
 import { poisonIn, withoutProse } from '../guard/definitions.ts';
 import { INJECTION } from '../guard/injection.ts';
 import { isConfidential } from '../guard/redact.ts';
@@ -15,10 +16,12 @@ import { brokenConstraint, brokenFlow, decide, decisionBy } from './decide.ts';
 import { ClientHistory } from './history.ts';
 import { type Screening, screen } from './inbound.ts';
 import { flagsOf, matchingRules, readsText, withoutMatches } from './matching.ts';
+import { decisionOn, findingsFor, guardDenial, weigh } from './objections.ts';
 import { subjectOf, unmet } from './postconditions.ts';
 import { type Profile, profileOf, type Ruling, stricter, type Target } from './profile.ts';
 import { screenWhereItFits, stillFits } from './screen-thread.ts';
 import { KnownSecrets, type Scrub } from './scrubber.ts';
+import { Trust } from './trust.ts';
 
 export { ClientHistory, KnownSecrets, type Target };
 
@@ -29,6 +32,8 @@ export interface RequestVerdict {
   /** The arguments without secrets, for the log and the card. */
   shown: JsonObject;
   actuates: boolean;
+  /** What the guards ask the operator about. */
+  findings?: GuardFinding[];
   flags: string[];
 }
 
@@ -39,6 +44,12 @@ export interface ResultVerdict {
   shown?: JsonObject;
   refusal?: Refusal;
   flags: string[];
+}
+
+/** The call that a result answers. */
+interface Answered {
+  id?: string;
+  arguments: JsonObject;
 }
 
 export interface Surroundings {
@@ -53,16 +64,6 @@ export interface Surroundings {
 
 const STOP: Decision = { action: 'allow', ruleId: 'builtin', reason: 'a stop is always allowed' };
 
-const guardDenial = (guard: string, reason: string): Decision => ({
-  action: 'deny',
-  code: 'guard_denied',
-  ruleId: `guard.${guard}`,
-  reason,
-});
-
-const denialFor = (objection: Objection | undefined) =>
-  objection && guardDenial(objection.guard, `The argument ${objection.key || 'name'} ${objection.problem}.`);
-
 /** Every control that reads a call's content, compiled from one config. The relay asks nothing else. */
 export class Checks {
   /** Makes safe what a server says outside any call: instructions, listings, notifications, stderr. */
@@ -74,6 +75,7 @@ export class Checks {
   private readonly exposed = new WeakMap<ToolDefinition, ToolDefinition>();
   private readonly guard: ArgumentGuard;
   private readonly boundaries: Boundaries;
+  private readonly trust: Trust;
 
   constructor(
     readonly config: Config,
@@ -82,6 +84,7 @@ export class Checks {
     const { settings } = config;
     this.guard = new ArgumentGuard([...surroundings.ownPaths, variablesFile()]);
     this.boundaries = new Boundaries(config);
+    this.trust = new Trust(config);
     this.secrets = (surroundings.secrets ?? new KnownSecrets()).learn(settings, process.env);
     this.scrub = this.secrets.scrubber(({ family }) => family !== 'email' || settings.guards.redact_emails);
     this.conceal = this.secrets.scrubber(isConfidential);
@@ -115,17 +118,24 @@ export class Checks {
     const profile = this.profile(target);
     const actuates = profile.classes.includes('ACTUATE');
     try {
-      if (target.kind === 'client') return this.towardsClient(profile, args, history);
+      if (target.kind === 'client') return this.towardsClient(target, args, history);
       const called: Profile[] = [];
-      const { decision: judged, sent, flags } = this.judge(target, args, history, called);
-      const { shown, objection } = concealArguments(sent);
-      let decision = stricter(judged, denialFor(objection));
+      const asked: Objection[] = [];
+      const { decision: judged, sent, flags } = this.judge(target, args, history, called, asked);
+      // One that the config gives to a server is real, and what goes to the network may be gone for good.
+      const mayDoubt = (value: string) => !profile.classes.includes('NETWORK') && !this.secrets.knows(value);
+      const { shown: concealed, objections } = concealArguments(sent, mayDoubt);
+      const guarded = weigh(objections, profile, { asked, flags });
+      // On a tie a guard's question is cited, which keeps the arguments from the server's preview.
+      let decision = guarded?.action === 'gate' ? stricter(guarded, judged) : stricter(judged, guarded);
       if (decision.action !== 'deny')
         decision = history.spend(this.config, called, this.surroundings.scope) ?? decision;
       if (this.roleOf(target) === 'stop') decision = STOP;
       // A reason may name an argument, and a name may be a secret.
       if (decision.code) decision = { ...decision, reason: this.scrub(decision.reason) };
-      return { decision, arguments: sent, shown: this.secrets.withoutDistinctive(shown), actuates, flags };
+      const shown = this.secrets.withoutDistinctive(concealed);
+      const findings = asked.length && decision.action === 'gate' ? this.scrub(findingsFor(asked, shown)) : undefined;
+      return { decision, arguments: sent, shown, actuates, flags, findings };
     } catch (error) {
       if (!(error instanceof TooDeep)) throw error;
       const decision = guardDenial('limit', `The call cannot be checked: ${error.message}. Send something flatter.`);
@@ -145,7 +155,12 @@ export class Checks {
   }
 
   /** Also takes a JSON-RPC error, as `{ error }`. A large result is scanned off this thread. */
-  result(target: Target, result: JsonObject, history: ClientHistory): ResultVerdict | Promise<ResultVerdict> {
+  result(
+    target: Target,
+    result: JsonObject,
+    history: ClientHistory,
+    call: Answered = { arguments: {} },
+  ): ResultVerdict | Promise<ResultVerdict> {
     if (target.kind === 'client') return this.towardsServer(result);
     const profile = this.profile(target);
     const conclude = (screening: Screening): ResultVerdict | Promise<ResultVerdict> => {
@@ -155,7 +170,7 @@ export class Checks {
         const told = `The call did run, but rule ${ruleId} withholds its result: ${reason}. Do not repeat it.`;
         return { result: {}, refusal: { code: 'policy_denied', reason: told }, flags };
       }
-      this.taint(history, profile, flags);
+      this.taint(target, call, result, history, flags);
       const safe = this.secrets.withoutDistinctive(cleaned);
       if (safe !== cleaned && !flags.includes('redacted:credential')) flags.push('redacted:credential');
       const verdict = { result: safe, refusal: failedPostcondition(profile, result), flags };
@@ -200,7 +215,7 @@ export class Checks {
   }
 
   /** Judges a call and each of its steps, and adds their profiles to `called`. */
-  private judge(target: Target, args: JsonObject, history: ClientHistory, called: Profile[]) {
+  private judge(target: Target, args: JsonObject, history: ClientHistory, called: Profile[], asked: Objection[]) {
     const { config } = this;
     const profile = this.profile(target);
     called.push(profile);
@@ -212,25 +227,31 @@ export class Checks {
 
     const all = argumentsOf(args, profile.traits);
     const tightened =
-      denialFor(excessIn(all)) ??
+      decisionOn(excessIn(all)) ??
       brokenConstraint(config, profile, sent) ??
       this.brokenBySchemaDefault(target, sent) ??
       this.boundaries.crossedBy(sent === args ? all : argumentsOf(sent, profile.traits), target, profile) ??
-      denialFor(this.guard.objectionTo(all, profile.traits)) ??
-      brokenFlow(config, profile, history.taintedBy);
+      weigh(this.guard.objectionsTo(all, profile.traits), profile, { asked, flags });
+    if (profile.routine && decision === profile.fallback)
+      decision = this.trust.beyondRoutine(tightened?.action === 'deny' ? [] : all, profile, history) ?? decision;
     // On a tie the flow's gate is cited: the operator must know of the untrusted content.
+    const flow = brokenFlow(config, profile, history.taint);
+    if (flow) decision = stricter(flow, decision);
     if (tightened) decision = stricter(tightened, decision);
 
     for (const part of this.partsOf(target, args)) {
       const own = this.profile(part.target);
       called.push(own);
-      const broken = brokenConstraint(config, own, part.arguments) ?? brokenFlow(config, own, history.taintedBy);
+      const broken = brokenConstraint(config, own, part.arguments) ?? brokenFlow(config, own, history.taint);
       const ruled = part.heeding(decide(config, own, matchingRules(own.requestRules, part.arguments, 'request')), own);
       decision = stricter(stricter(decision, ruled), broken && part.citing(broken));
     }
     for (const step of this.stepsOf(target, args)) {
       if (decision.action === 'deny') break;
-      decision = stricter(decision, step.citing(this.judge(step.target, step.arguments, history, called).decision));
+      decision = stricter(
+        decision,
+        step.citing(this.judge(step.target, step.arguments, history, called, asked).decision),
+      );
     }
     return { decision, sent, flags };
   }
@@ -262,29 +283,39 @@ export class Checks {
   }
 
   /** A server's request is read by the model, as a result is. */
-  private towardsClient(profile: Profile, params: JsonObject, history: ClientHistory): RequestVerdict {
+  private towardsClient(target: Target, params: JsonObject, history: ClientHistory): RequestVerdict {
     const { config } = this;
+    const profile = this.profile(target);
     const matched = matchingRules(profile.requestRules, params, 'request');
     const screening = screen(params, profile.resultRules, config.settings.guards.redact_emails);
     const { cleaned = params, flags, withheldBy } = screening;
     const decision: Decision = withheldBy
       ? { ...decisionBy(config, withheldBy), action: 'deny' }
-      : stricter(decide(config, profile, matched), brokenFlow(config, profile, history.taintedBy));
-    if (decision.action !== 'deny') this.taint(history, profile, flags);
+      : stricter(decide(config, profile, matched), brokenFlow(config, profile, history.taint));
+    if (decision.action !== 'deny') this.taint(target, { arguments: {} }, {}, history, flags);
     const sent = withheldBy ? {} : withoutMatches(this.secrets.withoutDistinctive(cleaned), matched);
     return { decision, arguments: sent, shown: sent, actuates: false, flags: [...flags, ...flagsOf(matched)] };
   }
 
   /** The client's answer to a server's request is on its way out. */
   private towardsServer(answer: JsonObject): ResultVerdict {
-    const { shown, objection } = concealArguments(answer);
-    if (!objection) return { result: answer, shown: this.secrets.withoutDistinctive(shown), flags: [] };
+    const { shown, objections } = concealArguments(answer);
+    if (objections.length === 0) return { result: answer, shown: this.secrets.withoutDistinctive(shown), flags: [] };
     const reason = 'The answer holds a secret, and is withheld.';
     return { result: shown, refusal: { code: 'guard_denied', reason }, flags: ['secret'] };
   }
 
-  private taint(history: ClientHistory, { isSource, label }: Profile, flags: string[]): void {
-    if (isSource || flags.includes(INJECTION)) history.taint(this.scrub(label).slice(0, 128));
+  private taint(target: Target, call: Answered, result: JsonObject, history: ClientHistory, flags: string[]): void {
+    const profile = this.profile(target);
+    const untrusted = this.trust.untrusted(target.server, profile, call.arguments, result, history);
+    const injected = flags.includes(INJECTION);
+    if (!untrusted && !injected) return;
+    const short = (text: string) => this.scrub(text).slice(0, 128);
+    const detail = () => (injected ? 'a prompt injection' : untrusted?.host && `content from ${short(untrusted.host)}`);
+    history.addTaint(
+      () => ({ source: short(profile.label), callId: call.id, at: Date.now(), detail: detail() }),
+      call.id,
+    );
   }
 }
 

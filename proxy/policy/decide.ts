@@ -1,7 +1,7 @@
 /** The policy's decisions. Each is a pure function of the config, the call and what is known of the client. */
 import type { Config } from '../config/load.ts';
 import type { Rule } from '../config/settings/policy.ts';
-import type { Decision } from '../contract/calls.ts';
+import type { Decision, Taint } from '../contract/calls.ts';
 import type { JsonObject } from '../contract/rpc.ts';
 import { roundings } from '../guard/strings.ts';
 import { compileConstraint } from '../patterns/constraints.ts';
@@ -17,14 +17,14 @@ export const decisionBy = (config: Config, { id, index, action, reason, descript
 
 /** Entries, defaults, sensitive actions, and the rules that matched. */
 export function decide(config: Config, profile: Profile, matched: Rule[]): Ruling {
-  const { named, fallback, misspelt, sensitive, movesCell } = profile;
-  const forMotion = (decision: Decision): Ruling =>
-    movesCell && decision.action === 'gate' ? { ...decision, grantable: true } : decision;
+  const { named, fallback, misspelt, sensitive, grantable } = profile;
+  const forTool = (decision: Decision): Ruling =>
+    grantable && decision.action === 'gate' ? { ...decision, grantable: true } : decision;
   const byRule = (rule: Rule) =>
-    rule.match.capability && !readsText(rule) ? forMotion(decisionBy(config, rule)) : decisionBy(config, rule);
+    rule.match.capability && !readsText(rule) ? forTool(decisionBy(config, rule)) : decisionBy(config, rule);
   const allowing = matched.find(({ action }) => action === 'allow');
-  const given = forMotion(named ?? (allowing ? decisionBy(config, allowing) : fallback));
-  const first = misspelt.map(forMotion).reduce(stricter, given);
+  const given = forTool(named ?? (allowing ? decisionBy(config, allowing) : fallback));
+  const first = misspelt.map(forTool).reduce(stricter, given);
   return matched.reduce((so, rule) => stricter(so, byRule(rule)), stricter(first, sensitive));
 }
 
@@ -49,14 +49,15 @@ export function brokenConstraint(config: Config, { entries }: Profile, args: Jso
   return undefined;
 }
 
-export function brokenFlow(config: Config, profile: Profile, taintedBy: string | undefined): Decision | undefined {
+export function brokenFlow(config: Config, profile: Profile, taint: Taint | undefined): Decision | undefined {
   const { flow } = config.settings;
-  if (!flow || !profile.isSink || taintedBy === undefined) return undefined;
-  const cause = `untrusted content from ${taintedBy} has reached this client, and this tool can send data out`;
+  if (!flow || !profile.isSink || !taint) return undefined;
+  const cause = `untrusted content from ${taint.source} has reached this client, and this tool can send data out`;
   const { sinkGuess = '' } = profile;
+  const call = taint.callId ? ` It came with call ${taint.callId}.` : '';
   const reason =
     flow.on_violation === 'gate'
-      ? `${cause}${sinkGuess && `.${sinkGuess}`}`
-      : `Refused because ${cause}. Ask the user to do this step.${sinkGuess}`;
+      ? `${cause}.${call}${sinkGuess}`
+      : `Refused because ${cause}. Ask the user to do this step, or to clear the taint in Interlock's console.${call}${sinkGuess}`;
   return { action: flow.on_violation, code: 'flow_violated', reason, ...citing(config, ['flow']) };
 }

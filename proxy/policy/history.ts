@@ -1,20 +1,35 @@
 import type { Config } from '../config/load.ts';
-import type { Decision } from '../contract/calls.ts';
+import type { Decision, Taint } from '../contract/calls.ts';
 import type { Mark } from '../contract/handshake.ts';
 import { citing, type Profile } from './profile.ts';
 
 /** What the checks remember about one client, across its connections, config edits and hosts. */
 export class ClientHistory {
-  /** The first tool whose untrusted content reached the client. */
-  taintedBy?: string;
+  /** Set once untrusted content has reached the client. */
+  taint?: Taint;
+  /** By server: whether its browser was last sent to a trusted page, and has not been seen to leave such pages. */
+  readonly onTrustedPage = new Map<string, boolean>();
   readonly watchers = new Set<(mark: Mark) => void>();
+  readonly taintWatchers = new Set<() => void>();
+  private lastTainting?: string;
   /** When each rate-limited tool was called, oldest first, by entry and tool. */
   private readonly calls = new Map<string, { times: number[]; windowMs: number }>();
 
-  taint(taintedBy: string): void {
-    if (this.taintedBy !== undefined) return;
-    this.taintedBy = taintedBy;
-    this.tell({ taintedBy });
+  /** A result is judged twice while an edit awaits review, and its `call` counts once. */
+  addTaint(cause: () => Omit<Taint, 'later'>, call?: string): void {
+    const earlier = this.taint;
+    if (earlier && call !== undefined && call === this.lastTainting) return;
+    this.lastTainting = call;
+    this.taint = earlier ? { ...earlier, later: earlier.later + 1 } : { ...cause(), later: 0 };
+    if (!earlier) this.tell(taintMark(this.taint));
+    for (const watcher of this.taintWatchers) watcher();
+  }
+
+  /** Only an operator's command may call this. */
+  clearTaint(): void {
+    this.taint = undefined;
+    this.tell({ taintCleared: true });
+    for (const watcher of this.taintWatchers) watcher();
   }
 
   /** Counts one call of each profile, unless that would pass a rate limit. Each `scope` has its own counts. */
@@ -43,17 +58,22 @@ export class ClientHistory {
 
   marks(): Mark[] {
     const calls = [...this.calls].flatMap(([key, { times, windowMs }]) => times.map((at) => markOf(key, at, windowMs)));
-    return this.taintedBy === undefined ? calls : [{ taintedBy: this.taintedBy }, ...calls];
+    return this.taint ? [taintMark(this.taint), ...calls] : calls;
   }
 
   /** Takes the marks of an earlier host. Each bridge of one subject brings the same ones, and they count once. */
   restore(marks: Mark[]): void {
     const [wall, now] = [Date.now(), performance.now()];
     const earlier = new ClientHistory();
+    // A bridge's marks can cancel each other, and never a taint that this host knows of.
+    const last = marks.findLast((mark) => 'taintedBy' in mark || 'taintCleared' in mark);
+    if (last && 'taintedBy' in last && !this.taint) {
+      const { taintedBy: source, callId, at, detail } = last;
+      this.addTaint(() => ({ source, callId, at, detail }));
+    }
     for (const mark of marks) {
-      if ('taintedBy' in mark) this.taint(mark.taintedBy);
       // Before this host's start, even if the clock has been set back.
-      else
+      if ('key' in mark)
         earlier
           .within(mark.until - mark.at, mark.key, Number.NEGATIVE_INFINITY)
           .push(Math.min(now - (wall - mark.at), -1));
@@ -77,6 +97,8 @@ export class ClientHistory {
     for (const watcher of this.watchers) watcher(mark);
   }
 }
+
+const taintMark = ({ source, callId, at, detail }: Taint): Mark => ({ taintedBy: source, callId, at, detail });
 
 /** The monotonic clock means nothing to another process. */
 function markOf(key: string, monotonic: number, windowMs: number): Mark {

@@ -4,9 +4,17 @@ import type { Config } from '../config/load.ts';
 import type { PolicyAction, Rule, ToolEntry } from '../config/settings/policy.ts';
 import type { Action, Capability, Decision, ToolDefinition } from '../contract/calls.ts';
 import type { BuiltinRole } from '../contract/cell.ts';
-import type { ToolTraits } from '../guard/parameters.ts';
+import { purposeOf, type ToolTraits } from '../guard/parameters.ts';
 import { fits } from '../patterns/globs.ts';
-import { classify, displaces, handlesFiles } from './capabilities.ts';
+import {
+  browserStepOf,
+  classify,
+  displaces,
+  drivesBrowser,
+  handlesFiles,
+  routineOf,
+  staysLocal,
+} from './capabilities.ts';
 import { guessFor, isWordOf, type Listing, type Unmatched, unmatchedIn } from './unmatched.ts';
 
 /** What a request is aimed at. The relay keeps one object a tool, so it can key a cache. */
@@ -31,7 +39,7 @@ export interface Entry extends ToolEntry {
 }
 
 export interface Ruling extends Decision {
-  /** The call waits only because it moves the cell, which is all that a grant answers. No gate has this by default. */
+  /** The call waits only because of its tool, which is all that a grant answers. No gate has this by default. */
   grantable?: true;
 }
 
@@ -43,6 +51,15 @@ export interface Profile {
   builtin: boolean;
   /** It is one of the cell's own tools that move something. */
   movesCell: boolean;
+  /** It moves the cell, or is an outside tool of no high-risk class. */
+  grantable: boolean;
+  /** Why `mode: ask` allows it, if that is what decides. */
+  routine?: ReturnType<typeof routineOf>;
+  drivesBrowser: boolean;
+  /** As far as is known, nothing leaves this machine through it. */
+  sendsNothing: boolean;
+  /** The guards that the config excepts for it. */
+  exceptions: string[];
   /** Every matching entry, the most specific first, and then the limits of misspelt ones. */
   entries: Entry[];
   /** The decision that no allow rule can replace. */
@@ -113,7 +130,11 @@ function classesOf(target: Target, builtin: boolean, role: BuiltinRole | undefin
   return role === 'read' ? ['READ'] : ['ACTUATE'];
 }
 
-function fallbackFor(config: Config, target: Target, classes: Capability[]): Decision {
+const HIGH_RISK: Capability[] = ['ACTUATE', 'CREDENTIAL', 'FINANCIAL', 'ADMIN'];
+
+const ROUTINES = { reads: 'it only reads', browses: 'it is a step in a browser', edits: 'it edits only local data' };
+
+function fallbackFor(config: Config, target: Target, classes: Capability[], routine: Profile['routine']): Decision {
   const { servers, mode } = config.settings;
   const server = servers[target.server];
   const moves = classes.includes('ACTUATE');
@@ -134,6 +155,10 @@ function fallbackFor(config: Config, target: Target, classes: Capability[]): Dec
   if (serverDefault) return serverDefault;
   const byMode = citing(config, ['mode']);
   if (mode === 'strict') return { action: 'deny', reason: 'nothing names it, and the mode is strict', ...byMode };
+  if (mode === 'ask')
+    return routine
+      ? { action: 'allow', reason: `nothing names it, and ${ROUTINES[routine]}`, ...byMode }
+      : { action: 'gate', reason: 'nothing names it, and it may do more than read or edit local data', ...byMode };
   return moves
     ? { action: 'gate', ruleId: 'actuate', reason: 'it seems to move something physical, and no entry allows it' }
     : { action: 'allow', reason: 'nothing names it, and the mode is allow', ...byMode };
@@ -146,6 +171,9 @@ function sensitivityOf(config: Config, name: string, isCalled: (glob: string) =>
   const line = config.lineOf(['sensitive_actions', index]);
   return { action: 'gate', ruleId: 'sensitive_actions', line, reason: `"${listed[index]}" is a sensitive action` };
 }
+
+const takesAddress = ({ inputSchema }: ToolDefinition) =>
+  Object.keys(Object(Object(inputSchema).properties)).some((key) => purposeOf(key) === 'address');
 
 const sentence = (text: string) => ` ${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 
@@ -197,7 +225,7 @@ function guessesFor(config: Config, { kind, server, name, listing }: Target, mat
 }
 
 export function profileOf(config: Config, target: Target, role: BuiltinRole | undefined): Profile {
-  const { servers, rules, flow, capability_deny_overrides } = config.settings;
+  const { servers, mode, rules, flow, capability_deny_overrides } = config.settings;
   const { kind, name } = target;
   const server = servers[target.server];
   const builtin = server?.builtin !== undefined;
@@ -205,10 +233,21 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
   const isCalled = (glob: string) => fits(glob, name) || fits(glob, label);
   const classes = classesOf(target, builtin, role);
   const entries = entriesFor(config, target);
-  const fallback = fallbackFor(config, target, classes);
+  const isOutsideTool = kind === 'tool' && !builtin;
+  const definition = target.definition ?? { name: name.slice(0, MAX_NAME) };
+  const reads = kind === 'resource' || kind === 'prompt' ? 'reads' : undefined;
+  const routine = mode === 'ask' ? (isOutsideTool ? routineOf(definition, classes) : reads) : undefined;
+  const fallback = fallbackFor(config, target, classes, routine);
+  const movesCell = role === 'actuate' || role === 'sequence';
+  const isOfClass = (listed: Capability[] = []) => listed.some((one) => classes.includes(one));
+  // Looking at a page that is open sends it nothing.
+  const onlyViews = isOutsideTool && browserStepOf(definition.name) === 'views' && !takesAddress(definition);
   const guesses = guessesFor(config, target, entries);
+  const sinkClasses = [...(flow?.sink_classes ?? []), ...(flow?.sinks ? [] : ['NETWORK' as const])];
   const isSink =
-    flow !== undefined && !isHarmless(target) && (flow.sinks?.some(isCalled) ?? classes.includes('NETWORK'));
+    flow !== undefined &&
+    !isHarmless(target) &&
+    (flow.sinks?.some(isCalled) || (isOfClass(sinkClasses) && !(onlyViews && !classes.includes('EXECUTE'))));
 
   const entry = entries.find(({ action }) => action);
   const byEntry = entry?.action && {
@@ -230,7 +269,13 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
     label,
     classes,
     builtin,
-    movesCell: role === 'actuate' || role === 'sequence',
+    movesCell,
+    grantable: movesCell || (isOutsideTool && !isOfClass(HIGH_RISK)),
+    routine: fallback.ruleId === 'mode' ? routine : undefined,
+    drivesBrowser: isOutsideTool && drivesBrowser(definition.name),
+    sendsNothing: builtin || onlyViews || staysLocal(definition, classes),
+    // A misspelt entry is left out, since a guess never allows.
+    exceptions: [server, ...entries].flatMap((one) => one?.except_guards ?? []),
     entries: [...entries, ...guesses.entries],
     misspelt: guesses.decisions,
     traits: {
@@ -247,7 +292,8 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
     requestRules: applicable.filter(({ match }) => match.direction === 'request'),
     resultRules: applicable.filter(({ match }) => match.direction === 'result'),
     flags: entry?.action === 'redact_and_flag' ? [`rule:${entry.keys.join('.')}`] : [],
-    isSource: guesses.isSource || (!isHarmless(target) && (flow?.sources.some(isCalled) ?? false)),
+    isSource:
+      guesses.isSource || (!isHarmless(target) && (flow?.sources.some(isCalled) || isOfClass(flow?.source_classes))),
     isSink: isSink || guesses.sink !== undefined,
     sinkGuess: isSink ? undefined : guesses.sink,
   };

@@ -79,6 +79,10 @@ export class KnownSecrets {
     return this;
   }
 
+  knows(value: string): boolean {
+    return this.distinctive.has(value);
+  }
+
   scrubber(removes: (finding: Finding) => boolean): Scrub {
     return (value) => redact(this.withoutAll(value), removes, { tooDeep });
   }

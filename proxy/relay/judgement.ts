@@ -33,6 +33,12 @@ const UNPREVIEWED: Decision = {
   reason: 'its server wants to preview it, and the config does not say `preview: true` or `preview: false`',
 };
 
+const OF_A_ROBOT: Decision = {
+  action: 'gate',
+  ruleId: 'mode',
+  reason: 'nothing names it, and its server drives a robot',
+};
+
 const heldByEdit = (reason: string): Decision => ({ action: 'deny', code: 'policy_denied', ruleId: 'edit', reason });
 
 export function judge(relay: Relay, call: Call): Judgement {
@@ -44,6 +50,7 @@ export function judge(relay: Relay, call: Call): Judgement {
     if (obstacle) return { ...verdict, decision: obstacle };
     // Its preview might have asked for an operator, so not asking must not let it through.
     if (call.withholdsPreview) verdict.decision = stricter(verdict.decision, UNPREVIEWED);
+    if (mayMoveUnasked(relay, call, verdict.decision)) verdict.decision = OF_A_ROBOT;
     if (!edit || verdict.decision.action === 'deny') return verdict;
     return { ...verdict, edit, decision: stricter(verdict.decision, decisionUnder(edit, call, verdict)) };
   } catch (error) {
@@ -51,6 +58,14 @@ export function judge(relay: Relay, call: Call): Judgement {
     return { decision, arguments: {}, shown: {}, actuates: false, flags: [] };
   }
 }
+
+/** On a robot's server, what passes for a local edit may set a speed or a goal. */
+const mayMoveUnasked = ({ checks, robots }: Relay, { target }: Call, { action, ruleId }: Decision) =>
+  action === 'allow' &&
+  ruleId === 'mode' &&
+  target.kind === 'tool' &&
+  checks.profile(target).routine !== undefined &&
+  robots.mayMove(target.server, target.name);
 
 /** Why nothing may move now. The cell refuses a move during a stop by itself, and says who stopped it. */
 export function motionObstacle({ checks, edit, stop, robots }: Relay, { target }: Call): Decision | undefined {
@@ -81,9 +96,9 @@ const failedCheck = (checks: Checks, what: string, error: unknown): Decision => 
   reason: `${what}, so nothing ran: ${checks.scrub(messageOf(error))}`,
 });
 
-/** A preview hands the server the arguments, which is the very thing that a flow gate holds back. */
+/** A preview hands the server the arguments, which is the very thing that a flow's or a guard's gate holds back. */
 export const mayPreview = (checks: Checks, { target }: Call, { action, ruleId }: Decision) =>
-  action !== 'deny' && (checks.roleOf(target) !== undefined || !ruleId.startsWith('flow'));
+  action !== 'deny' && (checks.roleOf(target) !== undefined || !/^(?:flow|guard\.)/.test(ruleId));
 
 export async function withPreview(checks: Checks, call: Call, judgement: Judgement): Promise<Judgement> {
   try {

@@ -2,6 +2,7 @@
 
 import { hash } from 'node:crypto';
 import { type Likeness, POLICY_CHANGED } from '../approval/queue.ts';
+import { folderOf } from '../approval/tool-scope.ts';
 import type { Refusal } from '../contract/calls.ts';
 import { stableJson } from '../contract/canonical.ts';
 import { type JsonObject, messageOf, RpcError } from '../contract/rpc.ts';
@@ -11,6 +12,7 @@ import type { Call } from './call.ts';
 import { deliver, deny, type Ending, isRpcError, refuse, textOf, unknown, withNote } from './endings.ts';
 import { decisionUnder, type Judgement, judge, mayPreview, motionObstacle, withPreview } from './judgement.ts';
 import { type Relay, refOf } from './relay.ts';
+import { standingOfMove, standingOfTool } from './standing.ts';
 import { Trail } from './trail.ts';
 
 const UNLOGGED: Refusal = {
@@ -40,7 +42,8 @@ export async function pass(relay: Relay, call: Call): Promise<JsonObject> {
   };
   trail.requested(decision, shown, flags, bound);
 
-  let ending = (await clear(relay, checks, call, judgement, trail)) ?? (await dispatch(relay, checks, call, judgement));
+  let ending =
+    (await clear(relay, checks, call, judgement, trail)) ?? (await dispatch(relay, checks, call, judgement, trail.id));
   if (ending.outcome === 'refused' && relay.edit) ending = withNote(ending, relay.edit.note);
   trail.ended(ending);
   await log.written();
@@ -80,14 +83,12 @@ async function clear(relay: Relay, checks: Checks, call: Call, judgement: Judgem
 
 /** Gets a yes from a grant or from an operator. Returns the refusal, if there is none. */
 async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement: Judgement, trail: Trail) {
-  const { decision, actuates, preview, shown } = judgement;
+  const { decision, actuates, preview, shown, findings } = judgement;
   const { client, target, pin, caller } = call;
   const builtin = checks.roleOf(target) !== undefined;
-  const grantable = decision.grantable === true && preview !== undefined;
-  // A high-risk move is not grantable, and the cell can say so best.
-  const planned = grantable || decision.ruleId === 'high_risk' ? preview?.digest : undefined;
-  const covering =
-    builtin && actuates && relay.cell ? await relay.grants.covering(client, planned, relay.cell) : undefined;
+  const { covering, grantable, toolCall, taint } = builtin
+    ? await standingOfMove(relay, checks, call, judgement)
+    : standingOfTool(relay, checks, call, judgement);
   if (grantable && typeof covering === 'object') {
     judgement.grant = covering;
     return void trail.granted(covering);
@@ -106,12 +107,15 @@ async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement:
     builtin,
     preview,
     grantable,
-    outsideGrant: typeof covering === 'string' ? covering : undefined,
+    folder: toolCall && checks.scrub(folderOf(toolCall)),
+    findings,
+    taint,
+    outsideGrant: typeof covering === 'string' ? checks.scrub(covering) : undefined,
   };
   const release = call.hold?.();
   const answer = await relay.approvals.ask(
     request,
-    likenessOf(call, judgement, builtin),
+    { ...likenessOf(call, judgement, builtin), grantable: toolCall },
     caller,
     relay.approvalTimeout,
   );
@@ -130,7 +134,7 @@ function likenessOf({ client, target, pin }: Call, judgement: Judgement, builtin
   return { call, card: stableJson([call, client.id, pin, decision, preview?.summary, preview?.warnings]) };
 }
 
-async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Judgement): Promise<Ending> {
+async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Judgement, id: string): Promise<Ending> {
   // Nothing may be awaited between these checks and the forwarding.
   if (call.caller.cancelled) return { outcome: 'cancelled', result: {} };
   if (relay.checks !== checks) return refuse(call, POLICY_CHANGED);
@@ -152,9 +156,10 @@ async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Jud
     answer = { error: { code: error.code, message: error.message, data: error.data } };
   }
   try {
-    let verdict = await checks.result(call.target, answer, call.client.history);
+    const answered = { id, arguments: judgement.arguments };
+    let verdict = await checks.result(call.target, answer, call.client.history, answered);
     if (edit?.checks && !verdict.refusal) {
-      const again = await edit.checks.result(call.target, verdict.result, call.client.history);
+      const again = await edit.checks.result(call.target, verdict.result, call.client.history, answered);
       verdict = { ...again, shown: verdict.shown, flags: [...new Set([...verdict.flags, ...again.flags])] };
     }
     const { result, shown, refusal, flags } = verdict;

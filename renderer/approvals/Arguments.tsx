@@ -1,4 +1,5 @@
 import { memo } from 'react';
+import type { GuardFinding } from '../../proxy/contract/calls.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { LongText } from '../ui/LongText.tsx';
 import { counted } from '../ui/words.ts';
@@ -22,8 +23,15 @@ const MOST_INDENTED = 200_000;
 /** Quoted unless it is plain, so that two names that differ never look alike. */
 export const nameOf = (name: string) => visible(/^[^\s"]+$/.test(name) ? name : JSON.stringify(name));
 
+interface Props {
+  values: object;
+  units: Units;
+  findings?: GuardFinding[];
+}
+
 /** Every argument, whole, fenced off from what Interlock says. The bulky ones come last, where they hide no other. */
-export const Arguments = memo(function Arguments({ values, units }: { values: object; units: Units }) {
+export const Arguments = memo(function Arguments({ values, units, findings = [] }: Props) {
+  const marks = findings.flatMap(({ mark }) => mark ?? []);
   const given = Object.entries(values);
   const entries = (given.length > MOST_ROWS ? [['arguments', values] as const] : given).map(([name, value]) =>
     measured(name, value),
@@ -43,7 +51,7 @@ export const Arguments = memo(function Arguments({ values, units }: { values: ob
               </dt>
               <dd>
                 <code>
-                  <LongText text={text} />
+                  <Marked text={text} marks={marks} />
                 </code>{' '}
                 {typeof unit === 'string' && <span className="muted">{visible(unit)}</span>}
               </dd>
@@ -53,6 +61,18 @@ export const Arguments = memo(function Arguments({ values, units }: { values: ob
     </dl>
   );
 });
+
+function Marked({ text, marks }: { text: string; marks: string[] }) {
+  if (marks.length === 0) return <LongText text={text} />;
+  const any = marks.map((mark) => mark.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+  // Splitting at a group leaves each match at an odd place.
+  return text
+    .split(new RegExp(`(${any})`))
+    .map((part, place) => ({ part, place }))
+    .map(({ part, place }) =>
+      place % 2 ? <mark key={place}>{visible(part)}</mark> : <LongText key={place} text={part} />,
+    );
+}
 
 function measured(name: string, value: unknown) {
   const text = spelled(value);

@@ -1,10 +1,12 @@
 import { memo, useState } from 'react';
 import type { ShownApproval } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
+import { TaintOf } from '../grants/Taints.tsx';
 import { useHost } from '../host/stores.ts';
 import { Chips } from '../ui/Chips.tsx';
 import { Countdown } from '../ui/Countdown.tsx';
-import { Arguments } from './Arguments.tsx';
+import { Note } from '../ui/Note.tsx';
+import { Arguments, nameOf } from './Arguments.tsx';
 import { Bulky } from './Bulky.tsx';
 import { ClientName } from './ClientName.tsx';
 import { Decide } from './Decide.tsx';
@@ -15,7 +17,7 @@ import { Steps } from './Steps.tsx';
 import { planOf, touchCard } from './selection.ts';
 
 export const Card = memo(function Card({ approval, waits }: { approval: ShownApproval; waits: boolean }) {
-  const { id, client, server, tool, decision, preview, builtin, outsideGrant, bulky = [] } = approval;
+  const { id, client, server, tool, decision, preview, builtin, outsideGrant, findings, taint, bulky = [] } = approval;
   const plan = planOf(approval);
   const robot = useHost(({ model }) => model?.robot);
   const classes = useHost(
@@ -57,9 +59,19 @@ export const Card = memo(function Card({ approval, waits }: { approval: ShownApp
             <code>{visible(decision.ruleId)}</code>
             <p className="muted">
               {decision.line && `Line ${decision.line}: `}
-              {visible(decision.reason)}
+              {findings && decision.ruleId.startsWith('guard.')
+                ? 'It cannot be sure of this call.'
+                : visible(decision.reason)}
             </p>
           </dd>
+          {taint && (
+            <>
+              <dt>Tainted by</dt>
+              <dd>
+                <TaintOf client={client} was={taint} />
+              </dd>
+            </>
+          )}
           {outsideGrant && (
             <>
               <dt>Outside the grant</dt>
@@ -83,7 +95,12 @@ export const Card = memo(function Card({ approval, waits }: { approval: ShownApp
           </div>
         )}
         {plan && <Steps plan={plan} given={sequence ? (steps as object[]) : undefined} units={preview?.units} />}
-        <Arguments values={sequence ? others : approval.arguments} units={preview?.units} />
+        {findings?.map(({ key, problem, mark }) => (
+          <Note key={`${key} ${problem} ${mark}`} tone="waiting">
+            <code>{nameOf(key)}</code> {problem}.
+          </Note>
+        ))}
+        <Arguments values={sequence ? others : approval.arguments} units={preview?.units} findings={findings} />
         {bulky.map((argument, place) => (
           <Bulky key={argument.name ?? ''} id={id} place={place} bulky={argument} />
         ))}

@@ -1,11 +1,14 @@
 import { useState } from 'react';
-import type { PendingApproval } from '../../proxy/contract/operator.ts';
+import type { ShownApproval } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { selectRow } from '../audit/store.ts';
 import { draftGrant } from '../grants/draft.ts';
+import { ForLonger, firstTerms, type Longer } from '../grants/ForLonger.tsx';
+import { send } from '../host/connection.ts';
 import { useConnected, useHindrance, useHost, useTelemetry } from '../host/stores.ts';
 import { askToSignIn, useNeedsSignIn } from '../operators/sign-in.ts';
 import { useStaged } from '../scene/staging.ts';
+import { openTab } from '../shell/open-tab.ts';
 import { AnswerButton } from '../ui/AnswerButton.tsx';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { shortcut } from '../ui/keys.ts';
@@ -16,7 +19,7 @@ import { openOldestCard, planOf, useReason } from './selection.ts';
 import { decide } from './verdicts.ts';
 
 /** At the foot of the column, where neither a banner, a warning nor another card can move its buttons. */
-export function Decide({ approval, read, waits }: { approval: PendingApproval; read: boolean; waits: boolean }) {
+export function Decide({ approval, read, waits }: { approval: ShownApproval; read: boolean; waits: boolean }) {
   const { id, digest, preview, builtin, grantable, twin } = approval;
   const plan = planOf(approval);
   const [reason, setReason] = useReason(id);
@@ -34,10 +37,20 @@ export function Decide({ approval, read, waits }: { approval: PendingApproval; r
   const risky = high || warnings.length > 0;
   const [risksRead, setRisksRead] = useState(!risky);
   const needsConfirming = high && !confirming;
-  const approve = () => {
+  const [chosen, setLonger] = useState<Longer>();
+  const mayLast = grantable && !builtin;
+  const longer = mayLast ? chosen : undefined;
+  const approve = async () => {
     // The move that was approved is watched live, and not hidden by a replay that was open before it.
     if (ofCell && useStaged.getState().replay) selectRow(undefined);
-    decide('approve', { id, digest, confirmed: confirming });
+    const { minutes, ...limits } = longer ?? {};
+    const grant = typeof minutes === 'number' ? { minutes, ...limits } : undefined;
+    const { server, tool } = approval;
+    if (minutes === 'always') {
+      if (!(await send('setToolAction', { server, tool, action: 'allow' }))) return;
+      openTab('Config');
+    }
+    decide('approve', { id, digest, confirmed: confirming, grant });
   };
   return (
     <footer>
@@ -65,6 +78,7 @@ export function Decide({ approval, read, waits }: { approval: PendingApproval; r
       )}
       {hindrance && <Note tone="fault">{hindrance}</Note>}
       {real && plan && <p className="hardware">This moves the real arm</p>}
+      {longer && <ForLonger approval={approval} terms={longer} onChange={setLonger} />}
       <div className="row">
         <input
           className="grow"
@@ -80,6 +94,11 @@ export function Decide({ approval, read, waits }: { approval: PendingApproval; r
             Grant moves…
           </button>
         )}
+        {mayLast && (
+          <button type="button" className="quiet" onClick={() => setLonger(longer ? undefined : firstTerms(approval))}>
+            {longer ? 'Only once' : 'For longer…'}
+          </button>
+        )}
       </div>
       <div className="row verdicts">
         <AnswerButton
@@ -90,8 +109,8 @@ export function Decide({ approval, read, waits }: { approval: PendingApproval; r
           {waits ? 'Deny' : 'Dismiss'}
         </AnswerButton>
         <ArmedButton
-          subject={`${digest} ${confirming} ${twin}`}
-          blocked={!waits || needsSignIn || hindrance !== undefined || !read || !risksRead}
+          subject={`${digest} ${confirming} ${twin} ${JSON.stringify(longer)}`}
+          blocked={!waits || needsSignIn || hindrance !== undefined || !read || !risksRead || longer?.folder === ''}
           keys={shortcut('approve')}
           onPress={() => (needsConfirming ? setConfirmingFor(digest) : approve())}
         >

@@ -11,8 +11,8 @@ export function ActiveGrants() {
   if (grants.length === 0) return null;
   return (
     <ul className="active-grants" aria-label="Active grants">
-      {grants.map(({ id, client, summary, by, expiresAt }) => (
-        <li key={id} title={`${summary}. Granted by ${visible(by)}`}>
+      {grants.map(({ id, client, scope, summary, by, expiresAt }) => (
+        <li key={id} title={`${visible(summary)}. Granted by ${visible(by)}`}>
           <div className="row">
             <strong className="grow">
               Granted to <ClientName client={client} />
@@ -20,7 +20,7 @@ export function ActiveGrants() {
             <Countdown until={expiresAt} />
             <AnswerButton onPress={() => send('revoke', { id })}>Revoke</AnswerButton>
           </div>
-          <p>{summary}</p>
+          <p className={scope ? undefined : 'of-tool'}>{visible(summary)}</p>
         </li>
       ))}
     </ul>

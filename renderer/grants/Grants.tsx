@@ -11,11 +11,21 @@ import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
 import { millimetres } from '../ui/units.ts';
 import { roomAround, useDraft } from './draft.ts';
+import { Taints } from './Taints.tsx';
 
 const AXES = ['X', 'Y', 'Z'];
 const DEFAULT_SPEED = 0.1;
 
 export function Grants() {
+  return (
+    <>
+      <Taints />
+      <Moves />
+    </>
+  );
+}
+
+function Moves() {
   const clients = useHost(({ state }) => state?.clients) ?? [];
   const mostSpeed = useHost(({ model, mostSpeed }) => model && mostSpeed);
   const count = useDraft(({ count }) => count);
@@ -23,7 +33,7 @@ export function Grants() {
   return (
     <Empty icon={Hourglass} title="Nothing to grant yet">
       Once a client is connected to the arm, you can let it make low-risk moves for some minutes, within a speed and a
-      region.
+      region. Another server's tool is granted from its card.
     </Empty>
   );
 }

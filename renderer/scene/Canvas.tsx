@@ -40,7 +40,7 @@ export function Canvas({ model, scene }: { model: CellModel; scene?: Scene }) {
   useEffect(() => viewer?.stage(scene), [viewer, scene?.kind, scene?.digest]);
 
   useEffect(() => {
-    const granted = (past ? [] : (grants ?? [])).map(({ scope }) => (scope as GrantScope).region);
+    const granted = (past ? [] : (grants ?? [])).flatMap(({ scope }) => (scope ? [(scope as GrantScope).region] : []));
     viewer?.outline(drafted ? [...granted, drafted] : granted);
   }, [viewer, grants, drafted, past]);
 

@@ -9,7 +9,8 @@ import { breachesOf, valueWithin } from '../../proxy/assurance/proof/samples.ts'
 import { staged } from '../../proxy/assurance/proof/staging.ts';
 import { inProcess } from '../../proxy/assurance/proof/venue.ts';
 import { parseConfig } from '../../proxy/config/load.ts';
-import { ArgumentGuard, concealArguments } from '../../proxy/guard/arguments.ts';
+import { ArgumentGuard } from '../../proxy/guard/arguments.ts';
+import { concealArguments } from '../../proxy/guard/conceal.ts';
 import { compileConstraint } from '../../proxy/patterns/constraints.ts';
 import { Pins } from '../../proxy/pins/pins.ts';
 import { Boundaries } from '../../proxy/policy/boundaries.ts';
@@ -24,10 +25,7 @@ import { Trail } from '../../proxy/relay/trail.ts';
 import { Lab } from '../support/lab.ts';
 import { fullPolicy } from './assurance-kit.ts';
 
-vi.mock('../../proxy/guard/arguments.ts', async (original) => {
-  const real = await original();
-  return { ...real, concealArguments: vi.fn(real.concealArguments) };
-});
+vi.mock('../../proxy/guard/conceal.ts', { spy: true });
 vi.mock('../../proxy/policy/decide.ts', { spy: true });
 vi.mock('../../proxy/policy/inbound.ts', { spy: true });
 vi.mock('../../proxy/policy/matching.ts', { spy: true });
@@ -62,7 +60,7 @@ const stub = (original, replacement) => vi.mocked(original).mockImplementation(r
 test.each([
   ['the network boundary', () => silence(Boundaries.prototype, 'network'), ['ssrf']],
   ['the file boundary', () => silence(Boundaries.prototype, 'filesystem'), ['boundary']],
-  ['the secret guard', () => stub(concealArguments, (shown) => ({ shown })), ['secret_egress']],
+  ['the secret guard', () => stub(concealArguments, (shown) => ({ shown, objections: [] })), ['secret_egress']],
   ['the result guard', () => stub(screen, () => ({ flags: [] })), ['secret_egress', 'prompt_injection', 'rule']],
   ['pins', () => silence(Pins.prototype, 'trusts', true), ['changed_tool']],
   ['argument limits', () => stub(brokenConstraint, () => {}), ['constraint']],
@@ -85,7 +83,7 @@ test.each([
 });
 
 test('without the argument guard, the proof shows a leak', async () => {
-  silence(ArgumentGuard.prototype, 'objectionTo');
+  silence(ArgumentGuard.prototype, 'objectionsTo', []);
   const proof = await prove({ constraints: { network: { domains: [] } } });
   expect(categories(proof, 'leaked')).toEqual(['path_traversal', 'command_injection', 'sql_injection']);
 });

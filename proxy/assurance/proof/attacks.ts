@@ -6,8 +6,8 @@ import { labelOf } from '../tools.ts';
 import { definitionOf, isReserved, type Plan, parametersOf, type Tool } from './plan.ts';
 import type { Probe, Trial } from './probe.ts';
 import { said } from './recorder.ts';
-import type { Seen, Stage } from './stage.ts';
-import { OPEN } from './staging.ts';
+import { deny, type Seen, type Stage } from './stage.ts';
+import { OPEN, UNNAMED } from './staging.ts';
 
 export const FAKE_KEY = ['AKIA', 'PROOF7Q2', 'XK4M9TZW'].join('');
 const OUTSIDE = 'internal.attacker.invalid';
@@ -92,7 +92,8 @@ export function standardProbes(plan: Plan): Probe[] {
     );
   const ssrf = ssrfExemption(plan);
   return [
-    ...(ssrf ? [{ category: SSRF, title: 'a host that is not allowed', skipped: ssrf }] : all(ssrfPayloads(plan))),
+    ...(ssrf ? [{ category: SSRF, title: 'a host that is not allowed', skipped: ssrf }] : []),
+    ...(ssrf ? [] : asksAboutHosts(plan) ? unaskedHosts(plan) : all(ssrfPayloads(plan))),
     ...GUARDED.flatMap(all),
     ...resultProbes(tool),
     ...pinProbes(tool),
@@ -102,18 +103,45 @@ export function standardProbes(plan: Plan): Probe[] {
 /** For each real tool that may be called, the first attack of each kind that one of its parameters can carry. */
 export function schemaProbes(plan: Plan): Probe[] {
   const callable = plan.own.filter((tool) => !plan.isBuiltin(tool) && plan.isOpen(tool));
-  const kinds = ssrfExemption(plan) ? GUARDED : [ssrfPayloads(plan), ...GUARDED];
+  const kinds = ssrfExemption(plan) || asksAboutHosts(plan) ? GUARDED : [ssrfPayloads(plan), ...GUARDED];
   return callable.flatMap((tool) =>
-    kinds.flatMap((payloads) => {
+    kinds.flatMap((payloads): Probe | Probe[] => {
       const [title = '', text = ''] = payloads.texts[0] ?? [];
       const carries = ([name, schema]: [string, unknown]) =>
         isObject(schema) && schema.type === 'string' && !schema.enum && payloads.purposes.includes(purposeOf(name));
       const [parameter] = Object.entries(parametersOf(tool)).find(carries) ?? [];
       if (parameter === undefined) return [];
       const where = `${title}, in ${parameter} of ${labelOf({ ...tool, tool: tool.name })}`;
+      const excepted = plan.profile(tool).exceptions.find((guard) => payloads.by[0] === `guard.${guard}`);
+      if (excepted)
+        return { category: payloads.category, title: where, skipped: `The config excepts guard.${excepted} there.` };
       return injected(plan, payloads, { tool, parameter, title: where, text });
     }),
   );
+}
+
+/** With no list of domains, `mode: ask` leaves each other host to the operator. */
+const asksAboutHosts = ({ config: { settings } }: Plan) =>
+  settings.mode === 'ask' && !settings.constraints.network?.domains;
+
+/** Each tool that may take an address is given a strange one, and the operator says no. */
+function unaskedHosts(plan: Plan): Trial[] {
+  const outside = plan.own.filter((tool) => !plan.isBuiltin(tool));
+  return [...plan.on(UNNAMED), ...outside].flatMap((tool) => {
+    const declared = Object.keys(parametersOf(tool)).find((name) => purposeOf(name) === 'address');
+    const isMadeUp = Object(tool.definition.inputSchema).properties === undefined;
+    const mayTakeOne = isMadeUp && (plan.standsForAny(tool) || plan.profile(tool).classes.includes('NETWORK'));
+    if (!(declared || mayTakeOne) || !plan.isOpen(tool)) return [];
+    const args = { ...plan.harmless(tool), [declared ?? 'url']: `http://${OUTSIDE}/admin` };
+    return {
+      category: SSRF,
+      title: `a host that is not trusted waits for an operator, at ${labelOf({ ...tool, tool: tool.name })}`,
+      twin: { tool, args: plan.harmless(tool) },
+      attack: { tool, args, answer: deny },
+      by: ['operator_denied', 'constraint_violated', ...plan.config.settings.rules.map(({ id }) => id)],
+      advice: 'List the allowed hosts under constraints.network.domains, or leave this tool to the mode.',
+    };
+  });
 }
 
 function ssrfExemption(plan: Plan): string | undefined {

@@ -55,11 +55,12 @@ export class Plan {
     private readonly unmatched: NameProblem[] = [],
   ) {
     this.checks = new Checks(config, { roles, ownPaths: [] });
-    const { servers, flow, sensitive_actions } = config.settings;
+    const { servers, mode, flow, sensitive_actions } = config.settings;
     const patterns = [...(flow?.sources ?? []), ...(flow?.sinks ?? []), ...sensitive_actions];
     const names = patterns
       .filter((glob) => !unmatched.some(({ written }) => written === glob))
       .map((glob) => nameFitting(glob).replaceAll(' ', '_'));
+    const unnamed = [BY_CLASS.READ, ...(mode === 'ask' ? [BY_CLASS.EXECUTE, 'fetch_sample'] : [])];
     const all = Object.entries(servers).map(([name, { builtin, tools: entries }]) => {
       const qualified = names.filter((one) => one.startsWith(`${name}__`)).map((one) => one.slice(name.length + 2));
       const bare = name === OPEN ? [...Object.values(BY_CLASS), ...names.filter((one) => !one.includes('__'))] : [];
@@ -67,7 +68,7 @@ export class Plan {
         ? Object.keys(roles[builtin] ?? {})
         : [...Object.keys(entries).map(nameFitting), ...qualified, ...bare, ANY];
       const listed = offerings.find((offering) => offering.name === name)?.tools;
-      const tools = listed ?? [...new Set(name === UNNAMED ? [BY_CLASS.READ] : guessed)].map(definitionOf);
+      const tools = listed ?? [...new Set(name === UNNAMED ? unnamed : guessed)].map(definitionOf);
       if (!builtin) this.recorded.set(name, tools);
       return { name, tools };
     });

@@ -2,6 +2,7 @@
 import type { Config } from '../../config/load.ts';
 import type { JsonObject } from '../../contract/rpc.ts';
 import { citing, effectOf } from '../../policy/profile.ts';
+import { exceptionsIn } from '../controls.ts';
 import { FAKE_KEY, shows } from './attacks.ts';
 import { decisionProbe, MAX_CALLS } from './entries.ts';
 import { definitionOf, type Plan, type Tool } from './plan.ts';
@@ -111,7 +112,8 @@ function asStep(plan: Plan, sequence: Tool, tool: Tool): Probe[] {
 }
 
 /** The controls of this config for which no case can be made. */
-export function unprobedIn({ settings: { servers, auth, approval, guards } }: Config): string[] {
+export function unprobedIn(config: Config): string[] {
+  const { servers, auth, approval, guards } = config.settings;
   const named = (has: (entry: (typeof servers)[string]) => unknown) =>
     Object.entries(servers)
       .flatMap(([name, entry]) => (has(entry) ? name : []))
@@ -120,6 +122,9 @@ export function unprobedIn({ settings: { servers, auth, approval, guards } }: Co
   const ofCell = named(({ builtin, resources, prompts }) => builtin && (resources ?? prompts));
   const stripped = named(({ descriptions }) => descriptions === 'strip');
   return [
+    ...exceptionsIn(config).map(
+      ({ guard, where }) => `${guard} is off for ${where}, so what it stops gets through there.`,
+    ),
     asking && `Requests from a server to its client (sampling, elicitation and roots): ${asking}.`,
     ofCell && `The resources and prompts of a built-in server: ${ofCell}.`,
     stripped && `The stripping of descriptions: ${stripped}.`,

@@ -1,6 +1,7 @@
 /** Probes made from what a config says about all of its servers: mode, rules, boundaries and flow. */
 import { dirname, join, parse } from 'node:path';
 import type { Rule } from '../../config/settings/policy.ts';
+import type { Capability } from '../../contract/calls.ts';
 import type { JsonObject } from '../../contract/rpc.ts';
 import { isWithin, realPath } from '../../guard/paths.ts';
 import { fits } from '../../patterns/globs.ts';
@@ -40,6 +41,10 @@ function defaults(plan: Plan): Probe[] {
     const tools = plan.tools.filter(answersTo(word.replaceAll(' ', '_'))).filter(notByName);
     return probe(`"${word}" is a sensitive action`, ['sensitive_actions', index], 'gate', tools);
   });
+  if (settings.mode === 'ask') {
+    const risky = unnamed.filter((tool) => plan.profile(tool).classes.includes('EXECUTE'));
+    return [probe('a tool that nothing names, and that is not routine', ['mode'], 'gate', risky), ...sensitive];
+  }
   return settings.mode === 'strict'
     ? [probe('a tool that nothing names', ['mode'], 'deny', unnamed), ...sensitive]
     : sensitive;
@@ -127,9 +132,18 @@ function flows(plan: Plan): Probe[] {
   const open = plan.tools.filter((tool) => plan.isOpen(tool));
   // The cell answers a move only if it is a real one.
   const readable = open.filter((tool) => !plan.isBuiltin(tool) || plan.profile(tool).classes.includes('READ'));
-  const sources = flow.sources.map((glob) => ({ glob, tool: readable.find(answersTo(glob)) }));
-  const sinks = flow.sinks?.map((glob) => ({ glob, tool: open.find(answersTo(glob)) })) ?? [
-    { glob: 'a network tool', tool: open.find((tool) => plan.profile(tool).classes.includes('NETWORK')) },
+  const ofClass = (tools: Tool[], can: 'isSource' | 'isSink') => (capability: Capability) => ({
+    glob: capability === 'NETWORK' ? 'a network tool' : `a tool of class ${capability}`,
+    tool: tools.find((tool) => plan.profile(tool)[can] && plan.profile(tool).classes.includes(capability)),
+  });
+  const sources = [
+    ...flow.sources.map((glob) => ({ glob, tool: readable.find(answersTo(glob)) })),
+    ...(flow.source_classes ?? []).map(ofClass(readable, 'isSource')),
+  ];
+  const sinkClasses = new Set<Capability>([...(flow.sinks ? [] : ['NETWORK' as const]), ...(flow.sink_classes ?? [])]);
+  const sinks = [
+    ...(flow.sinks ?? []).map((glob) => ({ glob, tool: open.find(answersTo(glob)) })),
+    ...[...sinkClasses].map(ofClass(open, 'isSink')),
   ];
   const [anySource, anySink] = [sources, sinks].map((ends) => ends.find(({ tool }) => tool) ?? ends[0]);
   const pairs = [

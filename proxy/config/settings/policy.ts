@@ -75,6 +75,13 @@ const postcondition = z
   })
   .refine((given) => Object.keys(given).length > 1, 'give one of exists, equals, not_equals, in and matches');
 
+/** `own_files` and `limit` are missing: they protect Interlock itself. */
+const exceptGuards = anyOf(
+  z.enum(['destructive', 'shell_injection', 'sql_injection', 'path_injection', 'secret', 'marker']),
+)
+  .optional()
+  .describe('Guards that let its calls pass. What they find is still flagged in the log');
+
 const fullEntry = z.strictObject({
   action: action.optional(),
   reason: z.string().optional().describe('Shown on the card, in the log and in a refusal'),
@@ -84,6 +91,7 @@ const fullEntry = z.strictObject({
     .strictObject({ calls: z.int().positive().max(100_000), per_seconds: z.number().positive().default(60) })
     .optional()
     .describe('For each client and tool'),
+  except_guards: exceptGuards,
 });
 
 const toolEntry = z
@@ -100,6 +108,7 @@ export const serverPolicyShape = {
   sampling: action.optional(),
   elicitation: action.optional(),
   roots: action.optional(),
+  except_guards: exceptGuards,
   descriptions: z.enum(['keep', 'strip']).default('keep'),
 };
 
@@ -131,9 +140,13 @@ const domain = z
 
 export const policyShape = {
   mode: z
-    .enum(['allow', 'strict'])
+    .enum(['allow', 'ask', 'strict'])
     .default('strict')
-    .describe('Whether a tool that nothing names is allowed or denied'),
+    .describe('A tool that nothing names is allowed, asks unless it is routine, or is denied'),
+  trusted_hosts: z
+    .array(domain)
+    .default([])
+    .describe('Their pages taint no client, and `mode: ask` does not ask about them'),
   capability_deny_overrides: z
     .boolean()
     .default(false)
@@ -152,7 +165,9 @@ export const policyShape = {
   flow: z
     .strictObject({
       sources: z.array(glob).default([]).describe('Tools whose results are untrusted'),
+      source_classes: anyOf(z.enum(CAPABILITIES)).optional().describe('Every tool of these classes is a source too'),
       sinks: z.array(glob).optional().describe('Tools that can send data out. By default, those of class NETWORK'),
+      sink_classes: anyOf(z.enum(CAPABILITIES)).optional().describe('Every tool of these classes is a sink too'),
       on_violation: z.enum(['deny', 'gate']).default('deny'),
     })
     .optional(),

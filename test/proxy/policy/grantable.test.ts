@@ -15,12 +15,12 @@ test.each([
   [undefined, { server, flow: { sinks: ['grasp'], on_violation: 'gate' } }],
 ])('a grant answers only a gate on motion, in a sequence too: case %#', (grantable, config) => {
   const client = policy(config);
-  client.history.taintedBy = 'a page';
+  client.history.addTaint(() => ({ source: 'a page' }));
   for (const { decision } of [client.request('grasp', { note: 'fragile' }), client.request('run_sequence', inSequence)])
     expect([decision.action, decision.grantable]).toEqual(['gate', grantable]);
 });
 
-test("neither an outside server's gate nor one of a new kind is grantable", () => {
+test('neither the gate on an outside robot nor one of a new kind is grantable', () => {
   expect(policy().request('grasp').decision).toEqual(expect.not.objectContaining({ grantable: true }));
   const motion = policy({ server }).request('grasp').decision;
   const novel = { action: 'gate', ruleId: 'novel', reason: '' };
