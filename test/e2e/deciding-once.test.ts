@@ -92,7 +92,8 @@ test('the terminal grants, revokes, clears a taint and always allows', async () 
     await terminal.shows('Expires in');
     await delay(600);
   };
-  await expect.poll(async () => (await lab.operator({ deciding: false })).state.clients.length).toBe(1);
+  // It can list once it has joined, and so counts as present.
+  await expect.poll(() => terminal.type('grants') && terminal.screen).toContain('No grant is in force');
   await card('fetch_page', { url: 'https://news.example/', depth: 1 });
   await type('y 600', 'up to 60 minutes');
   await type('y 10 same url', 'granted for 10 min');
