@@ -1,5 +1,7 @@
-/** The one way to start a worker thread, call it, and survive its death. */
+/** The one way to start a worker thread or a process of our own, call it, and survive its death. */
+import { type ChildProcess, fork } from 'node:child_process';
 import { Console } from 'node:console';
+import type { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
 import { type MessagePort, parentPort, Worker, type WorkerOptions } from 'node:worker_threads';
 import { expose, type Remote, type TransferHandler, transferHandlers, wrap } from 'comlink';
@@ -29,25 +31,38 @@ export function serve(api: object): void {
   answerOn(parentPort as MessagePort, api);
 }
 
-/** One life of the thread that `NAME-worker.ts` is the source of. */
-export class Thread<Api> {
-  readonly worker: Worker;
-  /** Resolves when the thread has gone: with the error that ended it, if one did. */
+/** Comlink's channel between a process and its child. What is sent after either has gone is dropped. */
+const channelOf = (end: ChildProcess | NodeJS.Process) =>
+  nodeEndpoint({
+    postMessage: (message: object) => (end as ChildProcess).send(message, () => {}),
+    on: end.on.bind(end),
+    off: end.off.bind(end),
+  });
+
+/** Makes this process answer the calls of the `Subprocess` that started it. */
+export const serveParent = (api: object): void => expose(api, channelOf(process));
+
+const builtPath = (name: string) => createRequire(import.meta.url).resolve(`#dist/${name}.cjs`);
+
+/** Something that runs beside us and takes calls, which are rejected once it has gone. */
+class Callee<Api> {
+  /** Resolves when it has gone: with the error that ended it, if one did. */
   readonly ended: Promise<Error | undefined>;
-  private readonly remote: Remote<Api>;
   private readonly waiting = new Set<(error: Error) => void>();
   private gone?: ThreadEnded;
 
-  constructor(name: string, options?: WorkerOptions) {
-    this.worker = new Worker(createRequire(import.meta.url).resolve(`#dist/${name}-worker.cjs`), options);
-    this.remote = callOver(this.worker);
+  constructor(
+    what: string,
+    life: EventEmitter,
+    private readonly remote: Remote<Api>,
+  ) {
     this.ended = new Promise((resolve) => {
       const end = (error?: Error) => {
-        this.gone ??= new ThreadEnded(error?.message ?? `The ${name} thread has ended.`);
+        this.gone ??= new ThreadEnded(error?.message ?? `The ${what} has ended.`);
         for (const reject of this.waiting) reject(this.gone);
         resolve(error);
       };
-      this.worker.once('error', end).once('exit', () => end());
+      life.once('error', end).once('exit', () => end());
     });
   }
 
@@ -64,9 +79,42 @@ export class Thread<Api> {
         .finally(() => this.waiting.delete(reject));
     });
   }
+}
+
+/** One life of the thread that `NAME-worker.ts` is the source of. */
+export class Thread<Api> extends Callee<Api> {
+  readonly worker: Worker;
+
+  constructor(name: string, options?: WorkerOptions) {
+    const worker = new Worker(builtPath(`${name}-worker`), options);
+    super(`${name} thread`, worker, callOver(worker));
+    this.worker = worker;
+  }
 
   async close(): Promise<void> {
     await this.worker.terminate();
+  }
+}
+
+/** One life of the process that `NAME-process.ts` is the source of. It ends itself when its channel closes. */
+export class Subprocess<Api> extends Callee<Api> {
+  private readonly child: ChildProcess;
+
+  constructor(name: string) {
+    // Windows kills a child that is not detached along with its parent, before it can tidy up.
+    const child = fork(builtPath(`${name}-process`), {
+      detached: true,
+      env: { ...process.env, ELECTRON_RUN_AS_NODE: '1' },
+      execArgv: [],
+      serialization: 'advanced',
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+    });
+    super(`${name} process`, child, wrap<Api>(channelOf(child)));
+    this.child = child;
+  }
+
+  close(): void {
+    if (this.child.connected) this.child.disconnect();
   }
 }
 

@@ -7,7 +7,7 @@ import { build as buildPage } from 'vite';
 // Each of these is loaded by its path, when it is first needed.
 const loadedApart = ['electron', 'proxy', 'servers']
   .flatMap((folder) => readdirSync(folder, { recursive: true }).map((path) => join(folder, path)))
-  .filter((path) => /-(worker|library)\.ts$/.test(path));
+  .filter((path) => /-(worker|process|library)\.ts$/.test(path));
 
 // One bundle a runtime, so that none loads what only another needs.
 const ENTRIES = {
@@ -26,7 +26,7 @@ await bundle(
   Object.entries(ENTRIES).map(([name, path]) => ({
     input: { [name]: path },
     platform: 'node',
-    external: ['electron'],
+    external: ['electron', 'serialport'],
     // CommonJS starts faster on Node 20, and is what a sandboxed preload must be.
     output: { dir: 'dist', format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: `${name}/[name].cjs` },
   })),

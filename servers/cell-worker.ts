@@ -45,7 +45,7 @@ const api = {
   outsideScope: (scope: object, digest: string) =>
     load().then(({ cell, outsideScope }) => outsideScope(cell, scope, digest)),
   describeRecovery: (digest: string) => forOperator(({ cell, describeRecovery }) => describeRecovery(cell, digest)),
-  recover: (digest: string) => forOperator(({ cell }) => void cell.execute(digest)),
+  recover: (digest: string) => forOperator(({ cell, recover }) => recover(cell, digest)),
   revise: (design: Design, why: string) => station.revise(design, why),
   async close(why?: string) {
     await station.close(why);

@@ -22,6 +22,11 @@ export function defineCell(program: Command): void {
     .action(load(async () => (await import('../commands/calibrate.ts')).calibrateCamera));
 
   program
+    .command('calibrate-arm')
+    .description("make an SO-101's calibration file as you move it by hand")
+    .action(load(async () => (await import('../commands/calibrate-arm.ts')).calibrateArm));
+
+  program
     .command('fetch-urdf')
     .description("save a ROS arm's robot_description as a file for cell.urdf; it moves nothing")
     .argument('[file]', 'where to save it (default: robot.urdf beside the config)')

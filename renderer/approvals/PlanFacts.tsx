@@ -19,7 +19,7 @@ function partsOf({ fastest, furthest }: Plan): string {
 }
 
 export function Figures({ plan }: { plan: Plan }) {
-  const { duration, peakSpeed, furthest, clearance, start } = plan;
+  const { duration, peakSpeed, furthest, clearance, stray, start } = plan;
   const sensing = sensingOf(plan, useNow(1000));
   const held = useHost(({ model }) => model?.objects[start.holding ?? -1]?.name);
   return (
@@ -55,6 +55,12 @@ export function Figures({ plan }: { plan: Plan }) {
           </>
         )}
       </p>
+      {stray && (
+        <p className="muted">
+          This arm may stray {millimetres(stray)} from its path, and is stopped beyond that. The clearance allows for it
+          {clearance?.distance === 0 ? ': at 0 mm, it may touch.' : '.'}
+        </p>
+      )}
       {sensing && <p className="muted">{visible(sensing)}</p>}
     </div>
   );

@@ -40,6 +40,7 @@ export function useHindrance(): string | undefined {
   const ofArm = useTelemetry(({ latest, stop, oldFor }) => {
     if (stop) return 'The arm is stopped. Reset it first.';
     if (!latest) return "The arm's pose is not known yet.";
+    if (latest.limp) return 'The arm is limp. Press Hold here first.';
     return oldFor === undefined ? undefined : "The arm's pose is out of date.";
   });
   return connected ? ofArm : 'There is no connection to the host.';

@@ -10,6 +10,7 @@ import { useStaged } from '../scene/staging.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
 import { millimetres } from '../ui/units.ts';
+import { Limp } from './Limp.tsx';
 import { Proposal, propose, useProposingPanel } from './Proposal.tsx';
 
 const STEPS = [
@@ -129,6 +130,7 @@ export function Recovery() {
           </Note>
         )}
       </div>
+      <Limp />
     </div>
   );
 }

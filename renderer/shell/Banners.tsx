@@ -24,6 +24,7 @@ export function Banners() {
   const stoppedBy = useTelemetry(({ stop }) => stop?.by);
   const mayMove = useMayMove();
   const fault = useTelemetry(({ latest }) => latest?.fault);
+  const limp = useTelemetry(({ latest }) => latest?.limp);
   const old = useTelemetry(({ oldFor }) => oldFor !== undefined);
   const dismiss = (
     <button type="button" onClick={() => useHost.setState({ problem: undefined })}>
@@ -39,6 +40,7 @@ export function Banners() {
         </Banner>
       )}
       {old && !lost && <Banner>The arm has stopped reporting. It may not be where it is shown.</Banner>}
+      {limp && <Banner>The arm is limp, and falls unless it is held. Stop makes it hold itself again.</Banner>}
       {fault && <Banner>Fault: {visible(fault)}</Banner>}
       {stoppedBy !== undefined && mayMove && (
         <Banner>

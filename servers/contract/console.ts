@@ -49,6 +49,8 @@ export interface Telemetry extends Snapshot {
   gripping?: boolean;
   /** Whether `gripping` only means closed, because nothing senses a hold. */
   gripAssumed?: boolean;
+  /** Whether its motors are off. Absent for an arm that cannot go limp. */
+  limp?: boolean;
   stop: Stop | null;
   speedMode: SpeedMode;
   simulated: boolean;
@@ -83,7 +85,7 @@ export type PlanStep = {
       trajectory: Trajectory;
       /** How far the part that goes furthest travels. Older replays lack it. */
       travel?: number;
-      /** What the hand may touch, and any force at which it ends early. */
+      /** What the hand may touch, and any force at which it ends early. The hand then keeps no room for straying. */
       touch?: Touched & { force?: number };
     }
   | {
@@ -130,6 +132,8 @@ export interface Plan {
   /** The box that the tool's path stays in. */
   region: Region;
   clearance: Clearance | null;
+  /** How far the arm may be from this path, if that is allowed for. The clearance is less by as much, down to 0. */
+  stray?: number;
   /** Why it is high-risk, in plain words. Empty if it is not. */
   warnings: string[];
   /** What it was checked against besides the scene, and what was not. Older replays have neither. */
@@ -228,6 +232,9 @@ export const cellCommand = z.discriminatedUnion('command', [
   /** A pending plan's frame, as a data URL. */
   z.object({ command: z.literal('frame'), digest: z.string() }),
   z.object({ command: z.literal('planRecovery'), recovery }),
+  /** A digest that switches the motors off when it is run, as a recovery move is. */
+  z.object({ command: z.literal('planLimp') }),
+  z.object({ command: z.literal('hold') }),
   /** The marker to print, and the room that is kept for it. */
   z.object({ command: z.literal('marker'), camera: z.string() }),
   z.object({ command: z.literal('planCalibration'), camera: z.string(), keepsLens: z.boolean() }),
@@ -256,6 +263,7 @@ interface Results {
   live: LivePicture;
   frame: string | undefined;
   planRecovery: Offered;
+  planLimp: string;
   marker: Marker & { room: Room };
   /** Without moves if the picture does not show the marker. */
   planCalibration: { glimpse: Glimpse; offered?: Offered };

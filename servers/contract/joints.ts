@@ -27,7 +27,9 @@ export function jointAt(joints: Joint[], index: number): Joint {
 }
 
 export const isAt = (joints: Joint[], now: number[], wanted: number[]): boolean =>
-  joints.every(({ kind }, i) => Math.abs((now[i] as number) - (wanted[i] as number)) <= TOLERANCE[kind]);
+  joints.every(
+    ({ kind, tolerance = TOLERANCE[kind] }, i) => Math.abs((now[i] as number) - (wanted[i] as number)) <= tolerance,
+  );
 
 /** What is wrong with `values` as a pose of the arm, if anything. */
 export function jointProblem(joints: Joint[], values: number[]): string | undefined {

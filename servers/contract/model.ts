@@ -39,6 +39,8 @@ export interface Joint {
   lower: number;
   upper: number;
   maxSpeed: number;
+  /** How far off its target a turning joint may rest, if not the usual. */
+  tolerance?: number;
   /** Which value drives it: an arm joint's index, or `finger` for the gripper's width. */
   drive: number | 'finger';
   /** A finger's: its value at each end, and the gripper's `widths`. Older replays lack it, and theirs move half the width. */
@@ -136,5 +138,7 @@ export interface CellModel {
   zones: SceneBody[];
   /** Where the tool and what it holds must stay. */
   workspace: Region | null;
+  /** How far any part of the arm, and any joint, may be from its planned path. Plans keep room for that. */
+  stray?: { distance: number; angle: number };
   camera: CameraModel;
 }

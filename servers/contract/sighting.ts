@@ -18,4 +18,6 @@ export interface Sighting {
   hollow: boolean;
   /** What it stands on or in: `table`, or an id. Missing if it is held, or that was not seen. */
   on?: string;
+  /** Whether its height is only a guess, from a camera without depth. */
+  guessed?: boolean;
 }

@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { MainModule } from '@mujoco/mujoco';
 import { Connection } from '../drivers/connection.ts';
+import type { Ranges } from '../drivers/controller.ts';
 import type { Driver } from '../drivers/driver.ts';
 import { HardwareDriver } from '../drivers/hardware-driver.ts';
 import { findArm } from '../drivers/lock.ts';
@@ -11,6 +12,7 @@ import { Engine, startMujoco } from '../drivers/sim/engine.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
 import { withUnlisted } from '../model/seen.ts';
 import { Cell, type Surroundings } from './cell.ts';
+import type { Design } from './options.ts';
 import { Stage } from './stage.ts';
 
 async function simulate(stage: Stage, starting: Promise<MainModule>) {
@@ -19,6 +21,16 @@ async function simulate(stage: Stage, starting: Promise<MainModule>) {
     stage.prepare(),
   ]);
   return (before?: SimDriver) => new SimDriver(engine, stage.design.settings.sim.time_scale, before);
+}
+
+/** The design, with its joints' limits narrowed to what the robot says that it can reach. */
+function within(ranges: Ranges, { settings, ...design }: Design): Design {
+  const joints = { ...settings.limits.joints };
+  for (const [name, [lower, upper]] of Object.entries(ranges)) {
+    const [least, most] = joints[name] ?? [lower, upper];
+    joints[name] = [Math.max(lower, least), Math.min(upper, most)];
+  }
+  return { ...design, settings: { ...settings, limits: { ...settings.limits, joints } } };
 }
 
 /** `reached` is given a real arm's driver as soon as it can take a stop. */
@@ -38,9 +50,11 @@ export async function assembleCell(station: Surroundings, reached: (driver: Driv
   const driver = new HardwareDriver(await Connection.open(arm), model);
   try {
     reached(driver);
-    stage.requireAccepted();
-    await stage.prepare();
-    return new Cell(stage, driver, station);
+    const fitted = driver.ranges ? await Stage.load(station.planning, within(driver.ranges, station.options)) : stage;
+    driver.adopt(fitted.scene.model, fitted.scene.limits);
+    fitted.requireAccepted();
+    await fitted.prepare();
+    return new Cell(fitted, driver, station);
   } catch (error) {
     await driver.close();
     throw error;
@@ -49,14 +63,15 @@ export async function assembleCell(station: Surroundings, reached: (driver: Driv
 
 /** What a connection to a real arm is made from, and checked against. */
 function wiringOf({ design: { settings, configDir }, scene }: Stage) {
-  const { driver, ur, ros, mcp } = settings;
-  return [driver, ur, ros, mcp, scene.model.robot, driver === 'mcp' && configDir];
+  const { driver, ur, ros, mcp, feetech } = settings;
+  return [driver, ur, ros, mcp, feetech, scene.model.robot, ['mcp', 'feetech'].includes(driver) && configDir];
 }
 
 /** Puts the station's design in force, and leaves the arm and the objects where they are. False if that takes a new connection. */
 export async function reviseCell(cell: Cell, why: string): Promise<boolean> {
   const { station, driver, stage: before } = cell;
-  const stage = await Stage.load(station.planning, station.options);
+  const ranges = driver instanceof HardwareDriver ? driver.ranges : undefined;
+  const stage = await Stage.load(station.planning, within(ranges ?? {}, station.options));
   stage.requireAccepted();
   if (driver instanceof SimDriver) {
     const carryOn = await simulate(stage, startMujoco());

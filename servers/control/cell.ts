@@ -9,7 +9,7 @@ import type { CellModel } from '../contract/model.ts';
 import { handles } from '../contract/playback.ts';
 import { CANCELLED, CellError, READ_AGAIN, Refusal } from '../contract/refusal.ts';
 import type { Limits } from '../contract/settings/cell.ts';
-import type { Driver, Simulation } from '../drivers/driver.ts';
+import type { Driver, Measurement, Simulation } from '../drivers/driver.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
 import { looksOf } from '../model/looks.ts';
 import { Aim, type Basis } from './aim.ts';
@@ -32,6 +32,7 @@ import type { Planning, Vision } from './workers.ts';
 const TELEMETRY_MS = 30;
 const HEARTBEAT_MS = 500;
 const TASKS_KEPT = 100;
+const GUESSED = 'Their heights are guessed from their outlines.';
 const ASK_FOR_RESET = 'Only an operator can reset it; tell the user.';
 
 export interface Surroundings {
@@ -49,6 +50,11 @@ function newEpoch(): AbortController {
   const epoch = new AbortController();
   setMaxListeners(0, epoch.signal);
   return epoch;
+}
+
+function telemetryOf(measured: Measurement) {
+  const { force, moving, gripping, gripAssumed, limp, fault, measuredAt = Date.now() } = measured;
+  return { ...snapshotOf(measured), force, moving, gripping, gripAssumed, limp, fault, at: measuredAt };
 }
 
 /** The one arm that all clients share. It enforces its own limits, and runs only plans that it made. */
@@ -160,7 +166,12 @@ export class Cell {
     };
     const seen = this.sensing.seenIn(measured);
     const start = { ...snapshotOf(measured), ...(seen.length > 0 && { seen }) };
-    return { ...(await this.stage.plan(start, goals, conditions, signal)), sensed, unsensed };
+    const guess = conditions.sightings?.some(({ guessed }) => guessed) ? ` ${GUESSED}` : '';
+    return {
+      ...(await this.stage.plan(start, goals, conditions, signal)),
+      sensed,
+      unsensed: unsensed && unsensed + guess,
+    };
   }
 
   previewMode(mode: SpeedMode, owner: Owner): string {
@@ -248,7 +259,7 @@ export class Cell {
     await this.replays.written;
   }
 
-  private requireAtRest(): void {
+  requireAtRest(): void {
     if (this.running)
       throw new Refusal(
         'busy',
@@ -259,19 +270,13 @@ export class Cell {
 
   publish(measured = this.driver.measure()): void {
     this.offers.withdraw((entry) =>
-      this.station.latch.stop ? 'The arm was stopped.' : this.whyStale(entry, measured),
+      this.station.latch.stop && !('limp' in entry.offer) ? 'The arm was stopped.' : this.whyStale(entry, measured),
     );
     this.publishedAt = performance.now();
     this.station.events.telemetry({
-      ...snapshotOf(measured),
-      force: measured.force,
+      ...telemetryOf(measured),
       pressing: isPressing(this.model, this.limits, measured),
-      moving: measured.moving,
       busy: this.running !== undefined,
-      gripping: measured.gripping,
-      gripAssumed: measured.gripAssumed,
-      at: measured.measuredAt ?? Date.now(),
-      fault: measured.fault,
       tcp: positionOf(this.stage.chain.forward(measured.joints)).toArray(),
       stop: this.station.latch.stop,
       speedMode: this.speedMode,
@@ -351,6 +356,12 @@ export class Cell {
   requireRunnable(): void {
     const { stop } = this.station.latch;
     if (stop) throw new Refusal('stopped', `The arm is stopped (${stop.by}).`, ASK_FOR_RESET);
+    if (this.driver.measure().limp)
+      throw new Refusal(
+        'stopped',
+        'The arm is limp, to be posed by hand.',
+        'Only an operator can make it hold again; tell the user.',
+      );
   }
 
   requireIdle(): void {

@@ -8,11 +8,11 @@ import type { Vec3 } from '../contract/model.ts';
 import { looksOf } from '../model/looks.ts';
 import { calibrationOf } from './calibration.ts';
 import type { Cell } from './cell.ts';
-import { planRecovery } from './recovery.ts';
+import { hold, planLimp, planRecovery } from './recovery.ts';
 
 const DEMO_OBJECT = 'red cup';
 
-export { describeRecovery } from './recovery.ts';
+export { describeRecovery, recover } from './recovery.ts';
 export { describeScope, outsideScope } from './scope.ts';
 
 /** The first plans run several times slower than later ones, so a few are thrown away as a console opens. */
@@ -68,6 +68,10 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
       return cell.offers.planned(command.digest)?.image;
     case 'planRecovery':
       return planRecovery(cell, command.recovery);
+    case 'planLimp':
+      return planLimp(cell);
+    case 'hold':
+      return hold(cell, by);
     case 'marker':
       return calibrationOf(cell).marker(cell.cameras.named(command.camera));
     case 'planCalibration':

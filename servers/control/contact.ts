@@ -2,6 +2,7 @@
 
 import { RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
+import { mm } from '../contract/numbers.ts';
 import type { Limits } from '../contract/settings/cell.ts';
 import type { Measurement } from '../drivers/driver.ts';
 
@@ -31,12 +32,13 @@ export class ContactGuard {
     this.trackingError = from?.trackingError ?? 0;
   }
 
-  dangerIn({ force, trackingError }: Measurement): string | undefined {
-    const { max_contact_force, max_tracking_error } = this.limits;
+  dangerIn({ force, trackingError, stray = 0 }: Measurement): string | undefined {
+    const { max_contact_force, max_tracking_error, max_stray } = this.limits;
     if (force > Math.max(max_contact_force, this.force * RIPPLE))
       return `the arm met a force of ${Math.round(force)} N`;
     if (trackingError > Math.max(max_tracking_error * RADIANS_PER_DEGREE, this.trackingError * RIPPLE))
       return `the arm strayed ${(trackingError / RADIANS_PER_DEGREE).toFixed(1)}° from its path`;
+    if (stray > max_stray) return `the arm strayed ${mm(stray)} mm from its path`;
     this.force = Math.min(this.force, force);
     this.trackingError = Math.min(this.trackingError, trackingError);
     return undefined;

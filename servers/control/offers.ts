@@ -34,7 +34,7 @@ export interface PlanOffer {
   confirm?: () => Promise<void>;
 }
 
-export type Offer = PlanOffer | { mode: SpeedMode };
+export type Offer = PlanOffer | { mode: SpeedMode } | { limp: true };
 
 export interface OpenOffer {
   digest: string;
@@ -84,6 +84,10 @@ export class Offers {
   planned(digest: string): PlanOffer | undefined {
     const offer = this.open.get(digest)?.offer;
     return offer && 'plan' in offer ? offer : undefined;
+  }
+
+  isLimp(digest: string): boolean {
+    return 'limp' in (this.open.get(digest)?.offer ?? {});
   }
 
   take(digest: string): OpenOffer | undefined {

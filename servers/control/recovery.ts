@@ -19,7 +19,7 @@ function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] 
   const { joints } = cell.measure();
   switch (recovery.kind) {
     case 'home':
-      return [{ kind: 'named', name: 'home', ...slowly(cell) }, 'Go home'];
+      return [{ kind: 'named', name: 'home', route: true, ...slowly(cell) }, 'Go home'];
     case 'open':
       return [{ kind: 'release' }, 'Open the gripper'];
     case 'shift': {
@@ -50,8 +50,29 @@ export async function planRecovery(cell: Cell, recovery: Recovery): Promise<Offe
   return { plan, digest: cell.offer({ plan, purpose }, OPERATOR) };
 }
 
+/** It works during a stop too, which is when a jammed arm must be freed. */
+export function planLimp(cell: Cell): string {
+  if (cell.driver.measure().limp === undefined) throw new Error('This arm cannot go limp.');
+  return cell.offer({ limp: true }, OPERATOR);
+}
+
+export function hold(cell: Cell, by: string): void {
+  if (!cell.driver.measure().limp) return;
+  cell.driver.stop();
+  cell.station.events.happened({ event: 'recovery', by, detail: 'Hold the arm where it is' });
+}
+
+export async function recover(cell: Cell, digest: string): Promise<void> {
+  if (!cell.offers.isLimp(digest)) return void cell.execute(digest);
+  cell.offers.take(digest);
+  cell.requireAtRest();
+  cell.offers.withdraw(() => 'The arm went limp.');
+  await cell.driver.goLimp?.();
+}
+
 /** Only a plan that an operator asked for has a purpose, so an agent's cannot be run this way. */
 export function describeRecovery(cell: Cell, digest: string): string {
+  if (cell.offers.isLimp(digest)) return 'Let the arm go limp';
   cell.requireRunnable();
   const purpose = cell.offers.planned(digest)?.purpose;
   if (!purpose) throw new Error('Something has moved since that was planned. Plan it again.');

@@ -102,6 +102,15 @@ const placed = (sighting: Sighting, position: Vec3, yaw: number): Sighting => ({
   top: rounded(position[2] + sighting.size[2] / 2),
 });
 
+/** The planner needs a height, even for what was only seen as an outline on the table. */
+const raised = ({ position: [x, y, z], size: [length, width], ...sighting }: Sighting, height: number): Sighting => ({
+  ...sighting,
+  position: [x, y, z + height / 2],
+  size: [length, width, height],
+  top: z + height,
+  guessed: true,
+});
+
 export class Sightings {
   private readonly entries = new Map<string, Entry>();
   /** A frame that is asked about again gets the same answer. */
@@ -185,7 +194,7 @@ export class Sightings {
 
     const ids = new Map(distinct.map((one) => [one, matches.get(one)?.sighting.id ?? this.newId(one.label)]));
     const seen = distinct.map((detection): Seen => {
-      const { color, pixel, partial, on: support, ...measured } = detection;
+      const { color, pixel, partial, likelyHeight, on: support, ...measured } = detection;
       const known = matches.get(detection);
       const on = typeof support === 'number' ? ids.get(detections[support] as Detection) : support;
       const sighting = { id: ids.get(detection) as string, ...measured, on };
@@ -196,9 +205,10 @@ export class Sightings {
         known.stamp = stamp;
         return { ...this.current(known), pixel, partial: known.partial };
       }
-      const body = bodyOf(sighting, stamp.scene, this.senses.model());
+      const solid = likelyHeight ? raised(sighting, likelyHeight) : sighting;
+      const body = bodyOf(solid, stamp.scene, this.senses.model());
       this.entries.delete(sighting.id);
-      this.entries.set(sighting.id, { sighting, color, partial, stamp, knownAt: stamp.at.monotonic, body });
+      this.entries.set(sighting.id, { sighting: solid, color, partial, stamp, knownAt: stamp.at.monotonic, body });
       return { ...sighting, pixel, partial };
     });
     for (const id of [...this.entries.keys()].slice(0, -KEPT)) this.entries.delete(id);

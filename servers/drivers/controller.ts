@@ -3,6 +3,8 @@ import type { Trajectory } from '../contract/console.ts';
 import type { GripControl } from '../contract/goals.ts';
 import type { Limits } from '../contract/settings/cell.ts';
 
+export type Ranges = Record<string, [number, number]>;
+
 export interface Grip {
   /** From 0 for closed to 1 for open. */
   opening: number;
@@ -21,6 +23,8 @@ export interface Reading {
   joints: number[];
   force?: number;
   grip?: Grip;
+  /** Absent for an arm that cannot go limp. */
+  limp?: boolean;
   /** Why the arm must not move now, in words that say what to do. */
   problem?: string;
 }
@@ -48,6 +52,8 @@ export interface Controller {
   readonly facts: Record<string, string>;
   /** What a read-only session found to change in the robot's own setup. */
   readonly problems?: string[];
+  /** How far each joint can go, by name and in degrees, where the robot knows that better than its URDF. */
+  readonly ranges?: Ranges;
   /** Whether a move that was sent may still be on its way, so that a stop sent now could overtake it. */
   readonly inFlight?: boolean;
   /** Rejects unless a stop would work. It moves nothing. */
@@ -56,7 +62,9 @@ export interface Controller {
   run(trajectory: Trajectory, signal: AbortSignal): Promise<void>;
   /** Absent without a gripper. */
   grip?(command: GripCommand, signal: AbortSignal): Promise<void>;
+  /** Also makes a limp arm hold itself again. */
   halt(): Promise<void>;
+  goLimp?(): Promise<void>;
 }
 
 export interface RealArm {

@@ -16,6 +16,10 @@ export interface Measurement extends Snapshot {
   gripAssumed?: boolean;
   /** How far the worst joint is from where it was told to be. */
   trackingError: number;
+  /** How far the part that is furthest from its path is, if the model allows for straying. */
+  stray?: number;
+  /** Whether its motors are off, so that it can be posed by hand. Absent for an arm that cannot go limp. */
+  limp?: boolean;
   /** Why the arm cannot be trusted to move, in words that say what to do. It causes a protective stop. */
   fault?: string;
   /** When the hardware last reported, in milliseconds since the epoch. Without it, now. */
@@ -38,6 +42,8 @@ export interface Driver {
   grip(step: GripStep): Promise<void>;
   /** Halts at once, and keeps the grip. */
   stop(): void;
+  /** Switches the motors off, until the next `stop`. */
+  goLimp?(): Promise<void>;
   close(): Promise<void> | void;
 }
 

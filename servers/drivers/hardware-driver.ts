@@ -7,15 +7,18 @@ import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Limits } from '../contract/settings/cell.ts';
 import { carriedOver } from '../model/scene.ts';
+import { unfolded } from '../model/seen.ts';
+import { ArmPoints } from '../planning/arm-points.ts';
 import type { Connection } from './connection.ts';
-import { type Controller, LAST_STOP_SECONDS, StopRefused } from './controller.ts';
+import { type Controller, LAST_STOP_SECONDS, type Ranges, StopRefused } from './controller.ts';
 import type { Driver, Measurement } from './driver.ts';
-import { easedIn, gap, requireStart, strayFrom } from './path.ts';
+import { easedIn, gap, nearestOn, requireStart } from './path.ts';
 import { unlessAborted, until } from './waiting.ts';
 
-/** An arm is at rest once no joint has gone this far for this long, and over this many readings. */
-const REST = { within: 0.002, ms: 200, readings: 3 };
+/** An arm is at rest once no joint has gone this far, or this share of its tolerance, for this long and this many readings. */
+const REST = { within: 0.002, ofTolerance: 1 / 6, ms: 200, readings: 3 };
 const SETTLE_SECONDS = 2;
+const ON_PATH = { trackingError: 0, stray: 0 };
 /** A stop is repeated sooner while a move may still arrive behind it. */
 const HALT_AGAIN_MS = { usual: 250, early: 50 };
 
@@ -41,7 +44,8 @@ export class HardwareDriver implements Driver {
   private command?: AbortController;
   private path?: number[][];
   private maxForce?: number;
-  private trackingError = 0;
+  private body?: ArmPoints;
+  private off = ON_PATH;
   private gripForce: number | null = null;
   /** The scene that the last grasp should leave, if it catches anything. */
   private expected?: Snapshot;
@@ -77,7 +81,8 @@ export class HardwareDriver implements Driver {
       gripForce: gripping ? this.gripForce : 0,
       force: reading.force ?? 0,
       moving: this.moving,
-      trackingError: this.trackingError,
+      ...this.off,
+      limp: reading.limp,
       fault: this.fault,
       measuredAt: Math.round(Date.now() - readingAge),
     };
@@ -88,13 +93,16 @@ export class HardwareDriver implements Driver {
   }
 
   follow(trajectory: Trajectory, maxForce?: number): Promise<void> {
-    const { joints } = this.model.robot;
+    const { robot, stray } = this.model;
+    const { joints } = robot;
     return this.perform(async (controller, signal) => {
       requireStart(joints, this.scene.joints, trajectory);
       await controller.proveStop(signal);
       signal.throwIfAborted();
       requireStart(joints, this.scene.joints, trajectory);
       [this.path, this.maxForce] = [trajectory.points, maxForce];
+      const { model, state } = unfolded(this.model, this.scene);
+      this.body = stray ? new ArmPoints(robot, state, model.objects) : undefined;
       await controller.run(easedIn(trajectory, this.scene.joints), signal);
       const arrived = () => !this.moving && isAt(joints, this.scene.joints, trajectory.points.at(-1) as number[]);
       if (!(await until(arrived, SETTLE_SECONDS, signal)))
@@ -112,6 +120,19 @@ export class HardwareDriver implements Driver {
       const { heardAt } = this.connection;
       await until(() => this.connection.heardAt > heardAt, SETTLE_SECONDS, signal);
     });
+  }
+
+  async goLimp(): Promise<void> {
+    const { controller } = this.connection;
+    if (!controller?.goLimp) throw new Error(this.connection.fault ?? 'This arm cannot go limp.');
+    // A stop that is still owed would stiffen it again.
+    if (!(await until(() => !this.command && !this.stopping, SETTLE_SECONDS)))
+      throw new Error('The arm is still moving.');
+    await controller.goLimp();
+  }
+
+  get ranges(): Ranges | undefined {
+    return this.connection.controller?.ranges;
   }
 
   /** Takes a new model of the same robot. */
@@ -165,7 +186,7 @@ export class HardwareDriver implements Driver {
       if (!signal.aborted) this.fail((error as Error).message);
       await until(() => !this.stopping || this.connection.fault, SETTLE_SECONDS);
     } finally {
-      [this.command, this.path, this.trackingError] = [undefined, undefined, 0];
+      [this.command, this.path, this.off] = [undefined, undefined, ON_PATH];
     }
   }
 
@@ -180,9 +201,10 @@ export class HardwareDriver implements Driver {
     const { reading, heardAt, controller } = this.connection;
     const { joints, grip } = reading;
     const { robot } = this.model;
-    if (gap(joints, this.rest.joints) > REST.within) this.rest = { joints, since: heardAt, readings: 0 };
+    const noise = Math.max(REST.within, ...robot.joints.map(({ tolerance = 0 }) => tolerance * REST.ofTolerance));
+    if (gap(joints, this.rest.joints) > noise) this.rest = { joints, since: heardAt, readings: 0 };
     else this.rest.readings++;
-    if (this.path) this.trackingError = strayFrom(this.path, joints);
+    if (this.path) this.off = this.offFrom(nearestOn(this.path, joints), joints);
     if (this.path && !this.stopping && Number(reading.force) > Number(this.maxForce)) this.stop();
 
     if (grip?.holds && this.expected) [this.scene, this.expected] = [this.expected, undefined];
@@ -198,6 +220,11 @@ export class HardwareDriver implements Driver {
     if (stopping && stopping.sentTo !== controller) this.halt();
     else if (stopping) this.checkStop(stopping);
     this.report();
+  }
+
+  private offFrom(planned: number[], joints: number[]): typeof ON_PATH {
+    const { body } = this;
+    return { trackingError: gap(joints, planned), stray: body?.shift(body.at(planned), body.at(joints)) ?? 0 };
   }
 
   private checkStop(stopping: OwedStop): void {

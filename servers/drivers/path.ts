@@ -33,14 +33,17 @@ export function easedIn(trajectory: Trajectory, from: number[]): Trajectory {
   };
 }
 
-/** How far the worst joint is from the nearest place on the path through `points`. */
-export function strayFrom(points: number[][], joints: number[]): number {
-  let least = Number.POSITIVE_INFINITY;
+/** The place on the path through `points` that is nearest to `joints`. */
+export function nearestOn(points: number[][], joints: number[]): number[] {
+  let [nearest, least] = [joints, Number.POSITIVE_INFINITY];
   for (const [index, from] of points.entries()) {
     const to = points[index + 1] ?? from;
     const way = difference(to, from);
-    const fraction = MathUtils.clamp(dot(difference(joints, from), way) / dot(way, way) || 0, 0, 1);
-    least = Math.min(least, gap(joints, between(from, to, fraction)));
+    const place = between(from, to, MathUtils.clamp(dot(difference(joints, from), way) / dot(way, way) || 0, 0, 1));
+    if (gap(joints, place) < least) [nearest, least] = [place, gap(joints, place)];
   }
-  return least;
+  return nearest;
 }
+
+/** How far the worst joint is from that place. */
+export const strayFrom = (points: number[][], joints: number[]): number => gap(joints, nearestOn(points, joints));

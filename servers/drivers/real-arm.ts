@@ -8,5 +8,6 @@ export async function realArmOf(settings: CellSettings, robot: Robot, configDir:
   if (driver === 'ur' && ur) return (await import('./ur/ur.ts')).urArm(ur, robot);
   if (driver === 'ros' && ros) return (await import('./ros/ros.ts')).rosArm(ros, robot);
   if (driver === 'mcp' && mcp) return (await import('./mcp/mcp.ts')).mcpArm(mcp, robot, settings.limits, configDir);
-  throw new Error('The cell is simulated. Set cell.driver to ur, ros or mcp.');
+  if (driver === 'feetech') return (await import('./feetech/feetech.ts')).feetechArm(settings, robot, configDir);
+  throw new Error('The cell is simulated. Set cell.driver to feetech, ur, ros or mcp.');
 }

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { jointsFromUser } from '../contract/joints.ts';
+import { jointsFromUser, RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import type { CellModel, Robot, SceneBody } from '../contract/model.ts';
 import { type CellSettings, type Limits, SCENES } from '../contract/settings/cell.ts';
 import { isThere } from './files.ts';
@@ -26,7 +26,7 @@ function sceneFile(scene: string, configDir: string): string {
 
 /** An MCP server says what tools it has only once it is reached. */
 const drivesGripper = ({ driver, ur, ros }: CellSettings) =>
-  driver === 'mcp' || Boolean(driver === 'ur' ? ur?.gripper : driver === 'ros' && ros?.gripper);
+  driver === 'mcp' || driver === 'feetech' || Boolean(driver === 'ur' ? ur?.gripper : driver === 'ros' && ros?.gripper);
 
 /** Bodies of one kind and name are numbered in the file's order. */
 const fromFile = (kind: string, bodies: Placed[]): SceneBody[] =>
@@ -53,6 +53,8 @@ export async function readRobot(settings: CellSettings, configDir: string): Prom
     driven: drivesGripper(settings),
   });
   narrowJoints(robot, limits.joints);
+  for (const joint of robot.joints)
+    if (joint.kind === 'revolute') joint.tolerance = limits.max_rest_error * RADIANS_PER_DEGREE;
   return { ...robot, links: robot.links.map(coarsened) };
 }
 
@@ -72,6 +74,9 @@ export async function readSurroundings(settings: CellSettings, configDir: string
     zones: fromFile('zone', keptOut),
     camera,
     workspace: limits.workspace ?? null,
+    ...(limits.max_stray > 0 && {
+      stray: { distance: limits.max_stray, angle: limits.max_tracking_error * RADIANS_PER_DEGREE },
+    }),
   };
 }
 

@@ -54,26 +54,33 @@ export class CollisionChecker {
     return rough >= limit ? rough : gap(a, b, axis, limit, limit) || contactOf(a, b).distance;
   }
 
+  /** The room that a pair keeps for the arm's straying. A hand that is at work on something can keep it only from zones. */
+  strayOf({ outward, moving, other, reach }: Pair, atWork = false): number {
+    const { stray } = this.space.model;
+    if (!stray || !outward || (atWork && moving.inHand && other.kind !== 'zone')) return 0;
+    return Math.min(stray.distance, stray.angle * reach.subarray(0, -1).reduce((sum, lever) => sum + lever));
+  }
+
   /** Takes the arm linearly from each of `points` to the next. */
-  move(start: Snapshot, points: number[][], touched: Touched = { objects: [] }, margin = MARGIN): Swept {
+  move(start: Snapshot, points: number[][], touched?: Touched, margin = MARGIN): Swept {
     const watches = this.pairsIn(start)
-      .filter((pair) => !touches(pair, touched))
-      .map((pair) => new Watch(pair, margin));
+      .filter((pair) => !(touched && touches(pair, touched)))
+      .map((pair) => new Watch(pair, margin + this.strayOf(pair, Boolean(touched))));
     if (start.holding !== null) noteRests(this.space, watches, points[0] as number[], points.at(-1) as number[]);
     return this.sweep(watches, points);
   }
 
   /** What the arm would be too close to at `joints`, however it got there from `start`. */
-  arrive(start: Snapshot, joints: number[]): Collision | undefined {
-    const watches = this.pairsIn(start).map((pair) => new Watch(pair, MARGIN));
+  arrive(start: Snapshot, joints: number[], atWork = false): Collision | undefined {
+    const watches = this.pairsIn(start).map((pair) => new Watch(pair, MARGIN + this.strayOf(pair, atWork)));
     if (start.holding !== null) noteRests(this.space, watches, start.joints, joints);
     this.space.pose(joints);
-    const close = watches.filter(({ moving, other }) =>
-      isWithin(this.space.shapeOf(moving), this.space.shapeOf(other), MARGIN),
+    const close = watches.filter(({ moving, other, margin }) =>
+      isWithin(this.space.shapeOf(moving), this.space.shapeOf(other), margin),
     );
     this.space.pose(start.joints);
     for (const watch of close)
-      if (!watch.rests) watch.margin = Math.min(MARGIN, this.distanceOf(watch, MARGIN) - NOISE);
+      if (!watch.rests) watch.margin = Math.min(watch.margin, this.distanceOf(watch, watch.margin) - NOISE);
     const hit = new Sweep(this.space, close, EXACT).at(joints);
     return hit && { pair: hit.watch.pair, time: 1, distance: hit.distance, manner: 'arriving' };
   }
@@ -122,6 +129,14 @@ export class CollisionChecker {
     );
   }
 
+  /** Whether the hand, or what it holds, has less room around it than a route keeps. */
+  isCrowded(state: Snapshot): boolean {
+    return this.pairsIn(state).some((pair) => {
+      const room = MARGIN + this.strayOf(pair);
+      return pair.outward && pair.moving.inHand && this.distanceOf(new Watch(pair, room), room) < room;
+    });
+  }
+
   /** Whether what is held stands on something, or nearly. */
   rests(state: Snapshot): boolean {
     return (this.fall(state)?.height ?? SET_DOWN_GAP) < SET_DOWN_GAP;
@@ -131,7 +146,7 @@ export class CollisionChecker {
   grip(start: Snapshot, width: number, touched: number[]): Swept {
     const watches = this.pairsIn(start)
       .filter((pair) => pair.reach.at(-1) && !touches(pair, { objects: touched }))
-      .map((pair) => new Watch(pair, MARGIN));
+      .map((pair) => new Watch(pair, MARGIN + this.strayOf(pair, true)));
     const swept = this.sweep(
       watches,
       [start.width, width].map((value) => [...start.joints, value]),
@@ -153,7 +168,7 @@ export class CollisionChecker {
     const began = new Map<Watch, number>();
     pose(points[0] as number[]);
     for (const watch of watches) {
-      const distance = this.distanceOf(watch, MARGIN);
+      const distance = this.distanceOf(watch, watch.margin);
       if (distance < -SLACK) inside.add(watch.other.name);
       if (distance < watch.margin && !watch.rests) began.set(watch, distance);
     }
@@ -165,6 +180,7 @@ export class CollisionChecker {
     allow(NOISE);
     const ends = [sweep.at(points[0] as number[]), sweep.at(points[last] as number[], last)];
     allow(SLACK / 2);
+    letSlide(watches);
     const hit = ends[0] ?? sweep.along(points) ?? ends[1];
     if (hit) {
       const { watch, distance, at } = hit;
@@ -178,6 +194,21 @@ export class CollisionChecker {
     };
     return { clearance: sweep.closest ? clearanceAt(sweep.closest) : null, inside: [...inside] };
   }
+}
+
+/**
+ * Two links that start folded against each other may slide apart: any of their shapes may come as close as the closest
+ * two were. Otherwise a corner that is about to pass another would pin an arm in its rest pose.
+ */
+export function letSlide(watches: Watch[]): void {
+  const linksOf = ({ moving, other }: Watch) => `${moving.index} ${other.index}`;
+  const own = ({ moving, other }: Watch) => other.carrier !== undefined && moving.kind !== 'held';
+  const least = new Map<string, number>();
+  for (const watch of watches)
+    if (watch.margin < 0 && own(watch))
+      least.set(linksOf(watch), Math.min(least.get(linksOf(watch)) ?? 0, watch.margin));
+  if (!least.size) return;
+  for (const watch of watches) if (own(watch)) watch.margin = least.get(linksOf(watch)) ?? watch.margin;
 }
 
 /** Only the hand, and what it holds, may touch anything. */

@@ -1,6 +1,6 @@
 /** Where a route may go. It only proposes: the exact check has the last word. */
 import { between } from '../contract/trajectory.ts';
-import type { CollisionChecker } from './collision.ts';
+import { type CollisionChecker, letSlide } from './collision.ts';
 import { type Piece, pointOn } from './curve.ts';
 import { jointDistance } from './inverse.ts';
 import { type Level, MAX_TILT } from './level.ts';
@@ -39,17 +39,20 @@ export class FreeSpace {
     readonly demands: Demands,
   ) {
     const { space } = collisions;
-    const watches = pairs.map((pair) => new Watch(pair, pair.outward ? demands.margin : TIGHT));
+    const watches = pairs.map(
+      (pair) => new Watch(pair, (pair.outward ? demands.margin : TIGHT) + collisions.strayOf(pair)),
+    );
     for (const joints of ends) {
       space.pose(joints);
       for (const watch of watches) {
         const distance = collisions.distanceOf(watch, watch.margin / SHARE_OF_ENDS);
         watch.margin = Math.min(
           watch.margin,
-          Math.max(SHARE_OF_ENDS * distance, Math.min(distance - SLACK / 10, TIGHT)),
+          Math.max(SHARE_OF_ENDS * distance, Math.min(distance - SLACK / 10, TIGHT + collisions.strayOf(watch.pair))),
         );
       }
     }
+    letSlide(watches);
     this.sweep = new Sweep(space, watches, {
       resolution: demands.resolution,
       caution: demands.caution,

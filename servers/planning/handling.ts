@@ -44,6 +44,8 @@ export const movedBy = (frame: Matrix4, by: Vector3): Matrix4 => frame.clone().s
 export const backedOff = (frame: Matrix4, metres: number): Matrix4 =>
   frame.clone().multiply(new Matrix4().makeTranslation(0, 0, -metres));
 
+export const gently = (pace: Pace): Pace => ({ ...pace, speed: Math.min(pace.speed, CLOSING_IN_SPEED) });
+
 export const told = (planned: Planned, label: string): Planned => ({ ...planned, step: { ...planned.step, label } });
 
 /** The planners, as one request may use them. */
@@ -57,6 +59,11 @@ export class Handling {
     /** Whether the arm must keep its posture: elbow, wrist and shoulder stay on their sides, clear of singularities. */
     private readonly keepsPosture: boolean,
   ) {}
+
+  /** How much further from things the arm must be before it goes on by a route. */
+  get stray(): number {
+    return this.scene.model.stray?.distance ?? 0;
+  }
 
   toolAt(joints: number[]): Matrix4 {
     return this.moves.chain.forward(joints).clone();
@@ -110,7 +117,7 @@ export class Handling {
       .posturesAt(frame, state.joints, IK_ATTEMPTS, 3 * IK_ATTEMPTS)
       .filter((joints) => !this.keepsPosture || !this.moves.nearSingularity([state.joints, joints]));
     if (!all.length) throw new Refusal('unreachable', 'The arm cannot reach it.');
-    const hits = all.map((joints) => this.collisions.arrive(state, joints));
+    const hits = all.map((joints) => this.collisions.arrive(state, joints, true));
     const clear = all.filter((_, i) => !hits[i]);
     if (!clear.length) throw refusalFor(hits[0] as NonNullable<(typeof hits)[number]>);
     return clear.slice(0, POSTURES_TRIED);
@@ -124,9 +131,12 @@ export class Handling {
     return path;
   }
 
-  along(state: Snapshot, path: number[][], pace: Pace, label: string, gently = false): Planned {
-    const speed = gently ? Math.min(pace.speed, CLOSING_IN_SPEED) : pace.speed;
-    return told(this.moves.follow(state, curveThrough(path), { ...pace, speed }, ''), label);
+  /** A straight step of the hand among things, which may touch the objects in `touched`. */
+  along(state: Snapshot, path: number[][], pace: Pace, label: string, touched: number[] = []): Planned {
+    const touch = touched.length || this.stray ? { objects: touched } : undefined;
+    const planned = this.moves.follow(state, curveThrough(path), pace, '', touch);
+    if (touch && planned.step.kind === 'move') planned.step.touch = touch;
+    return told(planned, label);
   }
 
   grip(state: Snapshot, goal: Grip): Planned {

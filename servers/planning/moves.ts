@@ -145,21 +145,24 @@ export class MovePlanner {
     const hits = postures.map((joints) => collisions.arrive(start, joints));
     const goals = postures.filter((_, i) => !hits[i]);
     if (!goals.length) throw refusalFor(hits[0] as NonNullable<(typeof hits)[number]>, 'At the target, the');
-    const raised = (joints: number[]) =>
-      collisions.rests(movedTo(this.scene.model.robot, start, joints))
-        ? inverse.follow(
-            chain
-              .forward(joints)
-              .clone()
-              .setPosition(positionOf(chain.tool).add(new Vector3(0, 0, LIFT))),
-            joints,
-          )
-        : undefined;
+    const { robot, stray } = this.scene.model;
+    const above = (joints: number[]) =>
+      inverse.follow(
+        chain
+          .forward(joints)
+          .clone()
+          .setPosition(positionOf(chain.tool).add(new Vector3(0, 0, LIFT + (stray?.distance ?? 0)))),
+        joints,
+      );
+    const raised = (joints: number[]) => (collisions.rests(movedTo(robot, start, joints)) ? above(joints) : undefined);
+    // An arm that starts inside its room for straying may come no closer to anything, and up is the likeliest way out.
+    const wayOut = stray && collisions.isCrowded(start) ? above(start.joints) : undefined;
+    const isWayOut = wayOut && !('collision' in collisions.move(start, [start.joints, wayOut]));
     const request: RouteRequest = {
       start,
       goals,
       level,
-      departure: raised(start.joints),
+      departure: isWayOut ? wayOut : raised(start.joints),
       arrivals: new Map(goals.map((goal) => [goal, raised(goal) ?? goal])),
       goesOn: occasion.goesOn,
       attempts: briefly ? BRIEF_ATTEMPTS : undefined,

@@ -9,9 +9,8 @@ import { movedTo } from '../contract/playback.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Sighting } from '../contract/sighting.ts';
 import { bodyAt } from '../model/scene.ts';
-import { curveThrough } from './curve.ts';
 import { FINGER_ROOM, type Grasp, graspsOf, narrowestSpan } from './grasps.ts';
-import { backedOff, type Handling, movedBy, notInScene, sightingOf, told } from './handling.ts';
+import { backedOff, gently, type Handling, movedBy, notInScene, sightingOf, told } from './handling.ts';
 import { firstOf, type Option, type Planned, Setbacks, type Situation } from './planned.ts';
 import { requireMetres } from './reach.ts';
 import type { Pace } from './timing.ts';
@@ -83,10 +82,7 @@ function requirePickable(handling: Handling, { state, sightings }: Situation, ob
 /** Otherwise the moving jaw would shove the object across to the fixed one, and rock what it stands on. */
 function closeUp(handling: Handling, { step: { end } }: Planned, body: number, pace: Pace): Planned {
   const against = handling.toolAt(end.joints).multiply(new Matrix4().makeTranslation(FINGER_ROOM - JAW_GAP, 0, 0));
-  const touch = { objects: [body] };
-  const planned = handling.moves.follow(end, curveThrough(handling.lineTo(end.joints, against)), pace, '', touch);
-  if (planned.step.kind === 'move') planned.step.touch = touch;
-  return told(planned, 'Bring the fixed jaw up to it');
+  return handling.along(end, handling.lineTo(end.joints, against), pace, 'Bring the fixed jaw up to it', [body]);
 }
 
 /** From the start of the approach to the end of the lift. */
@@ -100,14 +96,13 @@ function takeHold(
 ): Planned[] {
   const { moves, grips, scene, occasion } = handling;
   const pace = moves.paceOf(goal, occasion);
-  const inward = handling.lineTo(joints, backedOff(grasp.frame, grasp.approach)).reverse();
+  const inward = handling.lineTo(joints, backedOff(grasp.frame, grasp.approach + handling.stray)).reverse();
   const start = movedTo(scene.model.robot, open, inward[0] as number[]);
   const approach = handling.along(
     start,
     inward,
-    pace,
+    gently(pace),
     `Reach ${grasp.tilt < Math.PI / 4 ? 'down' : 'across'} to the ${object.label}`,
-    true,
   );
   const body = object.id ? bodyAt(scene.model, open, object) : undefined;
   const reach =
@@ -117,7 +112,7 @@ function takeHold(
   const { holding } = grip.step.end;
   if (holding === null || (object.id && holding !== body))
     throw new Refusal('collision', `The fingers would not get hold of the ${object.label}.`);
-  const height = MathUtils.clamp(LIFT * moves.chain.reach, NEAR, 0.06);
+  const height = MathUtils.clamp(LIFT * moves.chain.reach, NEAR, 0.06) + handling.stray;
   const upward = handling.lineTo(end.joints, movedBy(handling.toolAt(end.joints), new Vector3(0, 0, height)));
   return [...reach, grip, handling.along(grip.step.end, upward, pace, `Lift it ${mm(height)} mm`)];
 }

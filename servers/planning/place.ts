@@ -11,7 +11,7 @@ import { type Cargo, cargoOf } from './cargo.ts';
 import { inTheWay } from './collision-words.ts';
 import { contactOf } from './distance.ts';
 import { FINGER_ROOM } from './grasps.ts';
-import { backedOff, type Handling, movedBy, told } from './handling.ts';
+import { backedOff, gently, type Handling, movedBy, told } from './handling.ts';
 import { firstOf, type Option, type Planned, Setbacks, type Situation } from './planned.ts';
 import { type Site, siteOf } from './sites.ts';
 import type { Spot } from './spots.ts';
@@ -33,7 +33,7 @@ const carryTo = ({ middle, bottom }: Cargo, { at, turn }: Spot, height: number) 
     .multiply(new Matrix4().makeTranslation(-middle.x, -middle.y, 0));
 
 /** The tool's frame as it hovers over a spot, how far it then goes down, and the height that the cargo stands at. */
-function descentAt({ collisions }: Handling, state: Snapshot, cargo: Cargo, site: Site, spot: Spot) {
+function descentAt({ collisions, stray }: Handling, state: Snapshot, cargo: Cargo, site: Site, spot: Spot) {
   const carry = carryTo(cargo, spot, site.height + HOVER);
   const objects = state.objects.with(state.holding as number, poseOf(carry.clone().multiply(cargo.frame)));
   const occupant = collisions.pairsIn({ ...state, objects }).find(({ moving, other }) => {
@@ -48,7 +48,7 @@ function descentAt({ collisions }: Handling, state: Snapshot, cargo: Cargo, site
   if (height < HOVER / 2) throw inTheWay(onto);
   const bottom = site.height + HOVER - height;
   site.requireSupport(bottom, onto);
-  const spare = site.isAnyHeight ? Math.max(height - HOVER, 0) : 0;
+  const spare = (site.isAnyHeight ? Math.max(height - HOVER, 0) : 0) - stray;
   const hover = movedBy(carry.multiply(cargo.tool), DOWN.clone().multiplyScalar(spare));
   return { hover, drop: height - spare - AIR, onto, bottom };
 }
@@ -71,7 +71,7 @@ function letGo(handling: Handling, down: Snapshot, goal: PlaceGoal, cargo: Cargo
 
   const tool = handling.toolAt(down.joints);
   const inTool = boundsOf(cargo.body.collisions).applyMatrix4(tool.clone().invert().multiply(matrixOf(settled)));
-  const away = backedOff(tool, Math.max(grips.gripper.pad[2] + tips - inTool.min.z, 0) + STAND_OFF);
+  const away = backedOff(tool, Math.max(grips.gripper.pad[2] + tips - inTool.min.z, 0) + STAND_OFF + handling.stray);
   const pace = moves.paceOf(goal, occasion);
   // A fixed jaw still lies against the object, and steps aside before it goes.
   const aside = new Matrix4().makeTranslation(fixedJaw ? -Math.min(FINGER_ROOM, (width - down.width) / 3) : 0, 0, 0);
@@ -125,9 +125,8 @@ export function place(handling: Handling, from: Situation, goal: PlaceGoal, { mo
         handling.along(
           above,
           handling.lineTo(joints, movedBy(hover, DOWN.clone().multiplyScalar(drop))),
-          pace,
+          gently(pace),
           `Set it down on the ${onto}`,
-          true,
         ),
       );
       const widths = down ? handling.widthsAround(state.width, ROOMS) : [];

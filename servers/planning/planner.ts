@@ -194,12 +194,14 @@ export class Planner {
         warnings.add(warning);
     }
     const [fastest, furthest] = [largest(peaks), largest(totals)];
+    const stray = this.scene.model.stray?.distance;
     return {
       scene: this.scene.version,
       start,
       steps: all.map(({ step }) => step),
       duration,
-      clearance: nearest,
+      clearance: nearest && stray ? { ...nearest, distance: Math.max(nearest.distance - stray, 0) } : nearest,
+      ...(stray && { stray }),
       peakSpeed: fastest.value,
       ...(fastest.part !== TOOL && { fastest: fastest.part }),
       ...(totals.size > 0 && { furthest: { part: furthest.part, distance: furthest.value } }),

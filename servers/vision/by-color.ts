@@ -19,6 +19,8 @@ const OF_TABLE = 0.25;
 const MIN_PIXELS = 12;
 /** Anything wider is taken for a cloth or the floor, in metres. */
 const MAX_SIDE = 0.5;
+/** From above, an outline says nothing of height. */
+const USUAL_HEIGHT = 0.025;
 
 /** A pixel of each of the table's colours. */
 function tableColors(rgb: Uint8Array, pixels: number[]): number[] {
@@ -49,6 +51,8 @@ function detectionOf(frame: Frame & { scale: number }, pixels: number[]): Detect
   const { x, y } = turned({ x: min.x + length / 2, y: min.y + width / 2 }, heading);
   const quarters = Math.round(heading / (Math.PI / 2));
   const [color, top] = [colorOf(frame.rgb, pixels), rounded(points[0]?.z ?? 0)];
+  // What is left of its picture is the table behind its top.
+  const fromOutline = ((max.x - min.x - length) * (eye.z - top)) / (max.x - turned(eye, -heading).x);
   const [u, v] = middleOf(pixels, frame.camera.width);
   return {
     color,
@@ -61,6 +65,7 @@ function detectionOf(frame: Frame & { scale: number }, pixels: number[]): Detect
     round: false,
     hollow: false,
     partial: true,
+    likelyHeight: rounded(Math.max(fromOutline, Math.min(width, USUAL_HEIGHT))),
   };
 }
 

@@ -33,6 +33,8 @@ export interface Detection extends Omit<Sighting, 'id' | 'on'> {
   pixel: [number, number];
   /** Whether some of its outline is hidden, so that its measures are guesses. */
   partial: boolean;
+  /** Without depth, its height is given as 0, and this is a guess at it. */
+  likelyHeight?: number;
   /** The table, or the index of another detection. */
   on?: typeof TABLE | number;
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { cameraSettings, isReal } from './camera.ts';
 import { mcpSettings, rosSettings, urSettings } from './drivers.ts';
+import { feetechSettings } from './feetech.ts';
 import { flag, kilograms, MIN_SPEED, number, positive, region, section, solid, triple, zone } from './fields.ts';
 
 export const SCENES = ['table', 'sorting', 'obstacles', 'empty'];
@@ -9,6 +10,17 @@ export const UNCHECKED_SECONDS = 60;
 const REDUCED_SPEED = 0.25;
 const HIGH_SPEED = 0.5;
 const toolSpeed = number.pipe(z.number().min(MIN_SPEED).max(5, 'is in m/s: 250 mm/s is 0.25'));
+
+/** How exactly each driver's arm goes where it is told. With a `max_stray` of 0, none is allowed for or watched. */
+const STIFF = { max_rest_error: 0.5, max_tracking_error: 2, max_stray: 0 };
+const TOLERANCES = {
+  sim: STIFF,
+  ur: STIFF,
+  ros: STIFF,
+  mcp: STIFF,
+  // Hobby servos have about 1° of backlash, and sag by 2°.
+  feetech: { max_rest_error: 2, max_tracking_error: 4, max_stray: 0.02 },
+};
 
 const limits = z
   .strictObject({
@@ -22,7 +34,10 @@ const limits = z
     max_force: positive.default(100),
     max_fragile_force: positive.default(25),
     max_contact_force: positive.default(100),
-    max_tracking_error: positive.default(2),
+    /** These three default to the driver's own. */
+    max_rest_error: positive.optional(),
+    max_tracking_error: positive.optional(),
+    max_stray: number.pipe(z.number().min(0).max(0.1, 'is in metres: 20 mm is 0.02')).optional(),
     max_payload: positive.default(5),
     /** Without it, age refuses only what the cell cannot check again. */
     max_state_age: positive.optional(),
@@ -46,11 +61,11 @@ export const cellSettings = section(
       driver: z
         .string()
         .toLowerCase()
-        .pipe(z.enum(['sim', 'ur', 'ros', 'mcp']))
+        .pipe(z.enum(['sim', 'ur', 'ros', 'mcp', 'feetech']))
         .default('sim'),
       /** Lets policy allow real motion that nobody has approved. */
       unattended: flag.default(false),
-      /** A built-in arm. With neither this nor `urdf`, it is the UR5e. */
+      /** A built-in arm. With neither this nor `urdf`, it is the UR5e, or the SO-101 for `feetech`. */
       robot: z
         .string()
         .toLowerCase()
@@ -71,6 +86,7 @@ export const cellSettings = section(
       ur: urSettings.optional(),
       ros: rosSettings.optional(),
       mcp: mcpSettings.optional(),
+      feetech: section(feetechSettings),
       camera: cameraSettings,
     })
     .superRefine((cell, context) => {
@@ -85,7 +101,12 @@ export const cellSettings = section(
         else if (!isReal(camera) && !camera.pose)
           complain('camera', `${camera.name} needs a device, a url or a topic, or a pose to be simulated at`);
       }
-    }),
+    })
+    .transform((cell) => ({
+      ...cell,
+      robot: cell.robot ?? (cell.driver === 'feetech' && !cell.urdf ? 'so101' : undefined),
+      limits: { ...TOLERANCES[cell.driver], ...cell.limits } as typeof cell.limits & typeof STIFF,
+    })),
 );
 
 export type CellSettings = z.output<typeof cellSettings>;
