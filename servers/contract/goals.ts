@@ -39,8 +39,8 @@ export type GripStep = Extract<PlanStep, { kind: 'grip' }>;
 
 /** What a driver can make its gripper do. */
 export interface GripControl {
-  /** What becomes of a grip's force: the gripper applies it, is sent it and may not heed it, or is never told. */
-  force: 'applied' | 'requested' | 'ignored';
+  /** What becomes of a grip's force: the gripper applies it, gets a torque for it, may not heed it, or is never told. */
+  force: 'applied' | 'estimated' | 'requested' | 'ignored';
   /** The least force that it can apply, where the model may allow less. */
   minForce?: number;
   /** Whether it can go to a width, and not only open and close. */

@@ -66,7 +66,8 @@ async function surveyArm(settings: CellSettings, model: CellModel, configDir: st
     tool: `at ${toolPosition().map(rounded).join(', ')} m`,
     gripper: grip ? `${Math.round(grip.opening * 100)}% open${grip.holds ? ', holding' : ''}` : 'none set up',
   });
-  const beyond = jointProblem(model.robot.joints, joints);
+  // An arm that can go limp rests against its stops, which lie beyond its limits.
+  const beyond = reading.limp === undefined && jointProblem(model.robot.joints, joints);
   if (fault) problems.push(fault);
   problems.push(...(controller?.problems ?? []));
   if (beyond) problems.push(`The arm is outside its limits. ${beyond}`);

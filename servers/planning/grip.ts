@@ -22,6 +22,7 @@ const ROUNDING = 0.0005;
 const GRIP_SPEED = 0.1;
 
 const UNSTATED_FORCE = {
+  estimated: 'with a limited torque, whose force is not measured',
   requested: 'with a force that its controller decides, whatever is asked for',
   ignored: 'with its own force, which cannot be set',
 };
@@ -133,7 +134,9 @@ export class GripPlanner {
     const label = `Close the gripper${to}${on} ${control.force === 'applied' ? `with ${force} N` : UNSTATED_FORCE[control.force]}`;
     const warnings =
       fragile && control.force !== 'applied'
-        ? [`The ${fragile.name} is fragile, and Interlock cannot limit this gripper's force.`]
+        ? [
+            `The ${fragile.name} is fragile, and Interlock cannot ${control.force === 'estimated' ? 'measure' : 'limit'} this gripper's force.`,
+          ]
         : [];
     return { ...findings, warnings, step: this.stepOf(label, start, end, { width, force, closes: true }) };
   }

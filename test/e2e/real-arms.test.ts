@@ -18,6 +18,13 @@ const ARMS = [
   { name: 'ros 1', ...UR5E, grip: /a force that its controller decides/ },
   { name: 'ros 2', ...UR5E, grip: /a force that its controller decides/ },
   { name: 'mcp', ...UR5E, grip: /with 30 N/, estimates: true },
+  {
+    name: 'feetech',
+    far: [60, -30, 30, 70, 0],
+    zone: { name: 'post', min: [0.2, -0.105, 0], max: [0.21, -0.095, 0.07] },
+    within: 1,
+    grip: /a limited torque/,
+  },
 ];
 
 async function signIn(page) {

@@ -1,26 +1,27 @@
-/** What every driver must do. Each real one runs over sockets against an emulator. */
+/** What every driver must do. Each real one runs over sockets or a pty against an emulator. */
 import { describe, expect, test, vi } from 'vitest';
-import { degreesOf, EMULATORS, eventually, openCell, turned } from './drivers-rig.ts';
+import { degreesOf, EMULATORS, eventually, openCell } from './drivers-rig.ts';
 
 vi.setConfig({ maxConcurrency: 8 });
-
-const near = (values) => values.map((value) => expect.closeTo(value, 0));
 
 describe.concurrent.each(Object.entries({ sim: () => undefined, ...EMULATORS }))('%s', (name, emulate) => {
   test.concurrent('follows a trajectory, and refuses one that starts elsewhere', async (context) => {
     const robot = await emulate();
     const cell = await openCell(context, robot);
     const { joints } = cell.cell.measure();
-    const elsewhere = { step: 0.5, points: [joints.with(1, joints[1] + 0.02), joints.with(0, 0.1)] };
+    const elsewhere = {
+      step: 0.5,
+      points: [joints.with(1, joints[1] + 2 * cell.cell.model.robot.joints[1].tolerance), joints.with(0, 0.1)],
+    };
     await expect(cell.cell.driver.follow(elsewhere)).rejects.toThrow(/^stale_state/);
     expect(robot?.commands ?? 0).toBe(0);
 
-    const target = [8, -86, 85, -87, -92, 6];
+    const target = cell.home.map((angle, joint) => angle + [8, 4, -5, 3, -2, 6][joint]);
     expect(await cell.act('move_to_joint_pose', { joints: target })).toMatchObject({
       status: 'succeeded',
-      state: { joints: near(target), moving: false, simulated: name === 'sim' },
+      state: { joints: cell.near(target), moving: false, simulated: name === 'sim' },
     });
-    if (robot) expect(degreesOf(robot.joints)).toEqual(near(target));
+    if (robot) expect(degreesOf(robot.joints)).toEqual(cell.near(target));
   });
 
   test.concurrent('stops during a move, and a reset resumes nothing', async (context) => {
@@ -57,7 +58,7 @@ const FAULTS = [
     "the robot's own stop",
     (robot) => (robot.tripped = true),
     (robot) => (robot.tripped = false),
-    /: .*(protective stop|collision)/,
+    /: .*(protective stop|collision|overloaded)/,
   ],
 ];
 
@@ -80,7 +81,7 @@ describe.concurrent.each(Object.entries(EMULATORS))('%s', (name, emulate) => {
       await cell.reset();
       await robot.runs(0.4);
       expect(robot.joints).toEqual(restedAt);
-      expect(await cell.turn(0)).toMatchObject({ status: 'succeeded', state: { joints: near(turned(0)) } });
+      expect(await cell.turn(0)).toMatchObject({ status: 'succeeded', state: { joints: cell.near(cell.home) } });
     },
   );
 
@@ -93,6 +94,7 @@ describe.concurrent.each(Object.entries(EMULATORS))('%s', (name, emulate) => {
     cell.station.reset('tester');
     expect(await cell.turn(5)).toSatisfy((answer) => /^stopped/.test(answer) || /stopped|failed/.test(answer.status));
     await eventually(() => expect(cell.stop()).toMatch(/Lost the link/));
+    robot.powerCycle?.();
     robot.mend();
     await eventually(() => expect(robot.stops).toBeGreaterThan(0));
     expect(robot.commands).toBe(0);
@@ -103,7 +105,7 @@ describe.concurrent.each(Object.entries(EMULATORS))('%s', (name, emulate) => {
     robot.breakStop();
     const cell = await openCell(context, robot);
     await cell.turn(5);
-    expect(cell.stop()).toMatch(/Remote Control|could not be cancelled|no tool halt/);
+    expect(cell.stop()).toMatch(/Remote Control|could not be cancelled|no tool halt|do not take commands/);
     expect(robot.commands).toBe(0);
   });
 
@@ -114,11 +116,11 @@ describe.concurrent.each(Object.entries(EMULATORS))('%s', (name, emulate) => {
     expect(await cell.act('grasp')).toMatchObject({ status: 'succeeded', state: { gripper: { holding: false } } });
     await cell.act('release');
     robot.fingers.object = true;
-    const applies = !name.startsWith('ros');
-    expect(/60 N/.test((await cell.cell.plan([{ kind: 'grasp', force: 60 }])).steps[0].label)).toBe(applies);
-    const { gripper } = (await cell.act('grasp', { force: 60 })).state;
-    expect(gripper).toMatchObject({ holding: true, force: applies ? 60 : null });
-    expect(robot.fingers.force > 59 && robot.fingers.force <= 60).toBe(applies);
+    const applies = name === 'ur' || name === 'mcp';
+    expect(/30 N/.test((await cell.cell.plan([{ kind: 'grasp', force: 30 }])).steps[0].label)).toBe(applies);
+    const { gripper } = (await cell.act('grasp', { force: 30 })).state;
+    expect(gripper).toMatchObject({ holding: true, force: applies ? 30 : null });
+    expect(robot.fingers.force > 29 && robot.fingers.force <= 30).toBe(applies);
     await cell.arm.call('stop');
     await robot.runs(0.2);
     expect(robot.fingers.closed).toBe(true);

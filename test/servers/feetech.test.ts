@@ -18,13 +18,6 @@ const within = (degrees, angles) =>
   angles.map((angle) => expect.toSatisfy((value) => Math.abs(value - angle) <= degrees));
 const TURNED = SO101_HOME.with(0, 80);
 
-async function setOff(cell, robot) {
-  await cell.arm.call('get_current_pose');
-  const task = await cell.arm.call('move_to_joint_pose', { joints: TURNED, speed: 0.05 });
-  await eventually(() => expect(cell.stop() ?? degreesOf(robot.joints)[0] > 2).toBe(true));
-  return task;
-}
-
 async function surveyed({ onTestFinished }, robot, feetech = {}) {
   onTestFinished(() => robot.close());
   return survey(cellSettings.parse({ ...robot.settings, feetech: { ...robot.settings.feetech, ...feetech } }), '.');
@@ -72,7 +65,7 @@ describe.concurrent('the SO-101', () => {
   test.concurrent('an arm that is pushed off its path by more than the card allowed for is stopped', async (context) => {
     const robot = await emulate();
     const cell = await openCell(context, robot, { limits: { max_tracking_error: 20 } });
-    const task = await setOff(cell, robot);
+    const task = await cell.setOff();
     robot.servos[1].walls[0] = SO101_HOME[1] + 8;
     expect(await cell.finish(task)).toMatchObject({ status: 'stopped' });
     expect(cell.stop()).toMatch(/strayed \d+ mm from its path/);
@@ -90,7 +83,7 @@ describe.concurrent('the SO-101', () => {
   ])('%s is a fault in plain words, and nothing lunges', async ([, cause, words], context) => {
     const robot = await emulate();
     const cell = await openCell(context, robot);
-    const task = await setOff(cell, robot);
+    const task = await cell.setOff();
     cause(robot);
     expect(await cell.finish(task)).toMatchObject({ status: 'stopped' });
     expect(cell.stop()).toMatch(words);

@@ -128,7 +128,7 @@ export function feetechArm(settings: CellSettings, robot: Robot, configDir: stri
     name: feetech.port ? `the SO-101 on ${feetech.port}` : 'the SO-101',
     advice: 'Check its USB cable and its power supply.',
     maxSilence: feetech.max_silence,
-    gripControl: { force: 'requested', widths: true },
+    gripControl: { force: 'estimated', widths: true },
     addresses: async () => [`serial ${await findPort()}`],
     connect,
     adopt(limits) {

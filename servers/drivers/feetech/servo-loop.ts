@@ -84,7 +84,6 @@ export class ServoLoop {
     );
     this.events.on('error', (error) => {
       this.failure = error;
-      this.motion?.end(error);
     });
     this.run().catch((error) => this.events.emit('error', error));
   }
@@ -175,6 +174,8 @@ export class ServoLoop {
       const states = await this.servos.read(STATE, READ_TRIES).catch((error) => {
         if (!(error instanceof Silence) || (!error.isTotal && ++partial === MAX_PARTIAL)) throw error;
       });
+      // By now the arm rests at its last goal, and a later one would move it.
+      if (!states && this.motion?.halted && began - last.at > this.settings.watchdogMs / 4) this.motion.end();
       if (!states) continue;
       partial = 0;
       const [at, positions] = [performance.now(), positionsOf(states)];
