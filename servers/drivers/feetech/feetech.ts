@@ -119,7 +119,13 @@ export function feetechArm(settings: CellSettings, robot: Robot, configDir: stri
   }
 
   async function findPort(): Promise<string> {
-    if (feetech.port) return realpath(feetech.port).catch(() => feetech.port as string);
+    const { port } = feetech;
+    // A link such as those in /dev/serial/by-id must meet the same lock and stop as the device that it names.
+    if (port)
+      return realpath(port).then(
+        (real) => (real.startsWith('/dev/tty') ? real : port),
+        () => port,
+      );
     const bus = new Subprocess<FeetechProcess>('feetech');
     return bus.ask((them) => them.findPort(search())).finally(() => bus.close());
   }
