@@ -16,7 +16,8 @@ export function seededCamera(seed, onWrist = false) {
   const [cx, cy] = [within(310, 330), within(230, 250)];
   const intrinsics = { width: WIDTH, height: HEIGHT, fx: focal, fy: focal * within(0.997, 1.003), cx, cy };
   const distortion = [within(-0.25, 0.1), within(0, 0.08), within(-0.002, 0.002), within(-0.002, 0.002), 0];
-  const camera = { name: `c${seed}`, intrinsics, noise: true };
+  // Watching its moves would distort a frame ten times a second, and change no result.
+  const camera = { name: `c${seed}`, intrinsics, noise: true, obstacles: false };
   if (onWrist) {
     const position = [within(-0.02, 0.02), within(0.07, 0.1), within(-0.14, -0.09)];
     const pose = { position, rpy: [within(2, 14), within(-5, 5), within(-180, 180)] };
