@@ -9,7 +9,7 @@ import type { StatePaths } from './locate.ts';
 import { replaceFile } from './replace-file.ts';
 
 const VERSION = 1;
-const MARKER = /\[REDACTED:\w+\]/;
+export const SECRET_MARKER = /\[REDACTED:\w+\]/;
 const PEM = /^-----BEGIN [A-Z ]+-----[\w+/=\s]*-----END [A-Z ]+-----\s*$/;
 
 /** The fact that holds the accepted text without its secrets. Release 0.2.0 stored nothing else. */
@@ -72,11 +72,11 @@ function readAccepted(file: Config, paths: StatePaths): Accepted {
 function withSecretsOf(edited: string, concealed: string): string {
   const [lines, candidates] = [concealed.split('\n'), edited.split('\n')];
   const restored = lines.map((line) => {
-    if (!MARKER.test(line)) return line;
+    if (!SECRET_MARKER.test(line)) return line;
     const [only, another] = candidates.filter((candidate) => couldConceal(line, candidate));
     const isUnique = lines.indexOf(line) === lines.lastIndexOf(line) && another === undefined;
     // YAML would read a marker as a list.
-    return (isUnique && only) || line.split(MARKER).join('REDACTED');
+    return (isUnique && only) || line.split(SECRET_MARKER).join('REDACTED');
   });
   return restored.join('\n');
 }
@@ -94,7 +94,7 @@ const couldBeSecret = (text: string) => !text.includes('\n') || PEM.test(text);
 
 /** Whether `text` is `concealed` with a secret in the place of each marker. */
 function couldConceal(concealed: string, text: string): boolean {
-  const [first = '', ...parts] = concealed.split(MARKER);
+  const [first = '', ...parts] = concealed.split(SECRET_MARKER);
   let rest = text.startsWith(first) ? text.slice(first.length) : undefined;
   for (const part of parts) {
     const at = part ? rest?.indexOf(part) : rest?.trimEnd().length;

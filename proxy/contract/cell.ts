@@ -44,6 +44,13 @@ export interface CellEdit {
   values: Record<string, unknown>;
 }
 
+/** Where edits of the scene go: the user's own file, or else a new one that starts as `text`, and is named under `key`. */
+export interface SceneSource {
+  path?: string;
+  text: string;
+  key: string[];
+}
+
 export interface Cell {
   /** Whether its arm is hardware. */
   readonly isReal: boolean;

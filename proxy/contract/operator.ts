@@ -5,6 +5,7 @@ import type { Stop } from '../../common/stop.ts';
 import { type AuditResults, auditCommands } from './audit.ts';
 import type { Decision, GuardFinding, Preview, Taint } from './calls.ts';
 import { CLIENT_IDS, type ClientView, type Connected } from './connect.ts';
+import { type EditResults, editCommands } from './edits.ts';
 import { type LogCareResults, logCareCommands } from './log-care.ts';
 import { type OperatorResults, type OperatorsView, operatorCommands, type SignedIn } from './operators.ts';
 import type { TimelineStatus, Verification } from './records.ts';
@@ -197,6 +198,7 @@ const nothing = z.object({});
 const shownApproval = z.object({ id: z.string(), digest: z.string() });
 export const commandSchemas = {
   ...auditCommands,
+  ...editCommands,
   ...logCareCommands,
   ...toolCommands,
   ...operatorCommands,
@@ -242,7 +244,7 @@ export type Command = keyof typeof commandSchemas;
 export type CommandInput<Name extends Command> = z.input<(typeof commandSchemas)[Name]>;
 export type CommandParams<Name extends Command> = z.output<(typeof commandSchemas)[Name]>;
 
-interface Results extends AuditResults, LogCareResults, OperatorResults {
+interface Results extends AuditResults, EditResults, LogCareResults, OperatorResults {
   hello: Snapshot & { signedIn?: SignedIn };
   argumentPiece: string;
   /** With the edit to show and accept, unless the entry already says so. */

@@ -7,6 +7,7 @@ import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract
 import { describeTaint } from '../contract/taint-words.ts';
 import { runAssurance } from './assurance-runner.ts';
 import { auditHandlers } from './audit-commands.ts';
+import { editHandlers } from './edit-commands.ts';
 import type { Host } from './host.ts';
 import { logCareHandlers } from './log-care-commands.ts';
 import { type Handlers, OperatorConnection } from './operator-connection.ts';
@@ -25,6 +26,7 @@ export function serveOperator(host: Host, link: Link): Peer {
 
   const handlers: Handlers = {
     ...auditHandlers(host, operator),
+    ...editHandlers(host, operator),
     ...logCareHandlers(host, operator),
     ...toolHandlers(host, operator),
     ...signInHandlers(host, operator),
@@ -66,7 +68,7 @@ export function serveOperator(host: Host, link: Link): Peer {
     acceptConfig: ({ digest }) => host.acceptConfig(digest, operator.authorise()),
     async saveCalibration() {
       const by = operator.authorise();
-      const { writeCellEdit } = await import('../config/edit-cell.ts');
+      const { writeCellEdit } = await import('../config/edit-yaml.ts');
       const { config } = host.checks;
       const edit = (await cell().command({ command: 'calibrationEdit' }, by.approver)) as CellEdit;
       if (host.edit || config !== host.checks.config)

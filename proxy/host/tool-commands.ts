@@ -3,6 +3,7 @@ import type { CommandParams } from '../contract/operator.ts';
 import type { Approver } from '../contract/records.ts';
 import type { toolCommands } from '../contract/tools.ts';
 import { Checks } from '../policy/checks.ts';
+import { requireNoEdit } from './edit-commands.ts';
 import type { Host } from './host.ts';
 import type { Handlers, OperatorConnection } from './operator-connection.ts';
 
@@ -23,9 +24,8 @@ export function toolHandlers(
 
 /** Proposes the edit. Nothing is written unless the edited config would really decide so. */
 async function setToolAction(host: Host, params: CommandParams<'setToolAction'>, by: Approver): Promise<void> {
-  const { withToolAction, writeConfig } = await import('../config/edit-cell.ts');
-  if (await host.configWatch.settled())
-    throw new Error('The config file has an edit that is not in force. Accept or undo it first.');
+  const { withToolAction, writeUserFile } = await import('../config/edit-yaml.ts');
+  await requireNoEdit(host);
   const { server, tool, action } = params;
   const { config } = host.checks;
   const { cell } = host.builtins;
@@ -38,7 +38,7 @@ async function setToolAction(host: Host, params: CommandParams<'setToolAction'>,
   if (decision.action !== action)
     throw new Error(`An entry would change nothing, because of ${decision.ruleId}: ${decision.reason}.`);
   if (text === config.text) return;
-  writeConfig(config.path, text);
+  writeUserFile(config.path, text);
   host.log.append({ phase: 'system', event: 'edit_proposed', ...by, server, tool, detail: `${tool}: ${action}` });
   await host.configWatch.settled();
 }

@@ -8,9 +8,9 @@ import type { CalibrationRun, Glimpse, Room } from '../../servers/contract/calib
 import type { CameraView } from '../../servers/contract/console.ts';
 import { ask, askCell } from '../host/connection.ts';
 import { useHindrance, useTelemetry } from '../host/stores.ts';
-import { Proposal, propose, useProposingPanel } from '../recovery/Proposal.tsx';
 import { useStaged } from '../scene/staging.ts';
 import { openTab } from '../shell/open-tab.ts';
+import { Proposal, propose, useProposingPanel } from '../teach/Proposal.tsx';
 import { Note } from '../ui/Note.tsx';
 import { millimetres } from '../ui/units.ts';
 import { useAnswer } from '../ui/useAnswer.ts';
@@ -19,7 +19,7 @@ import { MarkerSheet } from './MarkerSheet.tsx';
 
 const POLL_MS = 400;
 const UNSEEN =
-  'The camera does not see the marker. Jog the arm under Recovery until all of it is in the picture, facing the camera.';
+  'The camera does not see the marker. Jog the arm under Teach until all of it is in the picture, facing the camera.';
 
 /** One camera at a time. It stays open while the operator jogs the arm under another tab. */
 export const useCalibrating = create<{ camera?: string }>(() => ({}));

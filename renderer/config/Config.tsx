@@ -1,3 +1,4 @@
+import { Pencil } from 'lucide-react';
 import { Fragment } from 'react';
 import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
@@ -7,6 +8,7 @@ import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Diff, Listing } from '../ui/Diff.tsx';
 import { Note } from '../ui/Note.tsx';
 import { Review } from '../ui/Review.tsx';
+import { TextEditor, useTyped } from './TextEditor.tsx';
 
 function Changes({ edit }: { edit: NonNullable<ConsoleState['config']['edit']> }) {
   return (
@@ -32,8 +34,10 @@ function Changes({ edit }: { edit: NonNullable<ConsoleState['config']['edit']> }
 export function Config() {
   const config = useHost(({ state }) => state?.config);
   const connected = useConnected();
+  const draft = useTyped(({ draft }) => draft);
   if (!config) return null;
-  const { path, text, edit } = config;
+  const { path, text, edit, digest } = config;
+  const begin = () => useTyped.setState({ draft: { basis: digest, text: text.replaceAll('\r\n', '\n') } });
   const accept = edit && (
     <ArmedButton
       subject={edit.digest}
@@ -60,12 +64,22 @@ export function Config() {
           {edit.problem ? <pre className="fault">{visible(edit.problem)}</pre> : <Changes edit={edit} />}
         </Review>
       )}
-      <div>
-        <h2>In force</h2>
-        <code className="muted">{visible(path)}</code>
+      <div className="row">
+        <div className="grow">
+          <h2>{draft ? 'Editing' : 'In force'}</h2>
+          <code className="muted">{visible(path)}</code>
+        </div>
+        {!draft && (
+          <button type="button" disabled={Boolean(edit) || !connected} onClick={begin}>
+            <Pencil />
+            Edit
+          </button>
+        )}
       </div>
-      <Listing text={text} />
-      {!edit && <Note>Edit the file in any editor. The edit appears here, and takes effect when you accept it.</Note>}
+      {draft ? <TextEditor draft={draft} /> : <Listing text={text} />}
+      {!edit && !draft && (
+        <Note>An edit from another editor appears here too, and takes effect when you accept it.</Note>
+      )}
     </div>
   );
 }

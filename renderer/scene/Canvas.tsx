@@ -44,6 +44,11 @@ export function Canvas({ model, scene }: { model: CellModel; scene?: Scene }) {
     viewer?.outline(drafted ? [...granted, drafted] : granted);
   }, [viewer, grants, drafted, past]);
 
+  // A request is judged among what is in force, and not among a draft.
+  const isFree = !scene || scene.kind === 'recovery';
+  const handling = useStaged(({ handling }) => (isFree ? handling : undefined));
+  useEffect(() => viewer?.handle(handling), [viewer, handling]);
+
   if (unavailable) {
     return (
       <Empty icon={Box} title="No 3D view">

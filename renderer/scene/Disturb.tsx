@@ -1,4 +1,4 @@
-import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp } from 'lucide-react';
+import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, RotateCcw } from 'lucide-react';
 import { useState } from 'react';
 import { MathUtils } from 'three';
 import type { CellModel } from '../../servers/contract/model.ts';
@@ -51,6 +51,14 @@ export function Disturb({ model: { objects } }: { model: CellModel }) {
       )}
       <button type="button" onClick={nudge}>
         Nudge arm
+      </button>
+      <button
+        type="button"
+        aria-label="Restart the scene"
+        title="Put the arm and everything else back as it began"
+        onClick={() => sendToCell({ command: 'resetScene' })}
+      >
+        <RotateCcw />
       </button>
     </fieldset>
   );

@@ -11,7 +11,7 @@ import {
   MeshBasicMaterial,
   Vector3,
 } from 'three';
-import { matrixOf } from '../../servers/contract/frames.ts';
+import { boxOf, matrixOf, turnOf } from '../../servers/contract/frames.ts';
 import type { CellModel, Region, SceneBody } from '../../servers/contract/model.ts';
 import { figureOf, labelAt } from './figures.ts';
 
@@ -22,8 +22,11 @@ export function markingsOf({ fixtures: [table], zones, workspace }: CellModel): 
   const group = new Group();
   if (table) group.add(gridOn(table));
   for (const zone of zones) group.add(zoneFigure(zone));
-  if (workspace)
-    group.add(new Box3Helper(new Box3(new Vector3(...workspace.min), new Vector3(...workspace.max)), '#7c8590'));
+  if (workspace) {
+    const turned = new Group().add(new Box3Helper(boxOf(workspace), '#7c8590'));
+    turned.applyMatrix4(turnOf(workspace));
+    group.add(turned);
+  }
   return group;
 }
 
@@ -46,27 +49,21 @@ function zoneFigure(zone: SceneBody): Group {
   return figure;
 }
 
-/** Lines at each tenth of a metre from the base. */
-function gridOn({
-  pose: {
-    position: [x, y, z],
-  },
-  visuals: [top],
-}: SceneBody): LineSegments {
+/** Lines at each tenth of a metre: from the base, if the table is not turned. */
+function gridOn({ pose, visuals: [top] }: SceneBody): LineSegments {
+  const [x, y] = pose.position;
   const [length = 0, width = 0] = top?.geometry.kind === 'box' ? top.geometry.size : [];
   const marks = (middle: number, span: number) => {
     const first = Math.ceil((middle - span / 2) / GRID_METRES);
-    return Array.from(
-      { length: Math.floor((middle + span / 2) / GRID_METRES) - first + 1 },
-      (_, i) => (first + i) * GRID_METRES,
-    );
+    const count = Math.floor((middle + span / 2) / GRID_METRES) - first + 1;
+    return Array.from({ length: count }, (_, i) => (first + i) * GRID_METRES - middle);
   };
   const ends = [
-    ...marks(x, length).flatMap((at) => [-0.5, 0.5].map((side) => new Vector3(at, y + side * width, z + 0.0005))),
-    ...marks(y, width).flatMap((at) => [-0.5, 0.5].map((side) => new Vector3(x + side * length, at, z + 0.0005))),
+    ...marks(x, length).flatMap((at) => [-0.5, 0.5].map((side) => new Vector3(at, side * width, 0.0005))),
+    ...marks(y, width).flatMap((at) => [-0.5, 0.5].map((side) => new Vector3(side * length, at, 0.0005))),
   ];
   return new LineSegments(
-    new BufferGeometry().setFromPoints(ends),
+    new BufferGeometry().setFromPoints(ends).applyMatrix4(matrixOf(pose)),
     new LineBasicMaterial({ color: '#ffffff', transparent: true, opacity: 0.09 }),
   );
 }

@@ -1,12 +1,24 @@
+import { useEffect } from 'react';
 import { create } from 'zustand';
 import type { Offered, Replay } from '../../servers/contract/console.ts';
 import type { Region } from '../../servers/contract/model.ts';
 import { planOf, useOpenCard } from '../approvals/selection.ts';
+import type { Handling } from './handles.ts';
 
 /** What the tabs ask the stage to show. */
-export const useStaged = create<{ replay?: Replay; replayProblem?: string; recovery?: Offered; region?: Region }>(
-  () => ({}),
-);
+export const useStaged = create<{
+  replay?: Replay;
+  replayProblem?: string;
+  recovery?: Offered;
+  region?: Region;
+  handling?: Handling;
+}>(() => ({}));
+
+/** Offers these handles in the 3D view for as long as the caller is mounted. */
+export function useHandling(handling: Handling | undefined): void {
+  useEffect(() => useStaged.setState({ handling }));
+  useEffect(() => () => useStaged.setState({ handling: undefined }), []);
+}
 
 export type Scene = Offered & ({ kind: 'request' | 'recovery' } | { kind: 'replay'; replay: Replay });
 
@@ -16,7 +28,8 @@ export type Scene = Offered & ({ kind: 'request' | 'recovery' } | { kind: 'repla
  */
 export function useScene(): Scene | undefined {
   const { approval, waits } = useOpenCard();
-  const { replay, recovery } = useStaged();
+  const replay = useStaged(({ replay }) => replay);
+  const recovery = useStaged(({ recovery }) => recovery);
   const plan = planOf(approval);
   const request: Scene | undefined = plan &&
     approval?.preview && { kind: 'request', digest: approval.preview.digest, plan };

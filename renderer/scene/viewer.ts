@@ -1,6 +1,6 @@
 import {
   DirectionalLight,
-  type Group,
+  Group,
   HemisphereLight,
   NeutralToneMapping,
   PerspectiveCamera,
@@ -14,6 +14,7 @@ import { matrixOf } from '../../servers/contract/frames.ts';
 import type { CellModel, Region } from '../../servers/contract/model.ts';
 import { ArmFigure, dispose, figureOf } from './figures.ts';
 import { Ghost } from './ghost.ts';
+import { Handles, type Handling } from './handles.ts';
 import { markingsOf, regionFigure } from './markings.ts';
 import { measuredAt } from './recording.ts';
 import type { Scene as Staged } from './staging.ts';
@@ -29,6 +30,9 @@ export const VIEWPOINTS = {
 const CARD_MS = 30;
 const LEAST_ASPECT = 1.3;
 
+export const lengthOfArm = ({ robot }: CellModel): number =>
+  robot.links.reduce((sum, { origin }) => sum + Math.hypot(...origin.position), 0);
+
 /** The 3D view. It lives outside React, and draws only when something has changed. */
 export class Viewer {
   private readonly renderer = new WebGLRenderer({ antialias: true, alpha: true });
@@ -41,6 +45,8 @@ export class Viewer {
   });
   private readonly arm: ArmFigure;
   private readonly objects: Group[];
+  private readonly surroundings = new Group();
+  private readonly handles: Handles;
   private readonly labels = new CSS2DRenderer();
   private readonly ghost: Ghost;
   private staged?: Staged;
@@ -67,16 +73,19 @@ export class Viewer {
     this.arm = new ArmFigure(model.robot);
     this.objects = model.objects.map((body) => figureOf(body));
     this.ghost = new Ghost(model);
-    this.scene.add(this.arm, this.ghost, ...this.objects, ...lights(this.scale), markingsOf(model));
+    this.surroundings.add(markingsOf(model), ...this.objects);
+    this.scene.add(this.arm, this.ghost, this.surroundings, ...lights(this.scale));
     for (const fixture of model.fixtures) {
       const figure = figureOf(fixture);
       figure.matrix.copy(matrixOf(fixture.pose));
-      this.scene.add(figure);
+      this.surroundings.add(figure);
     }
 
     this.camera.up.set(0, 0, 1);
     this.controls = new OrbitControls(this.camera, this.renderer.domElement);
     this.controls.addEventListener('change', () => this.redraw());
+    this.handles = new Handles(this.camera, this.renderer.domElement, this.controls, () => this.redraw());
+    this.scene.add(this.handles);
     this.renderer.domElement.addEventListener('webglcontextrestored', () => {
       this.posed = undefined;
       this.redraw();
@@ -122,6 +131,13 @@ export class Viewer {
     this.redraw();
   }
 
+  handle(handling: Handling | undefined): void {
+    this.handles.show(handling);
+    this.renderer.shadowMap.needsUpdate ||= this.surroundings.visible === Boolean(handling?.isScene);
+    this.surroundings.visible = !handling?.isScene;
+    this.redraw();
+  }
+
   lookFrom(viewpoint: keyof typeof VIEWPOINTS): void {
     const { scale } = this;
     this.camera.position.fromArray(VIEWPOINTS[viewpoint]).multiplyScalar(scale);
@@ -141,6 +157,7 @@ export class Viewer {
     this.cancelDrawing();
     this.sizeWatch.disconnect();
     this.controls.dispose();
+    this.handles.close();
     dispose(this.scene);
     releasePens();
     this.renderer.dispose();
@@ -150,7 +167,7 @@ export class Viewer {
 
   /** The viewpoints and the shadows suit an arm of the UR5e's length, and are scaled to this one. */
   private get scale(): number {
-    return this.model.robot.links.reduce((sum, { origin }) => sum + Math.hypot(...origin.position), 0) / 1.48;
+    return lengthOfArm(this.model) / 1.48;
   }
 
   private fit(): void {

@@ -5,7 +5,8 @@ import { useHost } from '../host/stores.ts';
 import { Stage } from '../scene/Stage.tsx';
 import { Banners } from './Banners.tsx';
 import { Guarded } from './Guarded.tsx';
-import { Tabs } from './Tabs.tsx';
+import { Panel } from './Panel.tsx';
+import { Rail } from './Rail.tsx';
 import { TopBar } from './TopBar.tsx';
 
 export function App() {
@@ -16,15 +17,14 @@ export function App() {
   return (
     <div className="app">
       <TopBar />
+      <Rail />
       <main>
         <div className="workspace">
           <Banners />
           <Guarded>
             <Stage />
           </Guarded>
-          <Guarded>
-            <Tabs />
-          </Guarded>
+          <Panel />
         </div>
         <Guarded>
           <Queue />

@@ -8,7 +8,7 @@ import { onFirstClick } from '../ui/clicks.ts';
 import { chord, KEYS, shortcut } from '../ui/keys.ts';
 import { THEMES, useTheme } from '../ui/theme.ts';
 import { counted } from '../ui/words.ts';
-import { TABS } from './open-tab.ts';
+import { NUMBERED } from './open-tab.ts';
 
 const CONNECTION = { connecting: 'Connecting', connected: 'Connected', lost: 'Disconnected' };
 const THEME_ICONS = { system: MonitorCog, light: Sun, dark: Moon };
@@ -21,22 +21,24 @@ export function TopBar() {
   const simulated = useTelemetry(({ latest }) => latest?.simulated);
   return (
     <header className="top-bar">
-      <img src={icon} alt="" />
-      <h1>Interlock</h1>
-      {simulated === true && <span className="chip">Simulation</span>}
-      {simulated === false && <span className="hardware">Real arm</span>}
-      <span className={`status ${connection === 'lost' ? 'fault' : 'muted'}`} role="status">
-        {connection === 'connected' ? <Cable /> : <Unplug />}
-        {CONNECTION[connection]}
-      </span>
-      <span className="status muted" title={clients.map(({ name }) => visible(name)).join(', ')}>
-        <Bot />
-        {counted(clients.length, 'client')}
-      </span>
-      <BuiltinAgent />
-      <div className="preferences">
-        <ThemeSwitch />
-        <Shortcuts />
+      <div className="context">
+        <img src={icon} alt="" />
+        <h1>Interlock</h1>
+        {simulated === true && <span className="chip">Simulation</span>}
+        {simulated === false && <span className="hardware">Real arm</span>}
+        <span className={`status ${connection === 'lost' ? 'fault' : 'muted'}`} role="status">
+          {connection === 'connected' ? <Cable /> : <Unplug />}
+          {CONNECTION[connection]}
+        </span>
+        <span className="status muted" title={clients.map(({ name }) => visible(name)).join(', ')}>
+          <Bot />
+          {counted(clients.length, 'client')}
+        </span>
+        <BuiltinAgent />
+        <div className="preferences">
+          <ThemeSwitch />
+          <Shortcuts />
+        </div>
       </div>
       <Operators />
       {stopped && mayMove && (
@@ -102,7 +104,7 @@ function ThemeSwitch() {
 }
 
 function Shortcuts() {
-  const rows = [...Object.values(KEYS), [`1…${TABS.length}`, 'Open a tab'] as const];
+  const rows = [...Object.values(KEYS), [`1…${NUMBERED}`, 'Open a tab'] as const];
   return (
     <>
       <button

@@ -1,17 +1,17 @@
 import { create } from 'zustand';
 
-export const TABS = [
-  'Audit',
-  'Tools',
-  'Grants',
-  'Recovery',
-  'Agent',
-  'Connect',
-  'Config',
-  'Assurance',
-  'Cameras',
-] as const;
+/** The console's tabs, by what a person is doing. */
+export const ACTIVITIES = {
+  Operate: ['Teach', 'Agent', 'Cameras', 'Grants'],
+  Review: ['Audit', 'Tools', 'Assurance'],
+  'Set up': ['Guide', 'Layout', 'Limits', 'Connect', 'Config'],
+} as const;
+
+export const TABS = Object.values(ACTIVITIES).flat();
 export type Tab = (typeof TABS)[number];
+
+/** The first nine have a shortcut. */
+export const NUMBERED = 9;
 
 export const useTab = create<{ tab: Tab }>(() => ({ tab: 'Audit' }));
 

@@ -4,6 +4,8 @@ import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
 import type { CalibrationRun, Glimpse, Marker, Room } from './calibration.ts';
 import type { CameraModel, CellModel, Pose, Region, SceneBody, Shape, Vec3 } from './model.ts';
+import type { Limits } from './settings/cell.ts';
+import type { SceneFile } from './settings/scene.ts';
 import type { Sighting } from './sighting.ts';
 
 /** The arm and everything loose, at one moment. */
@@ -192,6 +194,8 @@ export const RECOVERY_SPEED = 0.05;
 
 const recovery = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('home') }),
+  z.object({ kind: z.literal('named'), name: z.string() }),
+  z.object({ kind: z.literal('target'), position: point }),
   z.object({ kind: z.literal('open') }),
   z.object({ kind: z.literal('shift'), axis: z.enum(['x', 'y', 'z']), millimetres: z.number().min(-50).max(50) }),
   /** Degrees, or millimetres for a joint that slides. */
@@ -211,6 +215,12 @@ export interface CameraView {
   lens?: 'camera' | 'config';
 }
 
+/** What the cell was made from, for an operator to edit. */
+export interface Layout {
+  scene: SceneFile;
+  limits: Limits;
+}
+
 export interface LivePicture {
   /** A data URL. */
   image: string;
@@ -226,6 +236,12 @@ export const cellCommand = z.discriminatedUnion('command', [
   /** A PNG of a pending plan. */
   z.object({ command: z.literal('picture'), digest: z.string() }),
   z.object({ command: z.literal('limits') }),
+  z.object({ command: z.literal('layout') }),
+  z.object({ command: z.literal('sceneSource') }),
+  /** What a camera sees that the scene lacks. */
+  z.object({ command: z.literal('see') }),
+  /** Puts a simulation back as it began. */
+  z.object({ command: z.literal('resetScene') }),
   z.object({ command: z.literal('cameras') }),
   /** A new picture, of at most `size` pixels a side. */
   z.object({ command: z.literal('live'), camera: z.string(), size: z.int().min(16).max(1280) }),
@@ -259,6 +275,8 @@ export type CellCommand = z.input<typeof cellCommand>;
 interface Results {
   model: CellModel;
   limits: { speed: number };
+  layout: Layout;
+  see: Pick<Sighting, 'label' | 'position' | 'size' | 'yaw'>[];
   cameras: CameraView[];
   live: LivePicture;
   frame: string | undefined;

@@ -23,6 +23,13 @@ export const matrixOf = ({ position, quaternion }: Pose): Matrix4 =>
 
 export const boxOf = ({ min, max }: Region): Box3 => new Box3(new Vector3(...min), new Vector3(...max));
 
+/** What takes a region's unturned box to where it is. */
+export function turnOf(region: Region): Matrix4 {
+  const middle = boxOf(region).getCenter(new Vector3());
+  const turn = new Matrix4().makeRotationZ(MathUtils.degToRad(region.yaw ?? 0));
+  return turn.setPosition(middle.clone().sub(middle.applyMatrix4(turn)));
+}
+
 export const positionOf = (matrix: Matrix4): Vector3 => new Vector3().setFromMatrixPosition(matrix);
 
 export const poseOf = (matrix: Matrix4): Pose => ({

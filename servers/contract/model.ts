@@ -1,5 +1,7 @@
 /** The cell's geometry as plain data: one description for the planner, the physics, the camera and the console. */
 
+import type { SceneFile } from './settings/scene.ts';
+
 export type Vec3 = [number, number, number];
 /** x, y, z, w */
 export type Quat = [number, number, number, number];
@@ -97,6 +99,8 @@ export interface Robot {
 export interface Region {
   min: Vec3;
   max: Vec3;
+  /** In degrees, for a zone or the workspace: a turn about the vertical through its middle. */
+  yaw?: number;
 }
 
 export interface SceneBody extends Body {
@@ -141,4 +145,6 @@ export interface CellModel {
   /** How far any part of the arm, and any joint, may be from its planned path. Plans keep room for that. */
   stray?: { distance: number; angle: number };
   camera: CameraModel;
+  /** What the scene was made from. Consoles and replays do without. */
+  file?: SceneFile;
 }

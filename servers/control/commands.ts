@@ -8,6 +8,7 @@ import type { Vec3 } from '../contract/model.ts';
 import { looksOf } from '../model/looks.ts';
 import { calibrationOf } from './calibration.ts';
 import type { Cell } from './cell.ts';
+import { layoutOf, sceneSourceOf, see } from './layout.ts';
 import { hold, planLimp, planRecovery } from './recovery.ts';
 
 const DEMO_OBJECT = 'red cup';
@@ -60,6 +61,20 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
       return looksOf(model);
     case 'limits':
       return { speed: cell.limits.max_speed };
+    case 'layout':
+      return layoutOf(cell);
+    case 'sceneSource':
+      return sceneSourceOf(cell);
+    case 'see':
+      return see(cell);
+    case 'resetScene':
+      cell.requireAtRest();
+      simulation().restart();
+      cell.freshness.disturbances++;
+      cell.sightings.outdate();
+      cell.sensing.forget();
+      station.events.happened({ event: 'scene_reset', by });
+      return cell.publish();
     case 'cameras':
       return cell.stage.cameras.map((camera) => viewOfCamera(camera, model.robot));
     case 'live':

@@ -3,6 +3,7 @@ import { type Offered, RECOVERY_SPEED, type Recovery } from '../contract/console
 import { positionOf } from '../contract/frames.ts';
 import type { Goal } from '../contract/goals.ts';
 import { jointAt, jointsForUser } from '../contract/joints.ts';
+import { mm } from '../contract/numbers.ts';
 import type { Cell } from './cell.ts';
 import { OPERATOR } from './offers.ts';
 
@@ -20,6 +21,15 @@ function goalFor(cell: Cell, recovery: Recovery): [goal: Goal, purpose: string] 
   switch (recovery.kind) {
     case 'home':
       return [{ kind: 'named', name: 'home', route: true, ...slowly(cell) }, 'Go home'];
+    case 'named':
+      return [{ ...recovery, route: true, ...slowly(cell) }, `Go to the pose "${recovery.name}"`];
+    case 'target': {
+      const { position } = recovery;
+      return [
+        { kind: 'pose', position, route: true, ...slowly(cell) },
+        `Take the tool to ${position.map(mm).join(', ')} mm`,
+      ];
+    }
     case 'open':
       return [{ kind: 'release' }, 'Open the gripper'];
     case 'shift': {

@@ -51,4 +51,6 @@ export interface Driver {
 export interface Simulation {
   place(object: number, position: Vec3): void;
   nudge(joint: number, by: number): void;
+  /** Puts the arm at home, and everything where the scene has it. */
+  restart(): void;
 }

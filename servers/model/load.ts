@@ -63,8 +63,10 @@ export type Surroundings = Omit<CellModel, 'robot' | 'poses'>;
 export async function readSurroundings(settings: CellSettings, configDir: string, fit?: Fit): Promise<Surroundings> {
   // The simulation's cup and tray are not on a real table.
   const { limits, scene = settings.driver === 'sim' ? 'table' : 'empty' } = settings;
-  const { fixtures, unlisted, objects, zones, camera } = await reading('scene', sceneFile(scene, configDir), (path) =>
-    readSceneFile(path, fit),
+  const { fixtures, unlisted, objects, zones, camera, file } = await reading(
+    'scene',
+    sceneFile(scene, configDir),
+    (path) => readSceneFile(path, fit),
   );
   const keptOut = [...zones, ...limits.keep_out].map((zone) => regionBody(zone.name, zone));
   return {
@@ -73,6 +75,7 @@ export async function readSurroundings(settings: CellSettings, configDir: string
     ...(unlisted.length > 0 && { unlisted: fromFile('unlisted', unlisted.map(coarsened)) }),
     zones: fromFile('zone', keptOut),
     camera,
+    file,
     workspace: limits.workspace ?? null,
     ...(limits.max_stray > 0 && {
       stray: { distance: limits.max_stray, angle: limits.max_tracking_error * RADIANS_PER_DEGREE },

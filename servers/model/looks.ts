@@ -38,5 +38,6 @@ export function looksOf(model: CellModel): CellModel {
     robot: { ...model.robot, links: model.robot.links.map(seen) },
     fixtures: [...model.fixtures, ...(model.unlisted ?? [])].map(seen),
     unlisted: undefined,
+    file: undefined,
   };
 }

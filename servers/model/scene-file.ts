@@ -1,23 +1,11 @@
 import { dirname } from 'node:path';
-import { Color, MathUtils, Matrix4, Vector3 } from 'three';
+import { MathUtils, Matrix4, Vector3 } from 'three';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { at, poseOf } from '../contract/frames.ts';
 import type { CameraModel, Shape, Vec3 } from '../contract/model.ts';
 import { poseFromUser } from '../contract/rotation.ts';
-import {
-  extent,
-  flag,
-  kilograms,
-  metres,
-  number,
-  section,
-  size,
-  solid,
-  triple,
-  within,
-  zone,
-} from '../contract/settings/fields.ts';
+import { type SceneFile, sceneFile } from '../contract/settings/scene.ts';
 import { readText } from './files.ts';
 import { box, cylinder } from './shapes.ts';
 import { type Placed, shapesOf } from './solids.ts';
@@ -25,54 +13,6 @@ import { type Placed, shapesOf } from './solids.ts';
 const MAX_MEGABYTES = 1;
 const TABLE_THICKNESS = 0.04;
 const WALL = 0.004;
-
-const color = z
-  .string({ error: 'give a name such as red, or "#d8322b" in quotes' })
-  .toLowerCase()
-  .refine((text) => /^#([\da-f]{3}){1,2}$/.test(text) || Object.hasOwn(Color.NAMES, text), 'is not a colour')
-  .transform((text) => `#${new Color(text).getHexString()}`);
-
-const object = z.strictObject({
-  name: z.string(),
-  kind: z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(['cup', 'tray', 'block'])),
-  size,
-  position: triple,
-  yaw: number.default(0),
-  color,
-  /** Without a mass it is fixed in place. */
-  mass: kilograms.pipe(z.number().min(0.0001)).optional(),
-  fragile: flag.default(false),
-});
-
-const camera = z
-  .strictObject({
-    position: triple.default([1.25, 0, 0.75]),
-    look_at: triple.default([0.47, 0, 0.04]),
-    fov: within(5, 140).default(38),
-    noise: flag.optional(),
-  })
-  .refine(({ position, look_at }) => `${position}` !== `${look_at}`, 'look_at must differ from position');
-
-const sceneFile = z.strictObject({
-  version: number.pipe(z.literal(1)).default(1),
-  table: z.strictObject({
-    center: z.tuple([metres, metres]),
-    size: z.tuple([extent, extent]),
-    height: metres.default(0),
-  }),
-  camera: section(camera),
-  objects: section(z.array(object).max(50), []).refine(
-    (all) => new Set(all.map(({ name }) => name)).size === all.length,
-    'two objects have one name',
-  ),
-  obstacles: section(z.array(solid.safeExtend({ name: z.string(), unlisted: flag.default(false) })).max(100), []),
-  zones: section(z.array(zone).max(100), []),
-});
-
-type SceneFile = z.output<typeof sceneFile>;
 
 /** How a built-in scene is changed to suit an arm. */
 export interface Fit {
@@ -116,7 +56,8 @@ function fitted({ table, camera, objects, obstacles, zones, version }: SceneFile
 export async function readSceneFile(path: string, fit?: Fit) {
   const parsed = sceneFile.safeParse(parse(readText(path, MAX_MEGABYTES).replace(/\r\n?/g, '\n')) ?? {});
   if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
-  const { table, camera, objects, obstacles, zones } = fit ? fitted(parsed.data, fit) : parsed.data;
+  const file = fit ? fitted(parsed.data, fit) : parsed.data;
+  const { table, camera, objects, obstacles, zones } = file;
   const top = [box([...table.size, TABLE_THICKNESS], [0, 0, -TABLE_THICKNESS / 2], '#4b5158')];
   const bodies = objects.map(bodyOf);
   const fixed = await Promise.all(
@@ -131,7 +72,12 @@ export async function readSceneFile(path: string, fit?: Fit) {
   );
   return {
     fixtures: [
-      { name: 'table', pose: at([...table.center, table.height]), visuals: top, collisions: top },
+      {
+        name: 'table',
+        pose: poseFromUser([...table.center, table.height], [0, 0, table.yaw ?? 0]),
+        visuals: top,
+        collisions: top,
+      },
       ...bodies.filter(({ mass }) => !mass),
       ...fixed.filter((_, i) => !obstacles[i]?.unlisted),
     ],
@@ -139,10 +85,20 @@ export async function readSceneFile(path: string, fit?: Fit) {
     objects: bodies.filter(({ mass }) => mass),
     zones,
     camera: cameraOf(camera),
+    file,
   };
 }
 
-export function bodyOf({ name, kind, size, position, yaw, color, mass, fragile }: z.output<typeof object>): Placed {
+export function bodyOf({
+  name,
+  kind,
+  size,
+  position,
+  yaw,
+  color,
+  mass,
+  fragile,
+}: SceneFile['objects'][number]): Placed {
   const body = { name, pose: poseFromUser(position, [0, 0, yaw]), mass, fragile };
   if (kind === 'cup')
     return {
@@ -180,7 +136,7 @@ const tray = ([length, width, height]: Vec3, color: string): Shape[] => [
   ]),
 ];
 
-export function cameraOf({ position, look_at, fov, noise }: z.output<typeof camera>): CameraModel {
+export function cameraOf({ position, look_at, fov, noise }: SceneFile['camera']): CameraModel {
   const [width, height] = [640, 480];
   const focal = height / 2 / Math.tan(MathUtils.degToRad(fov) / 2);
   const eye = new Vector3(...position);

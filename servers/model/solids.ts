@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { at } from '../contract/frames.ts';
 import type { Body, Geometry, Region, SceneBody, Shape, Vec3 } from '../contract/model.ts';
 import { poseFromUser } from '../contract/rotation.ts';
 import type { Solid } from '../contract/settings/fields.ts';
@@ -35,9 +34,9 @@ export async function shapesOf(
   };
 }
 
-export function regionBody(name: string, { min, max }: Region): Placed {
+export function regionBody(name: string, { min, max, yaw = 0 }: Region): Placed {
   const size = max.map((high, axis) => high - (min[axis] as number)) as Vec3;
   const center = max.map((high, axis) => (high + (min[axis] as number)) / 2) as Vec3;
   const shapes = [boxShape(size, [0, 0, 0], '#8a93a0')];
-  return { name, pose: at(center), visuals: shapes, collisions: shapes };
+  return { name, pose: poseFromUser(center, [0, 0, yaw]), visuals: shapes, collisions: shapes };
 }

@@ -1,6 +1,6 @@
 /** A home for an arm whose config names none. */
 import { MathUtils, Matrix4, Quaternion, Vector3 } from 'three';
-import { at, boxOf, linkFrames, matrixOf, positionOf } from '../contract/frames.ts';
+import { at, boxOf, linkFrames, matrixOf, positionOf, turnOf } from '../contract/frames.ts';
 import type { CellModel } from '../contract/model.ts';
 import { boundsOf } from '../model/bounds.ts';
 import { Convex } from './convex.ts';
@@ -78,7 +78,10 @@ export function findHome(model: Omit<CellModel, 'poses'>): number[] {
   for (const { offset, tilt, cost: least } of SPOTS) {
     if (least >= best.cost) break;
     const position = table.clone().addScaledVector(offset, chain.reach);
-    if (workspace) boxOf(workspace).expandByScalar(-room).clampPoint(position, position);
+    if (workspace) {
+      position.applyMatrix4(turnOf(workspace).invert());
+      boxOf(workspace).expandByScalar(-room).clampPoint(position, position).applyMatrix4(turnOf(workspace));
+    }
     const poses = [...postures.reaching(position, tilt, TRIES)].filter((joints) => postures.isEasy(joints));
     const joints = bestOf(poses, merit);
     if (!joints) continue;

@@ -1,7 +1,7 @@
 /** Turns one move into a step that keeps every limit: direct, or by a route. */
-import { type Box3, type Matrix4, Vector3 } from 'three';
+import { type Matrix4, Vector3 } from 'three';
 import type { Snapshot, Touched } from '../contract/console.ts';
-import { boxOf, matrixOf, poseOf, positionOf } from '../contract/frames.ts';
+import { matrixOf, poseOf, positionOf } from '../contract/frames.ts';
 import type { Conditions, Move, Speeds, Target } from '../contract/goals.ts';
 import { jointProblem, jointsFromUser, lookLikeRadians, RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import type { Pose } from '../contract/model.ts';
@@ -21,7 +21,7 @@ import { Inverse, jointDistance, ORIENTATION_TOLERANCE } from './inverse.ts';
 import { Level, MAX_TILT } from './level.ts';
 import { straightPath } from './line.ts';
 import type { Planned } from './planned.ts';
-import { requireMetres, turnBetween, unreachable } from './reach.ts';
+import { requireInWorkspace, requireMetres, turnBetween, unreachable } from './reach.ts';
 import { type RouteRequest, routes } from './routes.ts';
 import { type Pace, timeCurve } from './timing.ts';
 
@@ -127,13 +127,7 @@ export class MovePlanner {
   route(start: Snapshot, postures: number[][], manner: Manner, occasion: Occasion): Planned {
     const { upright, briefly } = manner;
     const { collisions, chain, inverse } = this;
-    const tool = positionOf(chain.forward(start.joints));
-    this.requireInWorkspace(
-      boxOf({ min: tool.toArray(), max: tool.toArray() }).expandByPoint(
-        positionOf(chain.forward(postures[0] as number[])),
-      ),
-      tool,
-    );
+    requireInWorkspace(this.scene.model, chain, [start.joints, postures[0] as number[]]);
     const level = upright ? new Level(chain, start.joints) : undefined;
     const tilt = level?.tiltAt(postures[0] as number[]) ?? 0;
     if (tilt > 0.8 * MAX_TILT)
@@ -196,7 +190,7 @@ export class MovePlanner {
       pace,
     );
     const [from, to] = [start.joints, curve.end].map((pose) => positionOf(chain.forward(pose))) as [Vector3, Vector3];
-    this.requireInWorkspace(bounds, from);
+    requireInWorkspace(model, chain, trajectory.points);
     const findings = requireClear(this.collisions.move(start, trajectory.points, touched));
 
     const [fastest, furthest] = [largest(speeds), largest(distances)];
@@ -311,19 +305,6 @@ export class MovePlanner {
     if (path && end && (!move.rpy || turnBetween(chain.forward(end), target) < ORIENTATION_TOLERANCE)) return path;
     if (!inverse.solve(target, start.joints)) throw this.unreachable(start, target);
     throw new Refusal('unreachable', 'The arm can reach that pose, but not along a straight line.', 'Use move_to.');
-  }
-
-  /** A tool that is already outside may come back, and may go no further out. */
-  private requireInWorkspace(bounds: Box3, from: Vector3): void {
-    const { workspace } = this.scene.model;
-    if (!workspace) return;
-    const allowed = boxOf(workspace).expandByPoint(from);
-    if (!allowed.expandByScalar(1e-5).containsBox(bounds))
-      throw new Refusal(
-        'limit_exceeded',
-        'The tool would leave the workspace.',
-        `Keep it between [${workspace.min}] and [${workspace.max}] m.`,
-      );
   }
 
   nearSingularity(path: number[][]): boolean {

@@ -1,7 +1,8 @@
 /** Which joints put the tool at a pose, and why none do. */
 import { type Matrix4, Quaternion } from 'three';
-import { positionOf } from '../contract/frames.ts';
+import { boxOf, positionOf, turnOf } from '../contract/frames.ts';
 import { jointsForUser } from '../contract/joints.ts';
+import type { CellModel } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { poseForUser } from '../contract/rotation.ts';
@@ -57,5 +58,22 @@ export function unreachable(
     nearest
       ? `The nearest that it can is position [${nearest.position.join(', ')}], rpy [${nearest.rpy.map((angle) => rounded(Number(angle.toFixed(2)))).join(', ')}].`
       : 'Try a nearer position or another rpy.',
+  );
+}
+
+/** A tool that is already outside may come back, and may go no further out. */
+export function requireInWorkspace({ workspace }: CellModel, chain: Chain, path: number[][]): void {
+  if (!workspace) return;
+  const inward = turnOf(workspace).invert();
+  const toolAt = (joints: number[]) => positionOf(chain.forward(joints)).applyMatrix4(inward);
+  const allowed = boxOf(workspace)
+    .expandByPoint(toolAt(path[0] as number[]))
+    .expandByScalar(1e-5);
+  if (path.every((joints) => allowed.containsPoint(toolAt(joints)))) return;
+  const turned = workspace.yaw ? `, turned by ${workspace.yaw}° about its middle` : '';
+  throw new Refusal(
+    'limit_exceeded',
+    'The tool would leave the workspace.',
+    `Keep it between [${workspace.min}] and [${workspace.max}] m${turned}.`,
   );
 }

@@ -1,7 +1,7 @@
 /** Every shape of the cell, in one arrangement at a time. */
 import { Matrix4, type Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
-import { at, linkFrames, matrixOf, positionOf } from '../contract/frames.ts';
+import { at, linkFrames, matrixOf, poseOf, positionOf, turnOf } from '../contract/frames.ts';
 import type { Body, CellModel, Region, Robot, Shape, Vec3 } from '../contract/model.ts';
 import { type Placed, regionBody } from '../model/solids.ts';
 import { partName } from './arm-points.ts';
@@ -71,7 +71,10 @@ function wallsOf(workspace: Region | null): Placed[] {
   return [
     ...workspace.max.map((high, axis) => ({ min: min.with(axis, high) as Vec3, max })),
     ...workspace.min.map((low, axis) => ({ min, max: max.with(axis, low) as Vec3 })),
-  ].map((region) => regionBody('workspace', region));
+  ].map((region) => {
+    const wall = regionBody('workspace', region);
+    return { ...wall, pose: poseOf(turnOf(workspace).multiply(matrixOf(wall.pose))) };
+  });
 }
 
 const partsOf = ({ collisions }: Body, name: string, kind: PartKind, index?: number) =>

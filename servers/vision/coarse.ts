@@ -31,9 +31,11 @@ export function coarsened({ camera, rgb }: Frame): Frame & { scale: number } {
 /** Sets each pixel's depth to that of the scene's table, and returns those that look at it. */
 export function layOnTable(frame: Frame, { fixtures }: CellModel): number[] {
   const table = fixtures[0] as SceneBody;
-  const { min, max } = boundsOf(table.collisions).applyMatrix4(matrixOf(table.pose));
+  const { min, max } = boundsOf(table.collisions);
+  const inward = matrixOf(table.pose).invert();
   const { depth, camera } = frame;
-  const pointAt = unprojector(frame);
+  const inBase = unprojector(frame);
+  const pointAt = (pixel: number, range: number) => inBase(pixel, range).applyMatrix4(inward);
   const [eye, first] = [pointAt(0, 0), pointAt(0, 1)];
   const [across, down] = [pointAt(1, 1).sub(first), pointAt(camera.width, 1).sub(first)];
   const [pixels, way] = [[] as number[], new Vector3()];

@@ -149,7 +149,7 @@ test('without WebGL, in light: an old pose or a lost host disables Approve; gran
   expect((await askToMove(client, [0.45, 0, 0.3])).isError).toBeUndefined();
   await moves(2);
 
-  await openTab(page, 'Recovery');
+  await openTab(page, 'Teach');
   await see(page.getByLabel('Arm state')).toHaveText('At rest');
   await button(page, 'Jog Z plus').click();
   await moves(3);

@@ -178,7 +178,7 @@ test('an operator ends high speed, and jogs a pressing arm free, one press at a 
   await expect.poll(() => lab.records().at(-1).event).toBe('motion_succeeded');
   await operator.send('cell', { command: 'nudgeArm', joint: 1, by: 0.09 });
   await see(page.getByLabel('Arm state')).toHaveText('Pressing');
-  const recovery = await openTab(page, 'Recovery');
+  const recovery = await openTab(page, 'Teach');
   await button(recovery, 'Jog Z plus').evaluate((jog) => [jog.click(), jog.click()]);
   await see(recovery).toContainText('that press did nothing');
   await see(page.getByLabel('Arm state')).toHaveText('At rest');

@@ -63,7 +63,7 @@ test('calibrate, pose by hand, look, pick, place and Stop', { timeout: 180_000 }
     return result.isError ? textOf(result) : (result.structuredContent ?? JSON.parse(textOf(result)));
   };
   await operator.signIn();
-  const recovery = await openTab(page, 'Recovery');
+  const recovery = await openTab(page, 'Teach');
   await button(recovery, 'Go limp').click();
   await see(recovery.getByText('The arm will fall')).toBeVisible();
   await press(button(recovery, 'Switch motors off'));

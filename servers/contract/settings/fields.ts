@@ -26,7 +26,7 @@ export const section = <Schema extends z.ZodType>(schema: Schema, empty: object 
   z.preprocess((value) => value ?? empty, schema).prefault(empty);
 
 export const region = z
-  .strictObject({ min: triple, max: triple })
+  .strictObject({ min: triple, max: triple, yaw: number.optional() })
   .refine(
     ({ min, max }) => min.every((low, axis) => low < (max[axis] as number)),
     'min must be below max on each axis',

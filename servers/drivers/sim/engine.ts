@@ -30,7 +30,7 @@ export class Engine {
     readonly mujoco: MainModule,
     readonly cell: CellModel,
   ) {
-    const { poses, robot, objects } = cell;
+    const { robot } = cell;
     this.model = mujoco.MjModel.from_xml_string(toMjcf(cell));
     this.data = new mujoco.MjData(this.model);
     this.joints = drivenIn(robot).map(({ id, joint }) => ({
@@ -38,6 +38,12 @@ export class Engine {
       at: mujoco.mj_name2id(this.model, mujoco.mjtObj.mjOBJ_JOINT.value, id),
     }));
     this.fingers = this.joints.filter(({ joint }) => joint.travel);
+    this.restart();
+  }
+
+  restart(): void {
+    const { poses, robot, objects } = this.cell;
+    this.data.qvel.fill(0);
     this.arrange({ joints: poses.home, width: robot.gripper?.stroke ?? 0, objects: objects.map(({ pose }) => pose) });
   }
 

@@ -115,6 +115,13 @@ export class SimDriver implements Driver, Simulation {
     this.disturbed();
   }
 
+  restart(): void {
+    this.engine.restart();
+    const { joints, width } = this.engine.read();
+    [this.target, this.fingers] = [joints, { at: width, goal: width, closing: false }];
+    this.disturbed();
+  }
+
   close(): void {
     this.clock = 'closed';
     for (const resolve of this.onrest.splice(0)) resolve();

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { folderOf, outsideScope, scopeFor } from '../../../proxy/approval/tool-scope.ts';
-import { withToolAction } from '../../../proxy/config/edit-cell.ts';
+import { withToolAction } from '../../../proxy/config/edit-yaml.ts';
 import { ClientHistory } from '../../../proxy/policy/history.ts';
 import { workingDay } from '../../fixtures/working-day.ts';
 import { AWS_KEY, policy, text } from './support.ts';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { withCellEdit, writeCellEdit } from '../../../proxy/config/edit-cell.ts';
+import { withCellEdit, writeCellEdit } from '../../../proxy/config/edit-yaml.ts';
 
 const pose = { position: [1, 2, 3], rpy: [4, 5, 6] };
 const edit = (index?) => ({ list: 'camera', index, values: { pose } });

@@ -1,9 +1,11 @@
-import './recovery.css';
+import './teach.css';
 import { Hand, House, Minus, Move3d, Plus } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
+import type { Change } from '../../proxy/contract/edits.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { RECOVERY_SPEED, type Recovery as Wanted } from '../../servers/contract/console.ts';
+import { DraftReview } from '../config/DraftReview.tsx';
 import { ask, askCell } from '../host/connection.ts';
 import { useHindrance, useHost, useTelemetry } from '../host/stores.ts';
 import { useStaged } from '../scene/staging.ts';
@@ -12,6 +14,7 @@ import { Note } from '../ui/Note.tsx';
 import { millimetres } from '../ui/units.ts';
 import { Limp } from './Limp.tsx';
 import { Proposal, propose, useProposingPanel } from './Proposal.tsx';
+import { Poses, Target } from './Targets.tsx';
 
 const STEPS = [
   { millimetres: 1, degrees: 0.5 },
@@ -23,8 +26,10 @@ const STILL_MOVING = 'The arm was still moving, so that press did nothing. Press
 /** How long that stays once the arm is at rest. */
 const STILL_MOVING_MS = 5000;
 
-export function Recovery() {
-  const robot = useHost(({ model }) => model?.robot);
+export function Teach() {
+  const model = useHost(({ model }) => model);
+  const basis = useHost(({ state }) => state?.config.digest ?? '');
+  const [edit, setEdit] = useState<Change>();
   const proposed = useStaged(({ recovery }) => recovery);
   const moving = useTelemetry(({ latest }) => latest?.busy);
   const hindrance = useHindrance();
@@ -37,14 +42,24 @@ export function Recovery() {
     const timer = setTimeout(() => setProblem(undefined), STILL_MOVING_MS);
     return () => clearTimeout(timer);
   }, [problem, moving]);
-  if (!robot) {
+  if (!model) {
     return (
       <Empty icon={Move3d} title="No arm to move">
-        Once the cell has loaded, you can jog the arm, send it home and open the gripper here.
+        Once the cell has loaded, you can jog the arm, drag its tool and save poses here.
       </Empty>
     );
   }
 
+  if (edit) {
+    const close = () => setEdit(undefined);
+    return (
+      <div className="pane">
+        <DraftReview draft={{ basis, config: [edit] }} onBack={close} onAccepted={close} />
+      </div>
+    );
+  }
+
+  const { robot } = model;
   const attempt = async (work: () => Promise<unknown>) => {
     // Nothing is queued: a move that starts later than its press would be a surprise.
     if (busy.current || moving) return setProblem(STILL_MOVING);
@@ -84,7 +99,19 @@ export function Recovery() {
   );
 
   return (
-    <div className="pane recovery">
+    <div className="pane teach">
+      <div role="status">
+        {hindrance || problem ? (
+          <Note tone="fault">{visible(hindrance ?? problem ?? '')}</Note>
+        ) : proposed ? (
+          <Proposal offered={proposed} run={() => attempt(() => ask('recover', { digest: proposed.digest }))} />
+        ) : (
+          <Note>
+            Jog, or drag the ball at the tool. These moves run at up to {millimetres(RECOVERY_SPEED)}/s, are checked for
+            collisions, and are logged in your name.
+          </Note>
+        )}
+      </div>
       <fieldset className="controls" aria-label="Move the arm by hand" disabled={hindrance !== undefined}>
         <div className="joggers">
           {(['x', 'y', 'z'] as const).map((axis) =>
@@ -117,19 +144,9 @@ export function Recovery() {
             Open gripper
           </button>
         </div>
+        <Target model={model} disabled={hindrance !== undefined} want={want} />
       </fieldset>
-      <div role="status">
-        {hindrance || problem ? (
-          <Note tone="fault">{visible(hindrance ?? problem ?? '')}</Note>
-        ) : proposed ? (
-          <Proposal offered={proposed} run={() => attempt(() => ask('recover', { digest: proposed.digest }))} />
-        ) : (
-          <Note>
-            These moves run at up to {millimetres(RECOVERY_SPEED)}/s, are checked for collisions, and are logged in your
-            name. An arm that is inside a zone may back out of it.
-          </Note>
-        )}
-      </div>
+      <Poses model={model} want={want} onEdit={setEdit} />
       <Limp />
     </div>
   );

@@ -1,4 +1,4 @@
-import './recovery.css';
+import './teach.css';
 import { type ReactNode, useEffect, useRef } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Offered } from '../../servers/contract/console.ts';

@@ -1,0 +1,77 @@
+import './config.css';
+import { useEffect, useState } from 'react';
+import { create } from 'zustand';
+import { visible } from '../../proxy/contract/visible.ts';
+import { ask } from '../host/connection.ts';
+import { Note } from '../ui/Note.tsx';
+import { useAnswer } from '../ui/useAnswer.ts';
+import { counted } from '../ui/words.ts';
+import { DraftReview } from './DraftReview.tsx';
+
+const CHECK_AFTER_MS = 300;
+
+/** What is being typed. It outlasts a visit to another tab. */
+export const useTyped = create<{ draft?: { basis: string; text: string } }>(() => ({}));
+
+const discard = () => useTyped.setState({ draft: undefined });
+
+export function TextEditor({ draft }: { draft: { basis: string; text: string } }) {
+  const [checked, setChecked] = useState(draft.text);
+  const [reviewing, setReviewing] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setChecked(draft.text), CHECK_AFTER_MS);
+    return () => clearTimeout(timer);
+  }, [draft.text]);
+  const { value: review, problem } = useAnswer(checked, () => ask('reviewDraft', { ...draft, text: checked }));
+  if (reviewing) return <DraftReview draft={draft} onBack={() => setReviewing(false)} onAccepted={discard} />;
+
+  const problems = (checked === draft.text && review?.problems) || [];
+  const messagesAt = (line: number) =>
+    problems.flatMap((one) => (one.line === line ? `${one.key && `${one.key}: `}${one.message}` : []));
+  return (
+    <>
+      <div className="text-editor">
+        {/* The same text lies under the field, unseen, so that each number and message stands by its line. */}
+        <div className="underlay" aria-hidden>
+          {draft.text.split('\n').map((line, index) => {
+            const messages = messagesAt(index + 1);
+            return (
+              <div key={index} className={messages.length ? 'wrong' : undefined} data-number={index + 1}>
+                {line || ' '}
+                {messages.length > 0 && <em>{visible(messages.join(' '))}</em>}
+              </div>
+            );
+          })}
+        </div>
+        <textarea
+          aria-label="The config's text"
+          aria-invalid={problems.length > 0}
+          spellCheck={false}
+          value={draft.text}
+          onChange={({ target }) => useTyped.setState({ draft: { ...draft, text: target.value } })}
+        />
+      </div>
+      <div className="row form-footer">
+        <div className="grow" role="status">
+          {problem && <Note tone="fault">{visible(problem)}</Note>}
+          {problems[0] && (
+            <Note tone="fault">
+              {problems.length > 1 && `${counted(problems.length, 'mistake')}. `}Line {problems[0].line}:{' '}
+              {visible(problems[0].message)}
+            </Note>
+          )}
+        </div>
+        <button type="button" onClick={discard}>
+          Discard
+        </button>
+        <button
+          type="button"
+          disabled={checked !== draft.text || !review?.files.length}
+          onClick={() => setReviewing(true)}
+        >
+          Review edit
+        </button>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,165 @@
+/** Laying out a cell, its limits and its poses in a browser, with no text editor. */
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { accessible, button, openConsole, openTab, press, see } from '../support/console.ts';
+import { Lab, textOf } from '../support/lab.ts';
+
+const KEY = 'sk-ant-api03-Zq81mLx0Ttv5bWcR7yNe2HdK9sPfA4uJ';
+const CONFIG = `# Our cell
+servers:
+  arm: { builtin: arm } # the arm
+  camera: { builtin: camera }
+  notes: { url: "http://127.0.0.1:9/mcp", headers: { x-api-key: ${KEY} } }
+cell:
+  sim: { time_scale: 20 }
+  Limits:
+    max_speed: 0.2 # as agreed
+`;
+
+const SCENE = `table: { center: [0.3, 0], size: [1.2, 1.2] }
+obstacles:
+  # Leave this one
+  - { name: a, box: [0.1, 0.1, 0.1], position: [0, 0.5, 0.05] }
+  - { name: b, box: [0.1, 0.1, 0.1], position: [0, -0.5, 0.05] }
+  - { name: crate, box: [0.08, 0.06, 0.07], position: [0.62, -0.1, 0.035], unlisted: true }
+`;
+
+async function accept(panel) {
+  await button(panel, 'Review edit').click();
+  await press(button(panel, 'Accept'));
+}
+
+test('a cell is laid out, limited and taught, and each edit lands in the files with their comments', {
+  timeout: 150_000,
+}, async () => {
+  const lab = new Lab(CONFIG.replace(/ {2}notes.*\n/, ''));
+  const [page, client] = await Promise.all([openConsole(lab, { reducedMotion: 'reduce' }), lab.client()]);
+  const text = (name = 'interlock.yaml') => readFileSync(join(lab.dir, name), 'utf8');
+  const described = async () => (await client.call('arm__describe_cell')).structuredContent;
+  const fill = async (panel, fields) => {
+    for (const [label, value] of Object.entries(fields))
+      await panel.getByLabel(label, { exact: true }).fill(`${value}`);
+  };
+
+  const layout = await openTab(page, 'Layout');
+  await layout.getByLabel('Add').selectOption('zone');
+  await fill(layout, {
+    Name: 'aisle',
+    'Position X': 500,
+    'Position Y': -200,
+    'Position Z': 300,
+    'Size X': 500,
+    'Size Y': 20,
+    'Size Z': 600,
+    Turn: 45,
+  });
+  await button(layout, 'green block').click();
+  await button(layout, 'Remove').click();
+  await button(layout, 'Undo').click();
+  await button(layout, 'red cup').click();
+  await fill(layout, { 'Size X': 50 });
+  await see(layout.getByLabel('Size Y')).toHaveValue('50');
+  await accessible(page);
+  await button(layout, 'Review edit').click();
+  await see(layout).toContainText(/scene\.yaml.*aisle/s);
+  expect(existsSync(join(lab.dir, 'scene.yaml'))).toBe(false);
+  await press(button(layout, 'Accept'));
+  await see(layout.getByText('In force', { exact: true })).toBeVisible();
+  expect(parse(text('scene.yaml')).objects.map(({ name, size }) => [name, size[1]])).toEqual([
+    ['red cup', 0.05],
+    ['blue tray', 0.16],
+    ['green block', 0.04],
+  ]);
+  expect(parse(text()).cell.Limits.keep_out).toEqual([
+    { name: 'aisle', min: [0.25, -0.21, 0], max: [0.75, -0.19, 0.6], yaw: 45 },
+  ]);
+  const clearAt = async (position) =>
+    (await client.call('arm__check_move', { position, route: true })).structuredContent.feasible;
+  expect([await clearAt([0.62, -0.08, 0.3]), await clearAt([0.7, -0.22, 0.3])]).toEqual([false, true]);
+
+  const limits = await openTab(page, 'Limits');
+  await fill(limits, { 'Fastest part': 9000 });
+  await button(limits, 'Review edit').click();
+  await see(limits).toContainText('max_speed: is in m/s');
+  await button(limits, 'Back').click();
+  await fill(limits, { 'Fastest part': 120, 'elbow_joint from': 10 });
+  await accessible(page);
+  await accept(limits);
+  await expect
+    .poll(described)
+    .toMatchObject({
+      limits: { max_speed: 0.12 },
+      joints: expect.arrayContaining([{ name: 'elbow_joint', lower: 10, upper: 180 }]),
+    });
+  expect(text()).toMatch(/^# Our cell\n.*# the arm\n.*max_speed: 0\.12 # as agreed\n/s);
+
+  const teach = await openTab(page, 'Teach');
+  await fill(teach, { 'Target X': 450, 'Target Y': 250 });
+  await button(teach, 'Plan route').click();
+  await press(button(teach, 'Move'));
+  const tool = async () => (await client.call('arm__get_current_pose')).structuredContent.pose.position.slice(0, 2);
+  await expect.poll(tool).toEqual([0.45, 0.25].map((metres) => expect.closeTo(metres, 3)));
+  await see(page.getByLabel('Arm state')).toHaveText('At rest');
+  await fill(teach, { 'Name for this pose': 'Over: cup' });
+  await button(teach, 'Save').click();
+  await press(button(teach, 'Accept'));
+  await button(page, 'Restart the scene').click();
+  await expect.poll(async () => (await tool())[1]).toBeLessThan(0.2);
+  const { pose } = (await client.call('arm__check_move', { name: 'Over: cup' })).structuredContent;
+  expect(pose.position[1]).toBeCloseTo(0.25, 3);
+  expect(
+    lab
+      .records()
+      .filter(({ event }) => event === 'policy_loaded')
+      .map(({ approver }) => approver),
+  ).toEqual(Array(3).fill(expect.stringContaining('browser')));
+});
+
+test('the text is edited with its mistakes in place, and its secrets stay out of the page and in the file', async () => {
+  const lab = new Lab(CONFIG.replaceAll('\n', '\r\n'));
+  const page = await openConsole(lab, {}, (page) =>
+    page.addInitScript(() => {
+      HTMLCanvasElement.prototype.getContext = () => null;
+    }),
+  );
+  const config = await openTab(page, 'Config');
+  await button(config, 'Edit').click();
+  const field = config.getByLabel("The config's text");
+  const shown = await field.inputValue();
+  expect(shown).not.toContain(KEY);
+  await field.fill(shown.replace('max_speed', 'max_sped'));
+  await see(config.getByRole('status')).toContainText('Line 9: unknown key. Did you mean "max_speed"?');
+  await field.fill(shown.replace(':9/', ':19/'));
+  await see(config.getByRole('status')).toContainText('Line 5: this line hides a secret');
+  await field.fill(shown.replace('0.2 ', '0.1 '));
+  await accept(config);
+  await see(config.getByRole('heading', { name: 'In force' })).toBeVisible();
+  expect(readFileSync(lab.config, 'utf8')).toBe(CONFIG.replace('0.2 ', '0.1 ').replaceAll('\n', '\r\n'));
+});
+
+test('an edit that cannot be put in force leaves the files as they were', async () => {
+  const lab = new Lab();
+  lab.write('mine.yaml', SCENE);
+  lab.configure({ servers: { arm: { builtin: 'arm' } }, cell: { scene: 'mine.yaml' } });
+  const operator = await lab.operator();
+  const draft = (more) => ({ basis: operator.state.config.digest, ...more });
+  const scene = () => readFileSync(join(lab.dir, 'mine.yaml'), 'utf8');
+  const flat = draft({ scene: [{ path: ['obstacles', 0, 'box'], value: [0, 1, 1] }] });
+  await expect(operator.send('acceptDraft', flat)).rejects.toThrow(/obstacles\[0\]\.box/);
+  await expect(
+    operator.send('acceptDraft', draft({ config: [{ path: ['cell', 'urdf'], value: 'none.urdf' }] })),
+  ).rejects.toThrow(/no such file/);
+  expect([scene(), (await operator.send('reviewConfig')).edit]).toEqual([SCENE, undefined]);
+
+  const [crate] = (await operator.send('cell', { command: 'see' })).filter(({ position }) => position[0] > 0.5);
+  expect(crate.position).toEqual([0.62, -0.1, 0.035].map((metres) => expect.closeTo(metres, 2)));
+  const removal = draft({ scene: [{ path: ['obstacles', 1] }] });
+  await operator.send('acceptDraft', removal);
+  expect(scene()).toBe(SCENE.replace(/.*name: b.*\n/, ''));
+  await expect(operator.send('acceptDraft', removal)).rejects.toThrow(/Another edit has been accepted/);
+  await operator.signIn();
+  await expect((await lab.operator()).send('acceptDraft', draft({}))).rejects.toThrow(/Sign in/);
+  expect(textOf(await (await lab.client()).call('arm__describe_cell'))).not.toContain('"b"');
+});
