@@ -1,5 +1,5 @@
 import './approvals.css';
-import { Inbox, Plug, Unplug } from 'lucide-react';
+import { Inbox, ListChecks, Plug, Unplug } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { ActiveGrants } from '../grants/ActiveGrants.tsx';
 import { useHost } from '../host/stores.ts';
@@ -71,14 +71,20 @@ function Idle() {
       </Empty>
     );
   }
-  const connect = (
-    <button type="button" onClick={() => openTab('Connect')}>
-      <Plug />
-      Set up a client
-    </button>
+  const offers = (
+    <div className="row">
+      <button type="button" onClick={() => openTab('Connect')}>
+        <Plug />
+        Set up a client
+      </button>
+      <button type="button" onClick={() => openTab('Guide')}>
+        <ListChecks />
+        Set up your arm
+      </button>
+    </div>
   );
   return (
-    <Empty icon={Inbox} title="Nothing is waiting" action={alone && connect}>
+    <Empty icon={Inbox} title="Nothing is waiting" action={alone && offers}>
       When an agent asks for a gated call, it appears here, and runs only if you approve it.
     </Empty>
   );

@@ -29,9 +29,9 @@ function useArrangement(tab: Tab): string {
   const idle = useOpenCard(({ approval }) => approval === undefined) && hasCell;
   const isPage = reviewing || PAGES.includes(tab);
   if (idle && isPage) return 'page';
-  if (idle && tab === 'Layout') return 'beside';
+  if (idle && (tab === 'Layout' || tab === 'Teach')) return 'beside';
   if ((isPage || tab === 'Cameras') && !staged) return 'roomy';
-  return tab === 'Agent' || tab === 'Teach' ? 'half' : '';
+  return ['Agent', 'Teach', 'Layout'].includes(tab) ? 'half' : '';
 }
 
 export function Panel() {

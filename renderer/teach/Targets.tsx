@@ -54,7 +54,7 @@ export function Target({ model, disabled, want }: Props) {
   );
   return (
     <div className="row target">
-      <span title="Or drag the ball in the view">Tool, mm</span>
+      <span className="caption">Take the tool to, in mm</span>
       {['X', 'Y', 'Z'].map((axis, index) => (
         <NumberField
           key={axis}
@@ -89,7 +89,7 @@ export function Poses({ model, want, onEdit }: Omit<Props, 'disabled'> & { onEdi
   };
   return (
     <div className="row poses">
-      <span>Poses</span>
+      <span className="caption">Poses that agents can name</span>
       <select aria-label="Named pose" value={shown} onChange={({ target }) => setChosen(target.value)}>
         {names.map((one) => (
           <option key={one} value={one}>

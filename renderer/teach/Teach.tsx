@@ -131,7 +131,7 @@ export function Teach() {
           >
             {STEPS.map(({ millimetres, degrees }, index) => (
               <option key={degrees} value={index}>
-                Step {millimetres} mm or {degrees}°
+                {millimetres} mm, {degrees}°
               </option>
             ))}
           </select>

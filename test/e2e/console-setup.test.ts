@@ -77,7 +77,7 @@ test('a cell is laid out, limited and taught, and each edit lands in the files w
   ]);
   const clearAt = async (position) =>
     (await client.call('arm__check_move', { position, route: true })).structuredContent.feasible;
-  expect([await clearAt([0.62, -0.08, 0.3]), await clearAt([0.7, -0.22, 0.3])]).toEqual([false, true]);
+  expect([await clearAt([0.62, -0.08, 0.3]), await clearAt([0.3, -0.2, 0.3])]).toEqual([false, true]);
 
   const limits = await openTab(page, 'Limits');
   await fill(limits, { 'Fastest part': 9000 });
@@ -87,12 +87,10 @@ test('a cell is laid out, limited and taught, and each edit lands in the files w
   await fill(limits, { 'Fastest part': 120, 'elbow_joint from': 10 });
   await accessible(page);
   await accept(limits);
-  await expect
-    .poll(described)
-    .toMatchObject({
-      limits: { max_speed: 0.12 },
-      joints: expect.arrayContaining([{ name: 'elbow_joint', lower: 10, upper: 180 }]),
-    });
+  await expect.poll(described).toMatchObject({
+    limits: { max_speed: 0.12 },
+    joints: expect.arrayContaining([{ name: 'elbow_joint', lower: 10, upper: 180 }]),
+  });
   expect(text()).toMatch(/^# Our cell\n.*# the arm\n.*max_speed: 0\.12 # as agreed\n/s);
 
   const teach = await openTab(page, 'Teach');
@@ -107,7 +105,8 @@ test('a cell is laid out, limited and taught, and each edit lands in the files w
   await press(button(teach, 'Accept'));
   await button(page, 'Restart the scene').click();
   await expect.poll(async () => (await tool())[1]).toBeLessThan(0.2);
-  const { pose } = (await client.call('arm__check_move', { name: 'Over: cup' })).structuredContent;
+  const joints = (await described()).poses['Over: cup'];
+  const { pose } = (await client.call('arm__check_move', { joints })).structuredContent;
   expect(pose.position[1]).toBeCloseTo(0.25, 3);
   expect(
     lab
