@@ -3,7 +3,7 @@ import '@fontsource-variable/inter';
 import '@fontsource-variable/jetbrains-mono';
 import './ui/theme.css';
 import { createRoot } from 'react-dom/client';
-import { stayConnected, watchCell } from './host/connection.ts';
+import { keepWatch, stayConnected } from './host/connection.ts';
 import { browserLink, desktopLink } from './host/links.ts';
 import { App } from './shell/App.tsx';
 import { listenForKeys } from './ui/keys.ts';
@@ -11,7 +11,7 @@ import { followTheme } from './ui/theme.ts';
 
 followTheme();
 listenForKeys();
-watchCell();
+keepWatch();
 const desktop = window.interlock;
 stayConnected(desktop ? 'desktop' : 'browser', desktop ? async () => desktopLink(desktop) : browserLink);
 createRoot(document.getElementById('root') as HTMLElement).render(<App />);

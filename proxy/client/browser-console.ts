@@ -5,6 +5,7 @@ import type { AddressInfo, Socket } from 'node:net';
 import sirv from 'sirv';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { statePaths } from '../config/locate.ts';
+import { noHost } from '../contract/operator-client.ts';
 import { readLines } from '../links/lines.ts';
 import { CONSOLE_HEADERS, consoleFolder } from './console-site.ts';
 import { joinHost } from './join.ts';
@@ -30,11 +31,15 @@ export async function serveConsole(configPath: string): Promise<string> {
 
   const server = createServer(async (request, response) => {
     for (const [name, value] of Object.entries(CONSOLE_HEADERS)) response.setHeader(name, value);
-    const isStop = request.method === 'POST' && request.url === '/stop';
-    if (isStop && isOurPage(request, request.headers.authorization?.replace('Bearer ', '')))
-      response.end(JSON.stringify(await sendStop(paths, userVia('browser'))));
-    else if (!isStop && addressedToUs(request)) files(request, response);
-    else response.writeHead(403).end();
+    const isPost = request.method === 'POST';
+    const isAllowed = isPost
+      ? isOurPage(request, request.headers.authorization?.replace('Bearer ', ''))
+      : addressedToUs(request);
+    if (!isAllowed) response.writeHead(403).end();
+    else if (!isPost) files(request, response);
+    else if (request.url === '/stop') response.end(JSON.stringify(await sendStop(paths, userVia('browser'))));
+    // A page cannot see why its WebSocket was refused, and asks here.
+    else response.writeHead(request.url === '/token' ? 204 : 404).end();
   });
   const channels = new WebSocketServer({
     server,
@@ -52,7 +57,8 @@ export async function serveConsole(configPath: string): Promise<string> {
 
 function splice(browser: WebSocket, joining: Promise<Socket>): void {
   const hangUp = () => browser.close();
-  const withHost = (use: (host: Socket) => void) => void joining.then(use, hangUp);
+  const withHost = (use: (host: Socket) => void) => void joining.then(use, () => {});
+  joining.catch((error) => browser.send(JSON.stringify(noHost(error)), hangUp));
   browser.on('error', hangUp);
   browser.on('message', (command) => withHost((host) => host.write(`${command}\n`)));
   browser.on('close', () => withHost((host) => host.destroy()));

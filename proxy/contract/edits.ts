@@ -31,6 +31,8 @@ export const editCommands = {
   reviewDraft: draft,
   /** Writes the files and puts them in force, or leaves them as they were. */
   acceptDraft: draft,
+  /** Writes what is in force back over an edit of the files, and keeps a copy of each. */
+  undoEdit: z.object({}),
 };
 
 export interface DraftReview {
@@ -42,4 +44,6 @@ export interface DraftReview {
 
 export interface EditResults {
   reviewDraft: DraftReview;
+  /** The paths of the copies. */
+  undoEdit: string[];
 }

@@ -1,6 +1,6 @@
 import type { Command, CommandInput, CommandResult, ConsoleState, OperatorEvents } from './operator.ts';
 import type { SignedIn } from './operators.ts';
-import { type Link, Peer } from './rpc.ts';
+import { type Link, type Message, messageOf, Peer } from './rpc.ts';
 import { refuseOlderHost } from './version.ts';
 
 export interface OperatorListener {
@@ -8,8 +8,15 @@ export interface OperatorListener {
   joined?(signedIn: SignedIn | undefined): void;
   state?(state: ConsoleState): void;
   telemetry?(telemetry: object): void;
-  closed?(): void;
+  /** With why no host could be started, if that is why. */
+  closed?(why?: string): void;
 }
+
+export const noHost = (error: unknown): Message => ({
+  jsonrpc: '2.0',
+  method: 'noHost',
+  params: { why: messageOf(error) },
+});
 
 /** The operator's end of the channel, over any link. It mirrors the host's state. */
 export class OperatorClient {
@@ -22,12 +29,14 @@ export class OperatorClient {
     link: Link,
     private readonly listener: OperatorListener = {},
   ) {
+    let why: string | undefined;
     this.peer = new Peer(link, {
       notification: (method, params) => {
         if (method === 'changed') this.apply(params as OperatorEvents['changed']);
         else if (method === 'telemetry') listener.telemetry?.(params);
+        else if (method === 'noHost') ({ why } = params as OperatorEvents['noHost']);
       },
-      closed: () => listener.closed?.(),
+      closed: () => listener.closed?.(why),
     });
   }
 

@@ -192,6 +192,8 @@ export interface OperatorEvents {
   changed: { seq: number; patch: Patch };
   /** Unnumbered, since only the newest counts. Its shape is the cell's. */
   telemetry: object;
+  /** From whoever serves the console, in the host's place, just before the channel closes. */
+  noHost: { why: string };
 }
 
 const nothing = z.object({});
@@ -225,6 +227,8 @@ export const commandSchemas = {
   /** Runs a plan that the cell made for the operator. */
   recover: z.object({ digest: z.string() }),
   reset: nothing,
+  /** Shows that the host's thread is not stuck. */
+  ping: nothing,
   /** The config, once all is known about an edit. */
   reviewConfig: z.object({}),
   acceptConfig: z.object({ digest: z.string() }),

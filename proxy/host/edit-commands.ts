@@ -1,6 +1,7 @@
 /** An edit that is made in the console: shown as a diff, then written to the user's own files and accepted in one step. */
-import { existsSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { SourceWatch } from '../../common/sources.ts';
 import { wholeDigest } from '../config/accepted.ts';
 import { type Config, ConfigError, parseConfig, readConfigText } from '../config/load.ts';
 import type { SceneSource } from '../contract/cell.ts';
@@ -39,6 +40,7 @@ export function editHandlers(host: Host, operator: OperatorConnection): Handlers
       }
     },
     acceptDraft: (draft) => accept(host, draft, operator.authorise()),
+    undoEdit: () => undo(host, operator.authorise()),
   };
 }
 
@@ -59,7 +61,7 @@ async function editsOf(host: Host, draft: CheckedDraft): Promise<{ edits: FileEd
   if (draft.scene.length) {
     const source = (await host.requireCell().command({ command: 'sceneSource' }, '')) as SceneSource;
     const before = source.path && readConfigText(source.path);
-    const path = source.path ?? unusedPath(dirname(accepted.path));
+    const path = source.path ?? unusedPath(join(dirname(accepted.path), 'scene'), '.yaml');
     edits.push({ path, before, after: withChanges(before ?? source.text, draft.scene) });
     if (!source.path) changes.push({ path: source.key, value: basename(path) });
   }
@@ -72,11 +74,31 @@ async function editsOf(host: Host, draft: CheckedDraft): Promise<{ edits: FileEd
   return { edits: edits.filter(({ before, after }) => before !== after), config };
 }
 
-function unusedPath(folder: string): string {
+function unusedPath(stem: string, ending: string): string {
   for (let count = 1; ; count++) {
-    const path = join(folder, `scene${count > 1 ? `-${count}` : ''}.yaml`);
+    const path = `${stem}${count > 1 ? `-${count}` : ''}${ending}`;
     if (!existsSync(path)) return path;
   }
+}
+
+async function undo(host: Host, by: Approver): Promise<string[]> {
+  const { writeUserFile } = await loadWriter();
+  const { accepted } = host.configWatch;
+  const changed = new SourceWatch(accepted.sources ?? []).changed().map(({ path }) => path);
+  const files = [accepted, ...(accepted.sources ?? []).filter(({ path }) => changed.includes(path))];
+  const unkept = files.find(({ text }) => text === undefined);
+  if (unkept) throw new Error(`No copy of ${unkept.path} is kept, so it cannot be put back.`);
+  const copies = files.flatMap(({ path, text = '' }) => {
+    const isThere = existsSync(path);
+    if (isThere && new TextDecoder().decode(readFileSync(path)) === text) return [];
+    const copy = isThere ? unusedPath(`${path}.undone`, '') : undefined;
+    if (copy) copyFileSync(path, copy);
+    writeUserFile(path, text);
+    return copy ?? [];
+  });
+  host.log.append({ phase: 'system', event: 'edit_undone', ...by, detail: copies.join(', ') });
+  await host.configWatch.settled();
+  return copies;
 }
 
 async function accept(host: Host, draft: CheckedDraft, by: Approver): Promise<void> {

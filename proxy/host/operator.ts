@@ -64,6 +64,7 @@ export function serveOperator(host: Host, link: Link): Peer {
     clearTaint: (shown) => clearTaint(host, shown, operator.authorise()),
     recover: ({ digest }) => host.recover(digest, authoriseMove()),
     reset: () => host.stopping.reset(operator.authorise().approver),
+    ping() {},
     reviewConfig: () => host.configWatch.settled().then(() => host.configWatch.view()),
     acceptConfig: ({ digest }) => host.acceptConfig(digest, operator.authorise()),
     async saveCalibration() {

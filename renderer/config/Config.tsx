@@ -1,5 +1,5 @@
 import { Pencil } from 'lucide-react';
-import { Fragment } from 'react';
+import { Fragment, useState } from 'react';
 import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { send } from '../host/connection.ts';
@@ -35,6 +35,7 @@ export function Config() {
   const config = useHost(({ state }) => state?.config);
   const connected = useConnected();
   const draft = useTyped(({ draft }) => draft);
+  const [copies, setCopies] = useState<string[]>();
   if (!config) return null;
   const { path, text, edit, digest } = config;
   const begin = () => useTyped.setState({ draft: { basis: digest, text: text.replaceAll('\r\n', '\n') } });
@@ -56,7 +57,18 @@ export function Config() {
             <h2>{edit.changesText || !edit.files.length ? 'The file has' : "The cell's model has"} been edited</h2>
           }
           status="Not in force yet. Accepting ends all grants and refuses the calls that wait."
-          answers={accept}
+          answers={
+            <>
+              <button
+                type="button"
+                disabled={!connected || Boolean(edit.path)}
+                onClick={() => send('undoEdit', {}).then(setCopies)}
+              >
+                Undo edit
+              </button>
+              {accept}
+            </>
+          }
         >
           {edit.path && (
             <Note tone="waiting">The config is now {visible(edit.path)}, and its relative paths start from there.</Note>
@@ -64,6 +76,7 @@ export function Config() {
           {edit.problem ? <pre className="fault">{visible(edit.problem)}</pre> : <Changes edit={edit} />}
         </Review>
       )}
+      {!edit && copies?.length ? <Note>The edit is undone, and kept in {visible(copies.join(' and '))}.</Note> : null}
       <div className="row">
         <div className="grow">
           <h2>{draft ? 'Editing' : 'In force'}</h2>

@@ -5,8 +5,8 @@ import { SIGN_IN_NEEDED } from '../../proxy/contract/operators.ts';
 import { type Link, messageOf, NoAnswer, RpcError } from '../../proxy/contract/rpc.ts';
 import type { CellCommand, CellCommandResult, Telemetry } from '../../servers/contract/console.ts';
 import { askToSignIn, setSignedIn, signInToken } from '../operators/sign-in.ts';
-import { postStop } from './links.ts';
-import { useHost, useTelemetry } from './stores.ts';
+import { postStop, whyCutOff } from './links.ts';
+import { type Outage, useHost, useTelemetry } from './stores.ts';
 
 const RETRY_MS = 1000;
 const RELOAD_MS = 5000;
@@ -14,20 +14,31 @@ const WATCH_MS = 500;
 /** The cell reports at least twice a second. */
 const OLD_AFTER_MS = 2000;
 
+/** In watches, which a page that is itself held up does not count. */
+const PING = { every: 2, frozenAfter: 8 };
+
 let operator: OperatorClient | undefined;
 let reloadAt = 0;
 let heardAt = 0;
+/** For how many watches an answer from the host has been due. */
+let unanswered: number | undefined;
+/** Whether the cause of the problem that is shown has gone. */
+let isOver: (() => boolean) | undefined;
+
+const lose = (outage: Outage) => useHost.setState({ connection: 'lost', outage });
 
 export function stayConnected(channel: 'desktop' | 'browser', open: () => Promise<Link>): void {
-  const retry = () => {
-    useHost.setState({ connection: 'lost' });
+  const retry = (outage: Outage) => {
+    [operator, unanswered] = [undefined, undefined];
+    lose(outage);
     setTimeout(stayConnected, RETRY_MS, channel, open);
   };
-  open().then(async (link) => {
+  const join = async (link: Link) => {
     let cellRevision: number | undefined;
-    operator = new OperatorClient(link, {
+    let refusal: string | undefined;
+    const client = new OperatorClient(link, {
       state(state) {
-        useHost.setState({ state, connection: 'connected' });
+        useHost.setState({ state, connection: 'connected', outage: undefined });
         useTelemetry.setState({ stop: state.stop });
         if (state.cellRevision === cellRevision) return;
         if (cellRevision !== undefined || !state.hasCell) forgetCell();
@@ -40,10 +51,35 @@ export function stayConnected(channel: 'desktop' | 'browser', open: () => Promis
         useTelemetry.setState({ latest, oldFor: oldFor(latest) });
       },
       joined: setSignedIn,
-      closed: retry,
+      closed: (why = refusal) => retry({ kind: why ? 'no host' : 'host gone', why }),
     });
-    if (await operator.join({ deciding: true, channel, token: signInToken() }).catch(complain)) void send('verify', {});
-  }, retry);
+    [operator, unanswered] = [client, 0];
+    try {
+      await client.join({ deciding: true, channel, token: signInToken() });
+      unanswered = undefined;
+      void send('verify', {});
+    } catch (error) {
+      refusal = messageOf(error);
+      client.close();
+    }
+  };
+  open().then(join, () => whyCutOff().then(retry));
+}
+
+/** An open channel does not show that the host still runs. */
+function watchHost(watches: number): void {
+  const client = operator;
+  if (unanswered !== undefined) {
+    if (++unanswered === PING.frozenAfter) lose({ kind: 'frozen' });
+  } else if (client && watches % PING.every === 0) {
+    unanswered = 0;
+    const answered = () => {
+      if (client !== operator) return;
+      unanswered = undefined;
+      if (useHost.getState().outage) useHost.setState({ connection: 'connected', outage: undefined });
+    };
+    client.send('ping', {}).then(answered, answered);
+  }
 }
 
 function oldFor(latest?: Telemetry): number | undefined {
@@ -64,35 +100,52 @@ export async function loadCell(): Promise<void> {
     useHost.setState({ model, mostSpeed: speed, cellProblem: undefined });
   } catch (error) {
     reloadAt = Date.now() + RELOAD_MS;
-    if (useHost.getState().connection !== 'connected') return;
+    if (!isConnected()) return;
     useHost.setState({ model: undefined, cellProblem: messageOf(error) });
     useTelemetry.setState({ latest: undefined });
   }
 }
 
 /** Silence sends no event, so the pose is aged by the clock. */
-export function watchCell(): void {
+export function keepWatch(): void {
+  let watches = 0;
   setInterval(() => {
+    watchHost(watches++);
     useTelemetry.setState({ oldFor: oldFor(useTelemetry.getState().latest) });
     if (useHost.getState().cellProblem && Date.now() > reloadAt) void loadCell();
   }, WATCH_MS);
+  useHost.subscribe(({ problem }) => problem && isOver?.() && dismiss());
 }
 
+export const dismiss = (): void => useHost.setState({ problem: undefined });
+
+/** Only a later stop, or a reset of this one, answers an alarm about a stop. */
 export async function stopArm(): Promise<void> {
-  const unsent = { halted: false, problems: ['The stop did not leave this page: `interlock console` has ended.'] };
+  const unsent = { halted: false, problems: ['The stop did not leave this page. Run `interlock stop`.'] };
   const { halted, problems } = await postStop().catch(() => unsent);
-  if (problems.length) complain(stopAlarm(problems));
-  else if (useHost.getState().connection !== 'connected')
-    complain(
-      halted ? 'The arm has stopped.' : 'No host is running. The stop is latched, so the next one starts stopped.',
+  const isStopped = () => isConnected() && Boolean(useHost.getState().state?.stop);
+  let wasStopped = isStopped();
+  if (problems.length)
+    show(stopAlarm(problems), 'alarm', () => {
+      wasStopped ||= isStopped();
+      return wasStopped && isConnected() && !isStopped();
+    });
+  else if (isConnected()) dismiss();
+  else
+    show(
+      halted ? 'The arm has stopped.' : 'The stop is latched, so the next host starts stopped.',
+      'notice',
+      isConnected,
     );
 }
+
+const isConnected = () => useHost.getState().connection === 'connected';
 
 const needsSignIn = (error: unknown) => error instanceof RpcError && error.code === SIGN_IN_NEEDED;
 
 /** Rejects if the command fails, for a view that shows that in its own place. */
 export async function ask<Name extends Command>(command: Name, params: CommandInput<Name>) {
-  if (!operator || useHost.getState().connection !== 'connected') throw new Error('The console is not connected.');
+  if (!operator || !isConnected()) throw new Error('The console is not connected.');
   return operator.send(command, params).catch((error) => {
     if (needsSignIn(error)) {
       setSignedIn(undefined);
@@ -106,15 +159,40 @@ export async function ask<Name extends Command>(command: Name, params: CommandIn
 export const send = <Name extends Command>(
   command: Name,
   params: CommandInput<Name>,
-): Promise<CommandResult<Name> | undefined> => ask(command, params).catch(complain);
+): Promise<CommandResult<Name> | undefined> => ask(command, params).then(succeeded, complain);
 
 export const askCell = <Given extends CellCommand>(command: Given) =>
   ask('cell', command) as Promise<CellCommandResult<Given>>;
 
-export const sendToCell = <Given extends CellCommand>(command: Given) => askCell(command).catch(complain);
+export const sendToCell = <Given extends CellCommand>(command: Given) => askCell(command).then(succeeded, complain);
+
+function show(text: string, kind: 'alarm' | 'notice', until: () => boolean): void {
+  if (kind !== 'alarm' && useHost.getState().problem?.kind === 'alarm') return;
+  isOver = until;
+  useHost.setState({ problem: { text, kind } });
+}
+
+function succeeded<Result>(result: Result): Result {
+  if (useHost.getState().problem?.kind === 'notice') dismiss();
+  return result;
+}
+
+/** What a command can fail for. Once any of it changes, the failure is old news. */
+function circumstances(): string {
+  const { connection, state } = useHost.getState();
+  return JSON.stringify([
+    connection,
+    state?.stop,
+    state?.config.digest,
+    state?.config.edit?.digest,
+    state?.agent.status,
+    state?.notices,
+  ]);
+}
 
 function complain(error: unknown): undefined {
   // The banner of a lost connection, or the panel for signing in, says so already.
-  if (error instanceof NoAnswer || needsSignIn(error)) return;
-  useHost.setState({ problem: messageOf(error) });
+  if (error instanceof NoAnswer || needsSignIn(error) || !isConnected()) return;
+  const then = circumstances();
+  show(messageOf(error), 'notice', () => circumstances() !== then);
 }

@@ -1,6 +1,7 @@
 import type { StopOutcome } from '../../common/stop.ts';
 import type { DesktopBridge } from '../../proxy/contract/desktop.ts';
 import type { Link } from '../../proxy/contract/rpc.ts';
+import type { Outage } from './stores.ts';
 
 declare global {
   interface Window {
@@ -18,6 +19,16 @@ export function desktopLink(bridge: DesktopBridge): Link {
   return link;
 }
 
+const post = (path: string) =>
+  fetch(path, { method: 'POST', headers: { Authorization: `Bearer ${location.hash.slice(1)}` } });
+
+/** Why this page does not reach the program that served it. */
+export async function whyCutOff(): Promise<Outage> {
+  if (!/^#\w+$/.test(location.hash)) return { kind: 'no token' };
+  const response = await post('/token').catch(() => undefined);
+  return { kind: !response ? 'console ended' : response.ok ? 'host gone' : 'wrong token' };
+}
+
 export function browserLink(): Promise<Link> {
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(`ws://${location.host}/operator`, location.hash.slice(1));
@@ -32,10 +43,7 @@ export function browserLink(): Promise<Link> {
 /** Stop has a channel of its own, which needs no host. */
 export async function postStop(): Promise<StopOutcome> {
   if (window.interlock) return window.interlock.stop();
-  const response = await fetch('/stop', {
-    method: 'POST',
-    headers: { Authorization: `Bearer ${location.hash.slice(1)}` },
-  });
+  const response = await post('/stop');
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   return response.json();
 }

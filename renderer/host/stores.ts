@@ -4,16 +4,24 @@ import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import type { Telemetry } from '../../servers/contract/console.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
 
+export interface Outage {
+  kind: 'no token' | 'wrong token' | 'console ended' | 'host gone' | 'no host' | 'frozen';
+  /** For `no host`: why none can be started or joined. */
+  why?: string;
+}
+
 interface HostMirror {
   connection: 'connecting' | 'connected' | 'lost';
+  /** Why it is lost. */
+  outage?: Outage;
   state?: ConsoleState;
   model?: CellModel;
   /** The most that a grant may allow, in m/s. */
   mostSpeed?: number;
   /** Why the cell cannot be loaded. */
   cellProblem?: string;
-  /** Why the last command failed. */
-  problem?: string;
+  /** Why the last command failed. An alarm is about a stop, and nothing else displaces it. */
+  problem?: { text: string; kind: 'alarm' | 'notice' };
 }
 
 export const useHost = create<HostMirror>(() => ({ connection: 'connecting' }));

@@ -1,8 +1,37 @@
 import { FilePen, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
-import { useHost, useMayMove, useTelemetry } from '../host/stores.ts';
+import { dismiss } from '../host/connection.ts';
+import { type Outage, useHost, useMayMove, useTelemetry } from '../host/stores.ts';
 import { openTab, useTab } from './open-tab.ts';
+
+const NO_STOP = 'Stop does not work from this page: run `interlock stop`.';
+const STOP_WORKS = 'What you see is out of date. Stop still works.';
+
+/** What happened, and what to do. */
+const OUTAGES: Record<Outage['kind'], [string, string]> = {
+  'no token': [
+    "This page's address has no token.",
+    `Open the whole address that \`interlock console\` printed, with the part after #. ${NO_STOP}`,
+  ],
+  'wrong token': [
+    "This page's token is not this console's.",
+    `It may be from an earlier one. Open the address that \`interlock console\` printed last. ${NO_STOP}`,
+  ],
+  'console ended': [
+    'The console that served this page has ended.',
+    `Run \`interlock console\` again, and use its new address. ${NO_STOP}`,
+  ],
+  'host gone': ['The host has ended.', `A new one is being started. ${STOP_WORKS}`],
+  'no host': ['No host can start.', `Mend this, and the page connects by itself. ${STOP_WORKS}`],
+  frozen: [
+    'The host does not answer.',
+    `${STOP_WORKS} If this lasts, press it, then close this console and your AI clients, and start them again.`,
+  ],
+};
+
+const withCode = (text: string) =>
+  text.split('`').map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part));
 
 function Banner({ children, action }: { children: ReactNode; action?: ReactNode }) {
   return (
@@ -16,7 +45,7 @@ function Banner({ children, action }: { children: ReactNode; action?: ReactNode 
 
 /** What holds until someone acts. They take room from the stage, and never from the approvals. */
 export function Banners() {
-  const lost = useHost(({ connection }) => connection === 'lost');
+  const outage = useHost(({ outage }) => outage);
   const problem = useHost(({ problem }) => problem);
   const notices = useHost(({ state }) => state?.notices) ?? [];
   const edited = useHost(({ state }) => Boolean(state?.config.edit));
@@ -26,20 +55,20 @@ export function Banners() {
   const fault = useTelemetry(({ latest }) => latest?.fault);
   const limp = useTelemetry(({ latest }) => latest?.limp);
   const old = useTelemetry(({ oldFor }) => oldFor !== undefined);
-  const dismiss = (
-    <button type="button" onClick={() => useHost.setState({ problem: undefined })}>
+  const dismissal = (
+    <button type="button" onClick={dismiss}>
       Dismiss
     </button>
   );
   return (
     <div className="banners">
-      {lost && (
+      {outage && (
         <Banner>
-          No connection to the host. What you see is out of date. Stop needs no host, and says if it does not get
-          through. If this lasts, run <code>interlock console</code> again.
+          <strong>{OUTAGES[outage.kind][0]}</strong> {withCode(OUTAGES[outage.kind][1])}
+          {outage.why && <code className="cause">{visible(outage.why)}</code>}
         </Banner>
       )}
-      {old && !lost && <Banner>The arm has stopped reporting. It may not be where it is shown.</Banner>}
+      {old && !outage && <Banner>The arm has stopped reporting. It may not be where it is shown.</Banner>}
       {limp && <Banner>The arm is limp, and falls unless it is held. Stop makes it hold itself again.</Banner>}
       {fault && <Banner>Fault: {visible(fault)}</Banner>}
       {stoppedBy !== undefined && mayMove && (
@@ -60,7 +89,7 @@ export function Banners() {
           </button>
         </div>
       )}
-      {problem && <Banner action={dismiss}>{visible(problem)}</Banner>}
+      {problem && <Banner action={dismissal}>{visible(problem.text)}</Banner>}
     </div>
   );
 }

@@ -15,6 +15,7 @@ const THEME_ICONS = { system: MonitorCog, light: Sun, dark: Moon };
 
 export function TopBar() {
   const connection = useHost(({ connection }) => connection);
+  const frozen = useHost(({ outage }) => outage?.kind === 'frozen');
   const clients = useHost(({ state }) => state?.clients) ?? [];
   const mayMove = useMayMove();
   const stopped = useTelemetry(({ stop }) => stop !== null);
@@ -28,7 +29,7 @@ export function TopBar() {
         {simulated === false && <span className="hardware">Real arm</span>}
         <span className={`status ${connection === 'lost' ? 'fault' : 'muted'}`} role="status">
           {connection === 'connected' ? <Cable /> : <Unplug />}
-          {CONNECTION[connection]}
+          {frozen ? 'Not answering' : CONNECTION[connection]}
         </span>
         <span className="status muted" title={clients.map(({ name }) => visible(name)).join(', ')}>
           <Bot />

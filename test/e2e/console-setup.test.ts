@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { accessible, button, openConsole, openTab, press, see } from '../support/console.ts';
+import { accessible, button, openConsole, openTab, press, see, withoutWebGl } from '../support/console.ts';
 import { Lab, textOf } from '../support/lab.ts';
 
 const KEY = 'sk-ant-api03-Zq81mLx0Ttv5bWcR7yNe2HdK9sPfA4uJ';
@@ -118,11 +118,7 @@ test('a cell is laid out, limited and taught, and each edit lands in the files w
 
 test('the text is edited with its mistakes in place, and its secrets stay out of the page and in the file', async () => {
   const lab = new Lab(CONFIG.replaceAll('\n', '\r\n'));
-  const page = await openConsole(lab, {}, (page) =>
-    page.addInitScript(() => {
-      HTMLCanvasElement.prototype.getContext = () => null;
-    }),
-  );
+  const page = await openConsole(lab, {}, withoutWebGl);
   const config = await openTab(page, 'Config');
   await button(config, 'Edit').click();
   const field = config.getByLabel("The config's text");

@@ -1,7 +1,7 @@
 /** Each real driver through the built program: an agent's client, the console in a browser, and an emulated robot. */
 import { expect, test } from 'vitest';
 import { degreesOf, EMULATORS, turned } from '../servers/drivers-rig.ts';
-import { button, openConsole, openTab, press, see } from '../support/console.ts';
+import { button, openConsole, openTab, press, see, withoutWebGl } from '../support/console.ts';
 import { Lab, textOf } from '../support/lab.ts';
 
 /** A pose in degrees, and a zone that lies between it and where the arm starts. */
@@ -34,12 +34,6 @@ async function signIn(page) {
   await button(page, 'Add operator').click();
   await see(button(page, 'Ada')).toBeVisible();
 }
-
-/** Drawing in software is slow, and is the same for every driver. */
-const withoutWebGl = (page) =>
-  page.addInitScript(() => {
-    HTMLCanvasElement.prototype.getContext = () => null;
-  });
 
 async function story(arm) {
   // The robot is patient, since the host shares a loaded machine with a browser.

@@ -56,3 +56,9 @@ export async function press(armed) {
     await see(armed).toBeHidden({ timeout: 2000 });
   }).toPass({ timeout: 30_000 });
 }
+
+/** Drawing in software is slow, so a test that does not look at the view does without. */
+export const withoutWebGl = (page) =>
+  page.addInitScript(() => {
+    HTMLCanvasElement.prototype.getContext = () => null;
+  });
