@@ -1,6 +1,9 @@
 /** `${VAR}` in a config, which lets a secret stay out of the file. */
 const REFERENCE = /\$\{(\w+)\}/g;
 
+/** The folder that a client started `interlock run` in, which is where it would start any server. */
+export const CLIENT_FOLDER = 'INTERLOCK_CLIENT_FOLDER';
+
 /** The variables that a value refers to. */
 export const referencesIn = (text: string): string[] => Array.from(text.matchAll(REFERENCE), ([, name = '']) => name);
 

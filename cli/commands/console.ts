@@ -14,7 +14,8 @@ const DOWNLOAD_PATIENCE_MS = 180_000;
 /** An app that fails this soon never opened its window. */
 const LAUNCH_MS = 10_000;
 
-const hasDisplay = () => process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+export const hasDisplay = () =>
+  process.platform !== 'linux' || Boolean(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
 
 export async function openConsole(options: GlobalOptions & { browser?: boolean; open: boolean }): Promise<void> {
   const configPath = locateConfig(options.config);

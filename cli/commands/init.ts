@@ -1,7 +1,7 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { jsonSchema } from '../../proxy/config/schema.ts';
-import { shippedFile } from '../../proxy/config/shipped.ts';
+import { writeStarter } from '../../proxy/config/shipped.ts';
 import { cellProvider } from '../../servers/provider.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { say } from '../output.ts';
@@ -14,11 +14,10 @@ export function init({ config, policy, force }: GlobalOptions & { policy: string
   const path = resolve(place, isFolder ? 'interlock.yaml' : '');
   if (existsSync(path) && !force) throw new Error(`${path} exists. Add --force to replace it.`);
 
-  const starter = readFileSync(shippedFile(`#assets/policies/${policy}.yaml`), 'utf8');
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(path, `# yaml-language-server: $schema=./${SCHEMA_FILE}\n${starter}`);
+  writeStarter(path, policy, `# yaml-language-server: $schema=./${SCHEMA_FILE}\n`);
   writeFileSync(join(dirname(path), SCHEMA_FILE), `${JSON.stringify(jsonSchema(cellProvider.settings), null, 2)}\n`);
-  say(`Wrote the ${policy} policy to ${path}, and ${SCHEMA_FILE} beside it for your editor.`);
+  say(`Wrote the ${policy} policy to ${path}, with ${SCHEMA_FILE} for your editor and data/ for its example server.`);
   if (isFolder && existsSync(join(dirname(path), 'warden.yaml'))) say('It now takes the place of warden.yaml there.');
   say(`Next: interlock console${path === resolve('interlock.yaml') ? '' : ` --config "${path}"`}`);
 }

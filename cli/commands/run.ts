@@ -1,3 +1,5 @@
+import { attempt } from '../../common/latch.ts';
+import { CLIENT_FOLDER } from '../../common/variables.ts';
 import { Bridge } from '../../proxy/client/bridge.ts';
 import { locateConfig } from '../../proxy/config/locate.ts';
 import type { HostFlags } from '../../proxy/contract/handshake.ts';
@@ -11,6 +13,7 @@ export async function run(
 ): Promise<void> {
   const { config, audit, sealState, anchor, approvalTimeout, http, accept, ...listen } = options;
   const configPath = locateConfig(config);
+  attempt(() => Object.assign(process.env, { [CLIENT_FOLDER]: process.cwd() }));
   const flags = { audit, sealState, anchor, approvalTimeout };
   // Holding the connection keeps the host that has accepted it.
   if (accept) (await (await import('./run-accept.ts')).acceptByDigest(configPath, flags, accept)).unref();

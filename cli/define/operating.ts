@@ -40,8 +40,30 @@ export function defineOperating(program: Command): void {
         .argParser(file)
         .implies({ write: true }),
     )
+    .addOption(new Option('--dry-run', 'only say what --import would change').implies({ import: true, write: true }))
+    .addOption(
+      new Option('--rename <old=new>', 'import a server under another name; may be repeated')
+        .argParser((pair, pairs: string[] = []) => [...pairs, pair])
+        .implies({ import: true, write: true }),
+    )
+    .option('--yes', 'import without asking')
+    .addOption(
+      new Option('--undo', 'take Interlock out, and give the client its servers back').conflicts([
+        'import',
+        'dryRun',
+        'rename',
+      ]),
+    )
     .option('--json')
     .action(load(async () => (await import('../commands/connect.ts')).connect));
+
+  program
+    .command('login')
+    .description('log in to a remote server with OAuth')
+    .argument('<server>', 'its name in the config')
+    .option('--no-open', 'only print the address')
+    .option('--logout', 'forget its tokens instead')
+    .action(load(async () => (await import('../commands/login.ts')).login));
 
   program
     .command('approvals')

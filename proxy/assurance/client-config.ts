@@ -1,9 +1,9 @@
 /** The MCP servers in a client's own config: Claude Desktop, Claude Code, Cursor, VS Code or Codex. */
 import { homedir } from 'node:os';
-import { basename, dirname } from 'node:path';
 import { z } from 'zod';
 import { type ConnectionSettings, connectionShape } from '../config/settings/connection.ts';
 import { readClientFile } from '../connect/client-file.ts';
+import { projectOf } from '../connect/clients.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 
 /** Where each client keeps its table of servers. */
@@ -16,16 +16,18 @@ export type ServerEntry = { name: string; settings: ConnectionSettings } | { nam
 export function readClientConfig(path: string): { servers: ServerEntry[]; folder: string } | undefined {
   if (!/\.(?:jsonc?|toml)$/i.test(path)) return undefined;
   const { data } = readClientFile(path);
-  const projects = Object.values(isObject(data.projects) ? data.projects : {}).filter(isObject);
-  const entries = [data, ...projects]
-    .flatMap((scope) => TABLES.map((keys) => keys.reduce<unknown>((at, key) => isObject(at) && at[key], scope)))
-    .filter(isObject)
-    .flatMap((table) => Object.entries(table));
-  if (entries.some(([, entry]) => isObject(entry) && (entry.cmd ?? entry.builtin ?? entry.default_action))) return;
-  const folder = /^\.(?:vscode|cursor|codex)$/.test(basename(dirname(path))) ? dirname(dirname(path)) : dirname(path);
+  const folder = projectOf(path);
+  const scopes = [[undefined, data] as const, ...Object.entries(isObject(data.projects) ? data.projects : {})];
+  const entries = scopes.flatMap(([project, scope]) =>
+    TABLES.map((keys) => keys.reduce<unknown>((at, key) => isObject(at) && at[key], scope))
+      .filter(isObject)
+      .flatMap((table) => Object.entries(table))
+      .map(([name, entry]) => ({ name, project, entry: isObject(entry) ? entry : {} })),
+  );
+  if (entries.some(({ entry }) => entry.cmd ?? entry.builtin ?? entry.default_action)) return;
   const servers = entries
-    .filter(([, entry]) => !isObject(entry) || (`${entry.disabled}` !== 'true' && `${entry.enabled}` !== 'false'))
-    .map(([name, entry]) => serverOf(name, isObject(entry) ? entry : {}, folder));
+    .filter(({ entry }) => `${entry.disabled}` !== 'true' && `${entry.enabled}` !== 'false')
+    .map(({ name, project, entry }) => serverOf(name, { cwd: project, ...entry }, project ?? folder));
   return { servers, folder };
 }
 

@@ -57,7 +57,7 @@ export function listConfigured(checks: Checks, provider: CellProvider, only?: st
       (name: string): Opener =>
       async (settings, output) => {
         if (!settings.builtin)
-          return openLink(settings, { configDir, env: checks.environmentFor(name, process.env) }, output);
+          return openLink(settings, { name, configDir, env: checks.environmentFor(name, process.env) }, output);
         cell ??= provider.open(options, {
           telemetry() {},
           withdrawn() {},

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { copyFileSync, existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import envPaths from 'env-paths';
 import { hasMovedTo, originAt, readOrigin, writeOrigin } from './origin.ts';
-import { shippedFile } from './shipped.ts';
+import { writeStarter } from './shipped.ts';
 
 const digestOf = (text: string) => createHash('sha256').update(text).digest('hex');
 
@@ -29,7 +29,7 @@ export function locateConfig(given?: string): string {
   const found = findConfig(given);
   if (found) return found;
   mkdirSync(dirname(userConfig()), { recursive: true, mode: 0o700 });
-  copyFileSync(shippedFile('#assets/policies/balanced.yaml'), userConfig());
+  writeStarter(userConfig(), 'balanced');
   return realpathSync.native(userConfig());
 }
 

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { ClientId } from '../contract/connect.ts';
 
 export interface KnownClient {
@@ -11,6 +11,9 @@ export interface KnownClient {
   table: string;
   /** What it needs in an entry besides the command. */
   extra?: object;
+  /** Whether it fills in `${…}` in an entry, and a leading `~`. Otherwise the server gets them as they are. */
+  fillsVariables?: boolean;
+  fillsTilde?: boolean;
 }
 
 function appData(): string {
@@ -26,6 +29,10 @@ function claudeDesktopFolder(): string {
   return join(msix ? join(packages, msix, 'LocalCache', 'Roaming') : appData(), 'Claude');
 }
 
+/** The project that a file such as `.mcp.json` or `.vscode/mcp.json` belongs to. */
+export const projectOf = (path: string): string =>
+  /^\.(?:vscode|cursor|codex)$/.test(basename(dirname(path))) ? dirname(dirname(path)) : dirname(path);
+
 export const CLIENTS: Record<ClientId, KnownClient> = {
   'claude-desktop': {
     label: 'Claude Desktop',
@@ -37,12 +44,20 @@ export const CLIENTS: Record<ClientId, KnownClient> = {
     file: () => join(process.env.CLAUDE_CONFIG_DIR || homedir(), '.claude.json'),
     table: 'mcpServers',
     extra: { type: 'stdio' },
+    fillsVariables: true,
   },
-  cursor: { label: 'Cursor', file: () => join(homedir(), '.cursor', 'mcp.json'), table: 'mcpServers' },
+  cursor: {
+    label: 'Cursor',
+    file: () => join(homedir(), '.cursor', 'mcp.json'),
+    table: 'mcpServers',
+    fillsVariables: true,
+  },
   vscode: {
     label: 'VS Code',
     file: () => join(appData(), 'Code', 'User', 'mcp.json'),
     table: 'servers',
+    fillsVariables: true,
+    fillsTilde: true,
     extra: { type: 'stdio' },
   },
   codex: {

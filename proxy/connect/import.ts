@@ -1,115 +1,89 @@
 import { type Document, isMap, isScalar, parseDocument, type YAMLMap } from 'yaml';
 import { z } from 'zod';
-import { referencesIn } from '../../common/variables.ts';
+import { CLIENT_FOLDER, referencesIn } from '../../common/variables.ts';
 import { parseConfig } from '../config/load.ts';
-import { connectionShape } from '../config/settings/connection.ts';
+import type { Settings } from '../config/schema.ts';
 import { withLineFeeds } from '../config/yaml.ts';
 import type { Connected } from '../contract/connect.ts';
-import type { JsonObject } from '../contract/rpc.ts';
+import { type Source, translateEntry } from './entry.ts';
 
-const words = z
-  .record(z.string().regex(/^[\w.-]+$/), z.union([z.string(), z.number(), z.boolean()]).transform(String))
-  .optional();
-/** Only the client can fill in its own variables. */
-const isLiteral = (text: string) => !text.includes('${');
-const literal = z.string().refine(isLiteral);
+const MAX_NAME = 32;
 
-/** An entry that means the same behind Interlock. Anything else in it would be lost on the way. */
-const portableEntry = z
-  .strictObject({
-    type: z.enum(['stdio', 'http', 'streamable-http']).optional(),
-    command: literal.optional(),
-    args: z.array(literal).optional(),
-    cwd: literal.optional(),
-    url: literal.pipe(z.url({ protocol: /^https?$/ })).optional(),
-    env: words,
-    headers: words,
-    http_headers: words,
-    startup_timeout_sec: connectionShape.connect_timeout_seconds.unwrap().optional(),
-    tool_timeout_sec: connectionShape.call_timeout_seconds.unwrap().optional(),
-    enabled: z.literal(true).optional(),
-    disabled: z.literal(false).optional(),
-  })
-  .refine(({ command, url }) => !command !== !url, { path: ['command'] });
-
-/**
- * `docker run -e NAME` hands on a variable that the client's own environment has. A server inherits no such variable
- * from Interlock, so its entry must name it. One that is not set here is left out, or the server would not start.
- */
-function forwardedBy({ args = [], env = {} }: z.output<typeof portableEntry>): Record<string, string> {
-  const names = args.flatMap((arg, at) =>
-    ['-e', '--env'].includes(args[at - 1] ?? '') ? arg : (/^--env=(\w+)$/.exec(arg)?.[1] ?? []),
-  );
-  const inherited = names.filter((name) => /^\w+$/.test(name) && !Object.hasOwn(env, name) && process.env[name]);
-  return Object.fromEntries(inherited.map((name) => [name, `\${${name}}`]));
+/** A server in a client's file. */
+export interface Found extends Source {
+  /** Its name, and its project if the file has several. */
+  label: string;
+  /** The keys that lead to its entry. The last is its name. */
+  path: string[];
+  entry: unknown;
+  turnedOff?: boolean;
 }
 
-/** The config's table of servers, in whatever letter case it is named. */
-function serversIn(config: Document): YAMLMap {
+export const settingsOf = (path: string, text: string): Settings => parseConfig(path, text, z.looseObject({})).settings;
+
+/** The config's text after `edit` has changed its table of servers, in whatever letter case that is named. */
+export function withServers(text: string, edit: (servers: YAMLMap, config: Document) => void): string {
+  const config = parseDocument(withLineFeeds(text).replaceAll('\r\n', '\n'), { merge: true }) as Document;
   const keys = isMap(config.contents) ? config.contents.items.map(({ key }) => isScalar(key) && key.value) : [];
   const key = keys.find((one) => `${one}`.trim().toLowerCase() === 'servers') ?? 'servers';
   if (!isMap(config.get(key))) config.set(key, config.createNode({}));
-  return config.get(key) as YAMLMap;
+  edit(config.get(key) as YAMLMap, config);
+  return config.toString({ lineWidth: 0 }).replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
 }
 
-/**
- * Adds a client's servers to a config's text, gated. The values of their variables and headers may be secrets, so the
- * config only refers to them: `saved` is what to keep for all clients, and `passedOn` what this client must fill in.
- */
-export function importServers(path: string, text: string, entries: JsonObject, takenVariables: string[]) {
-  const serversOf = (yaml: string) => Object.keys(parseConfig(path, yaml, z.looseObject({})).settings.servers);
-  const names = serversOf(text);
-  const config = parseDocument(withLineFeeds(text), { merge: true });
-  const servers = serversIn(config);
-  const outcome: Pick<Connected, 'imported' | 'skipped'> = { imported: [], skipped: [] };
-  const [saved, passedOn]: [Record<string, string>, Record<string, string>] = [{}, {}];
-  const taken = new Set([...takenVariables, ...referencesIn(text), 'INTERLOCK_TELEGRAM_TOKEN']);
+export function freeName(wanted: string, taken: string[]): string {
+  let name = wanted;
+  for (let number = 2; taken.includes(name); number++)
+    name = `${wanted.slice(0, MAX_NAME - 1 - `${number}`.length)}-${number}`;
+  return name;
+}
 
-  for (const [name, entry] of Object.entries(entries)) {
-    const server = name
-      .replace(/[^A-Za-z0-9_-]/g, '_')
-      .slice(0, 32)
-      .replace(/^(?:__proto__)?$/, 'server');
-    const { data, error } = portableEntry.safeParse(entry);
-    if (!data || names.includes(server)) {
-      const [issue] = error?.issues ?? [];
-      const key = issue?.code === 'unrecognized_keys' ? issue.keys[0] : issue?.path[0];
-      outcome.skipped.push({
-        name,
-        reason: data
-          ? 'the config already has a server of that name'
-          : `its "${String(key ?? 'entry')}" has no equivalent here`,
-      });
-      continue;
-    }
-    const referenced = (values: Record<string, string> = {}) => {
-      const references = Object.entries(values).map(([key, value]) => {
-        let variable = `INTERLOCK_${server}_${key}`.toUpperCase().replace(/\W/g, '_');
-        while (taken.has(variable)) variable += '_';
-        taken.add(variable);
-        (isLiteral(value) ? saved : passedOn)[variable] = value;
-        return [key, `\${${variable}}`];
-      });
-      return references.length ? Object.fromEntries(references) : undefined;
-    };
-    const env = { ...forwardedBy(data), ...referenced(data.env) };
-    const settings = {
-      cmd: data.command && [data.command, ...(data.args ?? [])],
-      url: data.url,
-      cwd: data.cwd,
-      env: Object.keys(env).length ? env : undefined,
-      headers: referenced({ ...data.headers, ...data.http_headers }),
-      connect_timeout_seconds: data.startup_timeout_sec,
-      call_timeout_seconds: data.tool_timeout_sec,
-      default_action: 'gate',
-    };
-    servers.set(server, config.createNode(settings));
-    names.push(server);
-    outcome.imported.push(name);
+const plainName = ({ path }: Found) =>
+  `${path.at(-1)}`
+    .replace(/[^A-Za-z0-9_-]/g, '_')
+    .slice(0, MAX_NAME)
+    .replace(/^(?:__proto__)?$/, 'server');
+
+/** Adds a client's servers to a config's text, gated. `renames` gives the names that the user chose, by label. */
+export function importServers(
+  path: string,
+  text: string,
+  found: Found[],
+  takenVariables: string[],
+  renames: Record<string, string> = {},
+) {
+  const names = Object.keys(settingsOf(path, text).servers);
+  const taken = new Set([...takenVariables, ...referencesIn(text), 'INTERLOCK_TELEGRAM_TOKEN', CLIENT_FOLDER]);
+  const chosen = new Map(Object.entries(renames));
+  for (const [label, name] of chosen) {
+    if (!found.some((one) => one.label === label)) throw new Error(`The client has no server "${label}" to rename.`);
+    if (!/^[A-Za-z0-9_-]{1,32}$/.test(name) || name === '__proto__')
+      throw new Error(`"${name}" cannot name a server. Use 1 to 32 letters, digits, "_" or "-".`);
+    if (names.includes(name)) throw new Error(`The name "${name}" is taken. Choose another for ${label}.`);
+    names.push(name);
   }
-  const configText = config.toString({ lineWidth: 0 });
-  const written = serversOf(configText);
-  if (!names.every((name) => written.includes(name)))
+  const skipped: Connected['skipped'] = [];
+  const moved = found.flatMap((one) => {
+    const clashes = !chosen.has(one.label) && names.includes(plainName(one));
+    const server =
+      chosen.get(one.label) ??
+      (clashes ? freeName(plainName(one), [...names, ...found.map(plainName)]) : plainName(one));
+    const translated = translateEntry(server, one.entry, one, (name) => taken.has(name));
+    if (one.turnedOff || !translated.settings) {
+      skipped.push({ name: one.label, reason: translated.problem ?? 'it is turned off' });
+      return [];
+    }
+    names.push(server);
+    for (const name of Object.keys({ ...translated.saved, ...translated.passedOn })) taken.add(name);
+    return { ...one, ...translated, server, clashes };
+  });
+  const configText = withServers(text, (servers, config) => {
+    for (const { server, settings } of moved) servers.set(server, config.createNode(settings));
+  });
+  const [before, after] = [text, configText].map((yaml) => Object.keys(settingsOf(path, yaml).servers).length);
+  if (after !== (before ?? 0) + moved.length)
     throw new Error(`The servers of ${path} come from an alias, which cannot be edited safely. Add these by hand.`);
-  return { ...outcome, saved, passedOn, configText };
+  return { moved, skipped, configText };
 }
+
+export type Moved = ReturnType<typeof importServers>['moved'][number];

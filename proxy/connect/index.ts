@@ -1,14 +1,31 @@
-import { existsSync } from 'node:fs';
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { readConfigText } from '../config/load.ts';
 import { userFolders } from '../config/locate.ts';
 import { shippedFile } from '../config/shipped.ts';
-import { savedVariables, variablesFile } from '../config/variables.ts';
-import { CLIENT_IDS, type ClientId, type ClientView, type Connected } from '../contract/connect.ts';
-import { isObject, type JsonObject, messageOf } from '../contract/rpc.ts';
+import { savedVariables, saveVariables } from '../config/variables.ts';
+import {
+  CLIENT_IDS,
+  type ClientId,
+  type ClientView,
+  type Connected,
+  type ImportPreview,
+  type Undone,
+} from '../contract/connect.ts';
+import { isObject, messageOf } from '../contract/rpc.ts';
 import { type ClientFile, readClientFile } from './client-file.ts';
-import { CLIENTS } from './clients.ts';
-import { replaceFile, withEntries, writeFile } from './edit.ts';
-import { importServers } from './import.ts';
+import { CLIENTS, projectOf } from './clients.ts';
+import { replaceFile, valueAt, withEntries } from './edit.ts';
+import { type Found, importServers, settingsOf } from './import.ts';
+import { describeEffects, describeServer } from './preview.ts';
+import { digestOf, readSteps, type Step, startsConfig, undoSteps, writeSteps } from './undo.ts';
+
+export interface Request {
+  client: ClientId;
+  /** In place of the client's file for all projects. */
+  file?: string;
+  renames?: Record<string, string>;
+}
 
 const NAME = 'interlock';
 
@@ -31,56 +48,120 @@ const emptyFile = (client: ClientId): ClientFile => ({
   data: {},
 });
 
-function read(client: ClientId, path: string) {
-  const file = existsSync(path) ? readClientFile(path) : emptyFile(client);
-  const table = file.data[CLIENTS[client].table] ?? {};
-  if (!isObject(table)) throw new Error(`${path}: "${CLIENTS[client].table}" must be an object.`);
-  const { [NAME]: own, ...rest } = table;
-  // Interlock under another name must not end up behind itself.
-  const others = Object.entries(rest).filter(
-    ([, entry]) => !/\binterlock(\.cjs)?",("args":\[)?"run"/.test(JSON.stringify(entry)),
+/** The same for every way of naming a file, also before it exists. A link to the file itself keeps its place. */
+const placeOf = (path: string): string =>
+  join(existsSync(dirname(path)) ? realpathSync(dirname(path)) : placeOf(dirname(path)), basename(path));
+
+function read({ client: id, file: given }: Request) {
+  const client = CLIENTS[id];
+  const path = placeOf(given ?? client.file());
+  const file = existsSync(path) ? readClientFile(path) : emptyFile(id);
+  if (!isObject(file.data[client.table] ?? {})) throw new Error(`${path}: "${client.table}" must be an object.`);
+  const foundAt = (keys: string[], project?: string): Found[] => {
+    const [table, turnedOff] = [client.table, 'disabledMcpServers'].map((key) => valueAt(file.data, [...keys, key]));
+    return Object.entries(isObject(table) ? table : {}).map(([name, entry]) => ({
+      label: keys.length ? `${name} (${project})` : name,
+      path: [...keys, client.table, name],
+      turnedOff: Array.isArray(turnedOff) && turnedOff.includes(name),
+      entry,
+      client,
+      project,
+    }));
+  };
+  // Claude Code keeps the servers that were added in one project under that project's folder.
+  const projects = id === 'claude-code' && isObject(file.data.projects) ? Object.keys(file.data.projects) : [];
+  const others = [
+    ...foundAt([], path === placeOf(client.file()) ? undefined : projectOf(path)),
+    ...projects.flatMap((project) => foundAt(['projects', project], project)),
+    // Interlock under another name must not end up behind itself.
+  ].filter(
+    ({ path, entry }) => path.at(-1) !== NAME && !/\binterlock(\.cjs)?",("args":\[)?"run"/.test(JSON.stringify(entry)),
   );
-  return { file, own: isObject(own) ? own : {}, others: Object.fromEntries(others) as JsonObject };
+  const ownPath = [client.table, NAME];
+  const own = valueAt(file.data, ownPath);
+  return { path, file, ownPath, own: isObject(own) ? own : undefined, others };
 }
 
 export function viewClient(configPath: string, id: ClientId): ClientView {
   const { label, table } = CLIENTS[id];
   const entry = entryFor(configPath, id);
-  const view = { id, label, file: CLIENTS[id].file(), snippet: withEntries(emptyFile(id), table, { [NAME]: entry }) };
+  const snippet = withEntries(emptyFile(id), [{ path: [table, NAME], entry }]).trimEnd();
+  const view = { id, label, file: CLIENTS[id].file(), snippet };
   try {
-    const { own, others } = read(id, view.file);
+    const { path, own = {}, others } = read({ client: id });
     const connected =
       own.command === entry.command &&
       Array.isArray(own.args) &&
       entry.args.every((word, i) => (own.args as unknown[])[i] === word);
-    return { ...view, connected, otherServers: Object.keys(others) };
+    const undoable = startsConfig(own, configPath) || readSteps(configPath).some(({ file }) => file === path);
+    return { ...view, connected, undoable, otherServers: others.map((one) => one.label) };
   } catch (error) {
-    return { ...view, connected: false, otherServers: [], problem: messageOf(error) };
+    return { ...view, connected: false, undoable: false, otherServers: [], problem: messageOf(error) };
   }
 }
 
 export const listClients = (configPath: string): ClientView[] => CLIENT_IDS.map((id) => viewClient(configPath, id));
 
+function planImport(configPath: string, { renames }: Request, { own, others }: ReturnType<typeof read>) {
+  const before = readConfigText(configPath);
+  const taken = Object.keys({ ...(isObject(own?.env) && own.env), ...savedVariables() });
+  const plan = importServers(configPath, before, others, taken, renames);
+  return { ...plan, before, digest: digestOf(JSON.stringify([plan.configText, plan.moved.map(({ path }) => path)])) };
+}
+
+export function previewImport(configPath: string, request: Request): ImportPreview {
+  const current = read(request);
+  const { moved, skipped, configText, digest } = planImport(configPath, request, current);
+  const sharing = listClients(configPath).filter(({ undoable, file }) => undoable && placeOf(file) !== current.path);
+  const others = sharing.map(({ label }) => label);
+  return {
+    file: current.path,
+    servers: moved.map((one) => describeServer(one, CLIENTS[request.client].label)),
+    skipped,
+    effects: moved.length ? describeEffects(settingsOf(configPath, configText), others) : [],
+    digest,
+  };
+}
+
 export function connectClient(
   configPath: string,
-  request: { client: ClientId; importServers?: boolean; file?: string },
+  request: Request & { importServers?: boolean; digest?: string },
 ): Connected {
-  const { client, file: path = CLIENTS[client].file() } = request;
-  const { file, own, others } = read(client, path);
-  const [ownEnv, variables] = [isObject(own.env) ? own.env : {}, request.importServers ? savedVariables() : {}];
-  const moved = request.importServers
-    ? importServers(configPath, readConfigText(configPath), others, Object.keys({ ...ownEnv, ...variables }))
-    : undefined;
-  const { imported = [], skipped = [] } = moved ?? {};
-  const entry = { ...own, ...entryFor(configPath, client, { ...ownEnv, ...moved?.passedOn }) };
+  const current = read(request);
+  const { path, file, own, ownPath } = current;
+  const plan = request.importServers ? planImport(configPath, request, current) : undefined;
+  if (request.digest && request.digest !== plan?.digest)
+    throw new Error('The files have changed since the preview, so nothing was written. Look at it again.');
+  const { moved = [], skipped = [] } = plan ?? {};
+  const passedOn = Object.assign({}, isObject(own?.env) && own.env, ...moved.map((one) => one.passedOn));
   // An imported server leaves the client's file, or the agent would keep a way around Interlock.
-  const edited = withEntries(file, CLIENTS[client].table, {
-    ...Object.fromEntries(imported.map((name) => [name, undefined])),
-    [NAME]: entry,
-  });
-  // The client's file last: if a write fails, a server is in both files rather than in neither.
-  if (moved && Object.keys(moved.saved).length > 0)
-    writeFile(variablesFile(), `${JSON.stringify({ ...variables, ...moved.saved }, null, 2)}\n`);
-  if (moved?.imported.length) replaceFile(configPath, moved.configText);
-  return { file: path, backup: edited === file.text ? undefined : replaceFile(path, edited), imported, skipped };
+  const edited = withEntries(file, [
+    ...moved.map((one) => ({ path: one.path })),
+    { path: ownPath, entry: { ...own, ...entryFor(configPath, request.client, passedOn) } },
+  ]);
+  const outcome = { file: path, imported: moved.map(({ label }) => label), skipped };
+  if (edited === file.text) return outcome;
+
+  const steps = readSteps(configPath);
+  const rewrite = (before: string, after: string) => ({ before: digestOf(before), after: digestOf(after) });
+  const step: Step = {
+    file: path,
+    client: rewrite(file.text, edited),
+    config: plan && moved.length ? rewrite(plan.before, plan.configText) : undefined,
+    own: { path: ownPath, entry: own },
+    moved: moved.map(({ path, entry, server, settings, saved }) => ({ path, entry, server, settings, saved })),
+  };
+  // The record first and the client's file last: if a write fails, no server is lost, and undo clears up.
+  writeSteps(configPath, [...steps, step]);
+  const saved = Object.assign({}, ...moved.map((one) => one.saved));
+  if (Object.keys(saved).length > 0) saveVariables(saved);
+  if (plan && step.config) step.config.backup = replaceFile(configPath, plan.configText);
+  step.client.backup = replaceFile(path, edited);
+  writeSteps(configPath, [...steps, step]);
+  return { ...outcome, backup: step.client.backup };
+}
+
+export function undoConnect(configPath: string, request: Request): Undone {
+  const { path, file, ownPath } = read(request);
+  return undoSteps(configPath, path, file, ownPath);
 }

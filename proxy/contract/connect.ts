@@ -8,6 +8,8 @@ export interface ClientView {
   file: string;
   /** Whether its file starts this Interlock with this config. */
   connected: boolean;
+  /** Whether there is a set-up to take back. */
+  undoable: boolean;
   /** What to paste into the file. */
   snippet: string;
   /** Servers that it reaches without Interlock. */
@@ -23,4 +25,25 @@ export interface Connected {
   imported: string[];
   /** Servers that stayed, and why. */
   skipped: { name: string; reason: string }[];
+}
+
+/** What an import would change. Nothing has been written. */
+export interface ImportPreview {
+  file: string;
+  /** `as` is its name in the config, which is a new one if its own `clashes`. */
+  servers: { name: string; as: string; clashes: boolean; notes: string[] }[];
+  skipped: Connected['skipped'];
+  /** Which calls will ask, and who else will reach the servers. */
+  effects: string[];
+  digest: string;
+}
+
+export interface Undone {
+  file: string;
+  backup?: string;
+  /** Servers that the client has back. */
+  restored: string[];
+  configChanged: boolean;
+  /** Where an edit that was made since has been spared. */
+  notes: string[];
 }

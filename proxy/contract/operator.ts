@@ -4,9 +4,10 @@ import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
 import { type AuditResults, auditCommands } from './audit.ts';
 import type { Decision, GuardFinding, Preview, Taint } from './calls.ts';
-import { CLIENT_IDS, type ClientView, type Connected } from './connect.ts';
+import { type ConnectResults, connectCommands } from './connect-commands.ts';
 import { type EditResults, editCommands } from './edits.ts';
 import { type LogCareResults, logCareCommands } from './log-care.ts';
+import { type LoginResults, loginCommands } from './login.ts';
 import { type OperatorResults, type OperatorsView, operatorCommands, type SignedIn } from './operators.ts';
 import type { TimelineStatus, Verification } from './records.ts';
 import type { JsonObject } from './rpc.ts';
@@ -203,6 +204,8 @@ export const commandSchemas = {
   ...editCommands,
   ...logCareCommands,
   ...toolCommands,
+  ...loginCommands,
+  ...connectCommands,
   ...operatorCommands,
   /** Only an operator who is `deciding` counts as present for approvals. */
   hello: z.object({
@@ -238,8 +241,6 @@ export const commandSchemas = {
   runTask: z.object({ task: z.string().trim().min(1).max(10_000) }),
   cancelAgent: nothing,
   assure: z.object({ check: z.enum(ASSURANCES) }),
-  listClients: nothing,
-  connectClient: z.object({ client: z.enum(CLIENT_IDS), importServers: z.boolean() }),
   /** Passed to the cell, which has its own contract. */
   cell: z.looseObject({ command: z.string() }),
 };
@@ -248,13 +249,11 @@ export type Command = keyof typeof commandSchemas;
 export type CommandInput<Name extends Command> = z.input<(typeof commandSchemas)[Name]>;
 export type CommandParams<Name extends Command> = z.output<(typeof commandSchemas)[Name]>;
 
-interface Results extends AuditResults, EditResults, LogCareResults, OperatorResults {
+interface Results extends AuditResults, ConnectResults, EditResults, LoginResults, LogCareResults, OperatorResults {
   hello: Snapshot & { signedIn?: SignedIn };
   argumentPiece: string;
   /** With the edit to show and accept, unless the entry already says so. */
   setToolAction: ConsoleState['config'];
   assure: AssuranceResult;
-  listClients: ClientView[];
-  connectClient: Connected;
 }
 export type CommandResult<Name extends Command> = Name extends keyof Results ? Results[Name] : unknown;

@@ -30,6 +30,8 @@ export const ErrorCode = {
   internal: -32603,
   /** A link's own word that a request's answer will never come. */
   lost: -32098,
+  /** A link's own word that the server turned a request away unread. */
+  undelivered: -32096,
 } as const;
 
 /** An error that the other side answered with, or that we answer with. */
@@ -48,6 +50,8 @@ export const unknownMethod = (method: string) => new RpcError(ErrorCode.methodNo
 /** A request left and no answer came, so it may or may not have taken effect. */
 export class NoAnswer extends Error {}
 export class Timeout extends NoAnswer {}
+/** The server had forgotten the session, so the request did not run. */
+export class Undelivered extends NoAnswer {}
 
 export const isObject = (value: unknown): value is JsonObject =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -175,6 +179,7 @@ export class Peer {
   private settle({ id, result, error }: Message): void {
     const request = this.take(id as RequestId);
     if (error?.code === ErrorCode.lost) request?.reject(new NoAnswer(error.message));
+    else if (error?.code === ErrorCode.undelivered) request?.reject(new Undelivered(error.message));
     else if (error)
       request?.reject(
         new RpcError(

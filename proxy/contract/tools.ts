@@ -80,6 +80,8 @@ export interface ServerView {
   /** Since an operator last dismissed them. */
   crashes?: { count: number; lastAt: number };
   stderr: string;
+  /** Whether it has asked for an OAuth login, or has one. */
+  login?: 'needed' | 'stored';
 }
 
 const serverName = z.object({ server: z.string() });

@@ -7,9 +7,11 @@ import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract
 import { describeTaint } from '../contract/taint-words.ts';
 import { runAssurance } from './assurance-runner.ts';
 import { auditHandlers } from './audit-commands.ts';
+import { connectHandlers } from './connect-commands.ts';
 import { editHandlers } from './edit-commands.ts';
 import type { Host } from './host.ts';
 import { logCareHandlers } from './log-care-commands.ts';
+import { loginHandlers } from './login-commands.ts';
 import { type Handlers, OperatorConnection } from './operator-connection.ts';
 import { toolHandlers } from './tool-commands.ts';
 import { viewOf } from './waiting-view.ts';
@@ -29,6 +31,8 @@ export function serveOperator(host: Host, link: Link): Peer {
     ...editHandlers(host, operator),
     ...logCareHandlers(host, operator),
     ...toolHandlers(host, operator),
+    ...loginHandlers(host, operator),
+    ...connectHandlers(host, operator),
     ...signInHandlers(host, operator),
     async hello({ deciding, channel, token }) {
       await host.followConfig();
@@ -94,13 +98,6 @@ export function serveOperator(host: Host, link: Link): Peer {
       if (host.edit) throw new Error('The config file has an edit that is not in force. Accept or undo it first.');
       const { path: configPath } = host.checks.config;
       return runAssurance(check, { configPath, stateDir: host.paths.dir, signal: operator.signal });
-    },
-    listClients: async () => (await import('../connect/index.ts')).listClients(host.checks.config.path),
-    async connectClient(params) {
-      const by = operator.authorise();
-      const connected = await (await import('../connect/index.ts')).connectClient(host.checks.config.path, params);
-      host.log.append({ phase: 'system', event: 'client_set_up', ...by, detail: connected.file });
-      return connected;
     },
     cell: (command) => cell().command(command, operator.who().approver),
   };

@@ -3,6 +3,7 @@
 import { filledIn, referencesIn } from '../../common/variables.ts';
 import type { Settings } from '../config/schema.ts';
 import { tokenVariables } from '../config/settings/approval.ts';
+import { tablesOf } from '../config/variables.ts';
 import { isObject } from '../contract/rpc.ts';
 import { marker } from '../guard/cut.ts';
 import type { Finding } from '../guard/patterns.ts';
@@ -27,7 +28,8 @@ const devicesOf = (cell: Settings['cell']) =>
 
 /** Each name and value that the config hands to a server or a device, and each variable within those. */
 function namedValues({ servers, telemetry, approval, cell }: Partial<Settings>, env: NodeJS.ProcessEnv) {
-  const tables = [...Object.values(servers ?? {}), ...devicesOf(cell)].flatMap(({ env, headers }) => [env, headers]);
+  const ofDevices = devicesOf(cell).flatMap(({ env, headers }) => [env, headers]);
+  const tables = [...Object.values(servers ?? {}).flatMap(tablesOf), ...ofDevices];
   const given = [...tables, telemetry?.headers].flatMap((table) => Object.entries(table ?? {}));
   const variables = [
     ...given.flatMap(([, text]) => referencesIn(`${text}`)),

@@ -2,23 +2,34 @@ import { resolve } from 'node:path';
 import { childEnvironment } from '../../common/environment.ts';
 import { expand } from '../../common/variables.ts';
 import type { ConnectionSettings } from '../config/settings/connection.ts';
+import { fillerFor } from '../config/variables.ts';
 import type { Link } from '../contract/rpc.ts';
 import { processLink } from '../links/process-link.ts';
 
-/** Opens a connection to an outside server. `env` fills in its entry's variables, and only its safe part is inherited. */
+interface Surroundings {
+  configDir: string;
+  /** Fills in the entry's variables. Only its safe part is inherited. */
+  env: NodeJS.ProcessEnv;
+  name?: string;
+  needsLogin?(): void;
+}
+
+/** Opens a connection to an outside server. */
 export async function openLink(
   settings: ConnectionSettings,
-  { configDir, env }: { configDir: string; env: NodeJS.ProcessEnv },
+  { configDir, env, name = 'SERVER', needsLogin }: Surroundings,
   output: (text: string) => void,
 ): Promise<Link> {
+  const filled = fillerFor(settings, env);
   if (settings.url) {
     const { httpLink } = await import('../links/http-link.ts');
-    return httpLink(settings.url, expand(settings.headers, env), output);
+    const headers = expand(settings.headers, env);
+    return httpLink({ name, url: filled(settings.url), headers, env, needsLogin }, output);
   }
   return processLink(
     {
-      argv: [settings.cmd ?? settings.command ?? [], settings.args].flat(),
-      cwd: resolve(configDir, settings.cwd ?? '.'),
+      argv: [settings.cmd ?? settings.command ?? [], settings.args].flat().map(filled),
+      cwd: resolve(configDir, filled(settings.cwd ?? '.')),
       env: childEnvironment(env, expand(settings.env, env)),
     },
     output,

@@ -5,7 +5,7 @@ import { type Likeness, POLICY_CHANGED } from '../approval/queue.ts';
 import { folderOf } from '../approval/tool-scope.ts';
 import type { Refusal } from '../contract/calls.ts';
 import { stableJson } from '../contract/canonical.ts';
-import { type JsonObject, messageOf, RpcError } from '../contract/rpc.ts';
+import { type JsonObject, messageOf, RpcError, Undelivered } from '../contract/rpc.ts';
 import { stringify } from '../links/json.ts';
 import type { Checks } from '../policy/checks.ts';
 import type { Call } from './call.ts';
@@ -134,7 +134,14 @@ function likenessOf({ client, target, pin }: Call, judgement: Judgement, builtin
   return { call, card: stableJson([call, client.id, pin, decision, preview?.summary, preview?.warnings]) };
 }
 
-async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Judgement, id: string): Promise<Ending> {
+async function dispatch(
+  relay: Relay,
+  checks: Checks,
+  call: Call,
+  judgement: Judgement,
+  id: string,
+  isFirst = true,
+): Promise<Ending> {
   // Nothing may be awaited between these checks and the forwarding.
   if (call.caller.cancelled) return { outcome: 'cancelled', result: {} };
   if (relay.checks !== checks) return refuse(call, POLICY_CHANGED);
@@ -152,6 +159,16 @@ async function dispatch(relay: Relay, checks: Checks, call: Call, judgement: Jud
   try {
     answer = await call.forward(judgement.arguments, judgement.preview);
   } catch (error) {
+    if (error instanceof Undelivered) {
+      if (!isFirst)
+        return refuse(call, {
+          code: 'server_unavailable',
+          reason: 'Nothing ran: the server keeps losing its session.',
+        });
+      // It has not run. The new session's tool must pass the same checks.
+      await call.refresh?.();
+      return dispatch(relay, checks, call, judgement, id, false);
+    }
     if (!(error instanceof RpcError)) return unknown(call, error);
     answer = { error: { code: error.code, message: error.message, data: error.data } };
   }

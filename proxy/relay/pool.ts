@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
+import { loginFor } from '../config/logins.ts';
 import { type ConnectionSettings, connectionShape } from '../config/settings/connection.ts';
+import { fillerFor, serverEnvironment } from '../config/variables.ts';
 import type { Cell } from '../contract/cell.ts';
 import type { Approver, Entry } from '../contract/records.ts';
 import type { CopyView, Health, ServerView } from '../contract/tools.ts';
@@ -56,6 +58,7 @@ export class ServerPool {
   private readonly stderr = new Map<string, string>();
   /** Kept after a failed server's last client has left, for the operator to find. */
   private readonly lastFailure = new Map<string, { view: CopyView; launch: Launch }>();
+  private readonly needLogin = new Set<string>();
   private readonly incidents = new Incidents((entry) => this.owner.log.append(this.owner.checks.scrub(entry)));
   private readonly absenceChecks = new Map<Upstream, NodeJS.Timeout>();
 
@@ -117,6 +120,7 @@ export class ServerPool {
         copies,
         crashes: this.incidents.crashesOf(name),
         stderr: this.stderr.get(name) ?? '',
+        login: this.needLogin.has(name) ? 'needed' : this.hasLogin(name) ? 'stored' : undefined,
       });
     });
   }
@@ -131,6 +135,37 @@ export class ServerPool {
     for (const copy of troubled) copy.retry();
     if (last) void this.tryOut(this.start(name, settings, last.launch));
     this.onchange();
+  }
+
+  /** Connects each copy anew, since a session belongs to the login that opened it. */
+  loginChanged(name: string): void {
+    this.needLogin.delete(name);
+    this.lastFailure.delete(name);
+    for (const copy of this.copiesOf(name)) copy.retry();
+    this.onchange();
+  }
+
+  /** What the server was last started with, or else the host's own. */
+  environmentOf(name: string): NodeJS.ProcessEnv {
+    return this.owner.checks.environmentFor(name, this.clientEnvironment(name));
+  }
+
+  private clientEnvironment(name: string): NodeJS.ProcessEnv {
+    const copy = this.copiesOf(name).at(-1);
+    return (copy ? this.running.get(copy) : this.lastFailure.get(name)?.launch)?.env ?? process.env;
+  }
+
+  private hasLogin(name: string): boolean {
+    const { settings } = this.owner.checks.config;
+    const server = settings.servers[name];
+    if (!server?.url) return false;
+    try {
+      const filled = fillerFor(server, serverEnvironment(settings, name, this.clientEnvironment(name)));
+      return loginFor(filled(server.url)) !== undefined;
+    } catch {
+      // Its address lacks a variable, which starting it reports.
+      return false;
+    }
   }
 
   dismissCrashes(name: string): void {
@@ -239,7 +274,12 @@ export class ServerPool {
           ? portLink(owner.cell.connect(settings.builtin, settings.shared ? undefined : key))
           : openLink(
               settings,
-              { configDir: dirname(owner.checks.config.path), env: owner.checks.environmentFor(name, env) },
+              {
+                name,
+                configDir: dirname(owner.checks.config.path),
+                env: owner.checks.environmentFor(name, env),
+                needsLogin: () => this.needLogin.add(name),
+              },
               output,
             ),
       output: (text) => {
@@ -265,7 +305,11 @@ export class ServerPool {
         this.incidents.failed(server, clientOf(server), problem);
       },
       statusChanged: () => {
-        if (server.health === 'running') this.incidents.recovered(server, clientOf(server));
+        if (server.health === 'running') {
+          // Some servers list their tools to anyone, and ask for a login only at a call.
+          if (this.needLogin.has(name) && this.hasLogin(name)) this.needLogin.delete(name);
+          this.incidents.recovered(server, clientOf(server));
+        }
         this.onchange();
       },
     });

@@ -144,6 +144,7 @@ export class Router {
       target,
       arguments: args,
       obstacle: () => serverObstacle(this.relay, server),
+      refresh: async () => server.upToDate(),
       hold: () => exchange.hold(),
       forward,
     });

@@ -86,6 +86,8 @@ export class Upstream {
   private restart?: NodeJS.Timeout;
   private closed = false;
   private retrying = false;
+  /** Its HTTP session has ended, and the next one waits out a back-off. */
+  private lapsed = false;
   /** An answer is overdue, or never came. */
   private silent = false;
 
@@ -111,7 +113,7 @@ export class Upstream {
 
   /** Nothing if `tools` can be relied on now; otherwise resolves when it can, or the server is down. */
   upToDate(): Promise<void> | undefined {
-    if (this.starting) return this.starting;
+    if (!this.channel) return this.reconnected();
     const fresh = this.settings.builtin || performance.now() - this.listedAt < LISTING_LIFETIME_MS;
     return fresh ? undefined : this.relist();
   }
@@ -119,7 +121,7 @@ export class Upstream {
   /** Never rejects. A server that cannot list its tools has none. */
   relist(): Promise<void> {
     const { channel } = this;
-    if (!channel) return this.starting ?? Promise.resolve();
+    if (!channel) return this.reconnected() ?? Promise.resolve();
     this.listing ??= this.watched(this.fetchTools(channel))
       .then(() => {
         if (this.problem && this.channel === channel) this.report(undefined);
@@ -130,7 +132,7 @@ export class Upstream {
           this.tools = new Map();
           this.fail(`It did not list its tools (${messageOf(error)}).`);
         }
-        return this.starting;
+        return this.reconnected();
       })
       .finally(() => {
         this.listing = undefined;
@@ -197,7 +199,15 @@ export class Upstream {
     }
   }
 
+  /** A client's request need not wait out the back-off after a lost session, which only keeps an idle loop slow. */
+  private reconnected(): Promise<void> | undefined {
+    if (this.lapsed && !this.closed) this.start();
+    return this.starting;
+  }
+
   private start(): void {
+    clearTimeout(this.restart);
+    this.lapsed = false;
     const attempt = this.watched(this.connect()).then(
       (channel) => this.cameUp(channel),
       (error) => {
@@ -256,6 +266,7 @@ export class Upstream {
     else if (!retrying) this.fail(problem, wasUp);
     if (isNews) for (const session of this.sessions) session.failed(this);
     if (wasUp) for (const session of this.sessions) session.changed(this);
+    this.lapsed = wasUp && this.settings.url !== undefined;
     // The first restart is immediate, so that an expired HTTP session costs a caller nothing.
     if (retrying || (this.failures++ === 0 && wasUp)) this.start();
     else this.restart = setTimeout(() => this.start(), Math.min(FIRST_BACKOFF_MS * 2 ** this.failures, MAX_BACKOFF_MS));

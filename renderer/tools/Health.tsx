@@ -6,6 +6,7 @@ import { send } from '../host/connection.ts';
 import { useConnected, useHost } from '../host/stores.ts';
 import { AnswerButton } from '../ui/AnswerButton.tsx';
 import { counted, shortTime } from '../ui/words.ts';
+import { Login } from './Login.tsx';
 
 const HEALTH = {
   idle: [CircleDashed, 'Starts when a client connects', 'muted'],
@@ -30,6 +31,7 @@ export function Health({ servers }: { servers: ServerView[] }) {
           {well.map((server) => (
             <li key={server.name} className="row" aria-label={`Health of ${visible(server.name)}`}>
               <strong>{visible(server.name)}</strong> <Status server={server} />
+              <Login server={server} />
             </li>
           ))}
         </ul>
@@ -78,6 +80,7 @@ function Trouble({ server }: { server: ServerView }) {
           </code>
         )}
       </div>
+      <Login server={server} />
       {crashes && (
         <AnswerButton disabled={!connected} onPress={() => send('dismissCrashes', { server: name })}>
           Dismiss

@@ -272,8 +272,14 @@ test('an operator runs a task, inspects tools, scans, and connects a client', as
   expect(Object.keys(JSON.parse(readFileSync(file, 'utf8')).mcpServers)).toEqual(['notes', 'interlock']);
 
   await cursor.getByRole('checkbox', { name: /behind Interlock: notes/ }).check();
-  await button(cursor, 'Connect').click();
+  await see(cursor).toContainText(/Runs notes-server.*Every call to them will ask/);
+  await accessible(page);
+  await button(cursor, 'Import').click();
   await see(cursor).toContainText('Accept the edit under Config to serve notes.');
   expect(Object.keys(JSON.parse(readFileSync(file, 'utf8')).mcpServers)).toEqual(['interlock']);
   await see((await openTab(page, 'Config')).locator('.added', { hasText: 'notes-server' })).toBeVisible();
+  await openTab(page, 'Connect');
+  await button(cursor, 'Undo').click();
+  await see(cursor).toContainText('It has notes back.');
+  expect(readFileSync(file, 'utf8')).toBe('{"mcpServers":{"notes":{"command":"notes-server"}}}');
 });

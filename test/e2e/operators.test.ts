@@ -47,6 +47,8 @@ test('once an operator exists, whatever grants needs a sign-in, and Stop and Den
     acceptConfig: { digest },
     approvePin: { server: 'bank', tool: 'pay', fingerprint: '' },
     connectClient: { client: 'cursor', importServers: false },
+    undoConnect: { client: 'cursor' },
+    beginLogin: { server: 'bank' },
     addOperator: BO,
     removeOperator: ADA,
   };

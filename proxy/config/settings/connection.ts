@@ -17,7 +17,12 @@ export const connectionShape = {
   url: z
     .url({ protocol: /^https?$/ })
     .optional()
-    .describe('A Streamable HTTP endpoint'),
+    .describe('A Streamable HTTP or HTTP+SSE endpoint'),
+  oauth: z
+    .strictObject({ client_id: text, client_secret: text, scope: text, port: z.int().min(1).max(65_535) })
+    .partial()
+    .optional()
+    .describe('For `interlock login`, if the server needs a client that was registered beforehand'),
   builtin: z.enum(['arm', 'camera']).optional(),
   env: z.record(z.string(), text).default({}),
   cwd: z.string().optional(),

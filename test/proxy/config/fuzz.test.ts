@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { stringify as toToml } from 'smol-toml';
 import { afterAll, expect, test } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { filledIn } from '../../../common/variables.ts';
 import { readClientConfig } from '../../../proxy/assurance/client-config.ts';
 import { gainsSince, readSnapshot, snapshotOf } from '../../../proxy/assurance/snapshot.ts';
 import { ConfigError, parseConfig } from '../../../proxy/config/load.ts';
@@ -135,17 +136,22 @@ test('an imported server means what it meant in its client, and the rest of the 
     '{"servers":{}}',
   );
   const means = fc.property(configs, entries, (config, given) => {
-    const { configText, imported, skipped, saved, passedOn } = importServers('c.yaml', config, given, []);
+    const client = { fillsVariables: true };
+    const found = Object.entries(given).map(([label, entry]) => ({ label, path: [label], entry, client }));
+    const { configText, moved, skipped } = importServers('c.yaml', config, found, []);
     const [before, after] = [settingsOf(config), settingsOf(configText)];
     expect(after).toMatchObject(before);
-    expect(imported.length + skipped.length).toBe(Object.keys(given).length);
-    const filled = ([key, text]) => [key, { ...saved, ...passedOn }[text.slice(2, -1)]];
+    expect(moved.length + skipped.length).toBe(found.length);
+    const values = Object.assign({}, ...moved.flatMap(({ saved, passedOn }) => [saved, passedOn]));
+    const filled = (text) => filledIn(text, (variable) => values[variable]);
     const added = Object.entries(after.servers)
       .filter(([server]) => !Object.hasOwn(before.servers, server))
-      .map(([, { cmd, env }]) => JSON.stringify([cmd, Object.entries(env).map(filled)]));
-    const meant = imported
-      .map((one) => given[one])
-      .map(({ command, args = [], env = {} }) => JSON.stringify([[command, ...args], Object.entries(env)]));
+      .map(([, { cmd, env }]) =>
+        JSON.stringify([cmd.map(filled), Object.entries(env).map((pair) => pair.map(filled))]),
+      );
+    const meant = moved.map(({ entry: { command, args = [], env = {} } }) =>
+      JSON.stringify([[command, ...args], Object.entries(env)]),
+    );
     expect(added.sort()).toEqual(meant.sort());
   });
   fuzz(60, means);
@@ -162,12 +168,13 @@ test("an edit of a client's file changes the entries that it names, and nothing 
     const gone = Object.keys(servers).slice(0, count);
     const file = parseClientFile('f', write({ theme: 'dark', servers }), format);
     const change = { ...Object.fromEntries(gone.map((one) => [one, undefined])), interlock: { command: 'i' } };
-    const { data } = parseClientFile('f', withEntries(file, 'servers', change), format);
+    const changes = Object.entries(change).map(([one, entry]) => ({ path: ['servers', one], entry }));
+    const { data } = parseClientFile('f', withEntries(file, changes), format);
     expect(data).toEqual({ theme: 'dark', servers: { ...servers, ...change } });
   });
   fuzz(150, edits);
   const twice = parseClientFile('f', '{"servers": {"a": {}, "a": {}}}', 'json');
-  expect(() => withEntries(twice, 'servers', { a: undefined })).toThrow(/by hand/);
+  expect(() => withEntries(twice, [{ path: ['servers', 'a'] }])).toThrow(/by hand/);
 });
 
 test("a damaged client's file or snapshot is read, or refused by name", () => {

@@ -3,11 +3,10 @@ import { MAX_MESSAGE_BYTES } from './lines.ts';
 const EVENT_ENDS = ['\n\n', '\r\n\r\n'];
 
 /**
- * A `fetch` whose body breaks off at a message past the limit. The SDK would keep all of it.
+ * A response whose body breaks off at a message past the limit. The SDK would keep all of it.
  * `see` gets each message's JSON before the SDK does.
  */
-export async function boundedFetch(url: string | URL, init?: RequestInit, see?: (json: string) => void) {
-  const response = await fetch(url, init);
+export function boundedResponse(response: Response, see?: (json: string) => void): Response {
   if (!response.body) return response;
   const hasEvents = /^text\/event-stream/i.test(response.headers.get('content-type') ?? '');
   const decoder = new TextDecoder();

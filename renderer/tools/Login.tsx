@@ -1,0 +1,45 @@
+import { useRef, useState } from 'react';
+import { messageOf } from '../../proxy/contract/rpc.ts';
+import type { ServerView } from '../../proxy/contract/tools.ts';
+import { ask, send } from '../host/connection.ts';
+import { useConnected, useHost } from '../host/stores.ts';
+
+/** Logs in to a remote server, or out of it. */
+export function Login({ server: { name: server, login } }: { server: ServerView }) {
+  const connected = useConnected();
+  const [address, setAddress] = useState<string>();
+  const newest = useRef(0);
+  async function logIn() {
+    const attempt = ++newest.current;
+    const begun = await send('beginLogin', { server });
+    if (!begun || attempt !== newest.current) return;
+    setAddress(begun.address);
+    // In the app this is refused, and the host opens the browser.
+    window.open(begun.address, '_blank', 'noopener,noreferrer');
+    const problem = await ask('finishLogin', { server }).then(() => undefined, messageOf);
+    if (attempt !== newest.current) return;
+    setAddress(undefined);
+    if (problem) useHost.setState({ problem });
+  }
+  if (login === 'stored') {
+    return (
+      <button type="button" disabled={!connected} onClick={() => send('logOut', { server })}>
+        Log out
+      </button>
+    );
+  }
+  return (
+    login && (
+      <>
+        {address && (
+          <a href={address} target="_blank" rel="noreferrer">
+            Finish at {new URL(address).host}
+          </a>
+        )}
+        <button type="button" disabled={!connected} onClick={logIn}>
+          Log in
+        </button>
+      </>
+    )
+  );
+}
