@@ -10,11 +10,13 @@ export const referencesIn = (text: string): string[] => Array.from(text.matchAll
 export const filledIn = (text: string, lookUp: (name: string) => string): string =>
   text.replace(REFERENCE, (_reference, name) => lookUp(name));
 
+export function valueIn(env: NodeJS.ProcessEnv, name: string): string {
+  const value = env[name];
+  if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
+  return value;
+}
+
 export function expand(values: Record<string, string>, env: NodeJS.ProcessEnv): Record<string, string> {
-  const lookUp = (name: string) => {
-    const value = env[name];
-    if (value === undefined) throw new Error(`The environment variable ${name} is not set.`);
-    return value;
-  };
+  const lookUp = (name: string) => valueIn(env, name);
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, filledIn(value, lookUp)]));
 }

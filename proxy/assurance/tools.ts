@@ -19,7 +19,9 @@ export const dangerous = (classes: Capability[]): Capability[] =>
 export const labelOf = ({ server, tool }: { server: string; tool?: string }): string =>
   tool === undefined ? server : `${server}__${tool}`;
 
-export const targetsOf = (offerings: Pick<Offering, 'name' | 'tools'>[]): (Required<Target> & { kind: 'tool' })[] =>
+export const targetsOf = (
+  offerings: Pick<Offering, 'name' | 'tools'>[],
+): (Required<Omit<Target, 'folder'>> & { kind: 'tool' })[] =>
   offerings.flatMap(({ name: server, tools }) =>
     tools.map((definition) => ({ kind: 'tool' as const, server, name: definition.name, definition, listing: tools })),
   );

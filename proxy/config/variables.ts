@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { CLIENT_FOLDER, expand, filledIn, referencesIn } from '../../common/variables.ts';
+import { CLIENT_FOLDER, filledIn, referencesIn, valueIn } from '../../common/variables.ts';
 import { isObject } from '../contract/rpc.ts';
 import { Locked, lock } from '../store/lock.ts';
 import { userFolders } from './locate.ts';
@@ -63,9 +63,11 @@ function inlineVariables({ cmd, command, args, cwd, url, env }: Partial<Connecti
 /** Fills in the words of an entry's command, its folder or its address. */
 export function fillerFor(settings: ConnectionSettings, env: NodeJS.ProcessEnv): (text: string) => string {
   const names = inlineVariables(settings);
-  const folder = names[CLIENT_FOLDER] && (env[CLIENT_FOLDER] ?? process.cwd());
-  const values = expand(names, folder ? { ...env, [CLIENT_FOLDER]: folder } : env);
-  return (text) => filledIn(text, (name) => (Object.hasOwn(values, name) ? `${values[name]}` : `\${${name}}`));
+  const lookUp = (name: string) => {
+    if (!Object.hasOwn(names, name)) return `\${${name}}`;
+    return name === CLIENT_FOLDER ? (env[name] ?? process.cwd()) : valueIn(env, name);
+  };
+  return (text) => filledIn(text, lookUp);
 }
 
 /** Every table of an entry's values that may refer to variables. */

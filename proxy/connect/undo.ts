@@ -73,9 +73,15 @@ function textBefore(now: string, { before, after, backup }: z.output<typeof rewr
 const isSame = (a: unknown, b: unknown) => stableJson([a]) === stableJson([b]);
 
 /** Whether an entry starts this config, though perhaps with another Node or another Interlock. */
-export const startsConfig = (entry: unknown, configPath: string): boolean => [Object(entry).args].flat().includes(configPath);
+export const startsConfig = (entry: unknown, configPath: string): boolean =>
+  [Object(entry).args].flat().includes(configPath);
 
-function restoreClient(configPath: string, file: ClientFile, { client, own, moved }: Step, outcome: Undone): ClientFile {
+function restoreClient(
+  configPath: string,
+  file: ClientFile,
+  { client, own, moved }: Step,
+  outcome: Undone,
+): ClientFile {
   const variables = savedVariables();
   // A key that has been replaced in the saved variables goes back as it is now.
   const replaced = moved
@@ -133,12 +139,7 @@ function addressesIn(path: string, text: string): string[] {
 }
 
 /** Reverses every step on one client's file, newest first. `ownPath` leads to Interlock's entry. */
-export function undoSteps(
-  configPath: string,
-  path: string,
-  file: ClientFile,
-  ownPath: string[],
-) {
+export function undoSteps(configPath: string, path: string, file: ClientFile, ownPath: string[]) {
   const all = readSteps(configPath);
   const steps = all.filter((one) => one.file === path).reverse();
   const isConnected = ({ data }: ClientFile) => startsConfig(valueAt(data, ownPath), configPath);

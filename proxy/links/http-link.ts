@@ -78,8 +78,8 @@ export async function httpLink({ name, url, headers, env, needsLogin }: Remote, 
     const status = lacksScope ? 'HTTP 403 Forbidden' : 'HTTP 401 Unauthorized';
     if (!bearer) return `${status}: it refuses the Authorization header of its entry`;
     needsLogin?.();
-    const how = `Ask the user to run \`interlock login ${name}\`, or to press Log in under Tools`;
-    return `${status}: it needs a login${lacksScope ? ' with more permissions' : ''}. ${how}`;
+    const how = `Log in with \`interlock login ${name}\`, or under Tools in the console`;
+    return `${status}: ${lacksScope ? 'the login lacks a permission' : 'the user is not logged in'}. ${how}`;
   };
 
   const failed = (error: unknown, { method }: Message, request: Message['id']) => {

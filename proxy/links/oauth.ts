@@ -61,7 +61,11 @@ const renewals = new Map<string, Promise<void>>();
 /** Replaces the access token `stale`. A refresh token may work only once, so calls and processes share one renewal. */
 export function renew(url: string, stale: string, fetch: Fetch): Promise<void> {
   // They take turns, since waiting for the lock holds up the thread.
-  const renewal = renewals.get(url) ?? Promise.allSettled(renewals.values()).then(() => renewAlone(url, stale, fetch)).finally(() => renewals.delete(url));
+  const renewal =
+    renewals.get(url) ??
+    Promise.allSettled(renewals.values())
+      .then(() => renewAlone(url, stale, fetch))
+      .finally(() => renewals.delete(url));
   renewals.set(url, renewal);
   return renewal;
 }

@@ -22,6 +22,8 @@ export interface Target {
   /** `client` is a request from a server to the client: sampling, elicitation or roots. */
   kind: 'tool' | 'resource' | 'prompt' | 'client';
   server: string;
+  /** Where this copy of the server runs, if its `cwd` depends on the client. */
+  folder?: string;
   /** A tool's or prompt's name at its server, a resource's URI, or the method of a `client` request. */
   name: string;
   definition?: ToolDefinition;
@@ -283,7 +285,7 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
       readsOnly: classes.length === 1 && classes[0] === 'READ',
       handlesFiles: handlesFiles(name.slice(0, MAX_NAME)),
       displaces: kind === 'tool' && displaces(name.slice(0, MAX_NAME)),
-      base: resolve(dirname(config.path), server?.cwd ?? '.'),
+      base: target.folder ?? resolve(dirname(config.path), server?.cwd ?? '.'),
     },
     named: byEntry ?? (builtin ? fallback : undefined),
     fallback,

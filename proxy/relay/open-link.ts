@@ -14,6 +14,9 @@ interface Surroundings {
   needsLogin?(): void;
 }
 
+export const folderOf = (settings: ConnectionSettings, { configDir, env }: Surroundings): string =>
+  resolve(configDir, fillerFor(settings, env)(settings.cwd ?? '.'));
+
 /** Opens a connection to an outside server. */
 export async function openLink(
   settings: ConnectionSettings,
@@ -29,7 +32,7 @@ export async function openLink(
   return processLink(
     {
       argv: [settings.cmd ?? settings.command ?? [], settings.args].flat().map(filled),
-      cwd: resolve(configDir, filled(settings.cwd ?? '.')),
+      cwd: folderOf(settings, { configDir, env }),
       env: childEnvironment(env, expand(settings.env, env)),
     },
     output,

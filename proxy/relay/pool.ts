@@ -15,7 +15,7 @@ import { nameProblems } from '../policy/config-names.ts';
 import type { Listing } from '../policy/unmatched.ts';
 import { type ClientGreeting, IMPLEMENTATION } from '../revisions/protocol.ts';
 import { Incidents } from './incidents.ts';
-import { openLink } from './open-link.ts';
+import { folderOf, openLink } from './open-link.ts';
 import { type Downstream, stderrTail, Upstream } from './upstream.ts';
 
 /** A server may add tools just after it starts, so a tool must be missing for this long to count as removed. */
@@ -268,20 +268,18 @@ export class ServerPool {
     const { client, env, key } = launch;
     const greeting = settings.shared ? { capabilities: {}, clientInfo: IMPLEMENTATION } : client;
     const abilities = abilitiesOf(greeting.capabilities);
+    const surroundings = () => ({
+      name,
+      configDir: dirname(owner.checks.config.path),
+      env: owner.checks.environmentFor(name, env),
+      needsLogin: () => this.needLogin.add(name),
+    });
     const server: Upstream = new Upstream(name, settings, greeting, {
       open: async (output) =>
         settings.builtin && owner.cell
           ? portLink(owner.cell.connect(settings.builtin, settings.shared ? undefined : key))
-          : openLink(
-              settings,
-              {
-                name,
-                configDir: dirname(owner.checks.config.path),
-                env: owner.checks.environmentFor(name, env),
-                needsLogin: () => this.needLogin.add(name),
-              },
-              output,
-            ),
+          : openLink(settings, surroundings(), output),
+      folder: () => (!settings.url && settings.cwd?.includes('${') ? folderOf(settings, surroundings()) : undefined),
       output: (text) => {
         this.stderr.set(name, stderrTail((this.stderr.get(name) ?? '') + text));
         this.onchange();

@@ -141,7 +141,7 @@ export class Router {
     return pass(this.relay, {
       client: this.client,
       caller: exchange.caller,
-      target,
+      target: { ...target, folder: server.folder },
       arguments: args,
       obstacle: () => serverObstacle(this.relay, server),
       refresh: async () => server.upToDate(),

@@ -53,6 +53,8 @@ export interface Downstream {
 
 export interface UpstreamOwner {
   open(output: (text: string) => void): Promise<Link>;
+  /** Where it runs, if that depends on its client. */
+  folder(): string | undefined;
   listed(tools: ListedTool[], listing: Listing): void;
   /** Adds to the server's stderr view. */
   output(text: string): void;
@@ -65,6 +67,7 @@ export class Upstream {
   /** Set while the server is up. */
   channel?: Channel;
   greeting: ServerGreeting = {};
+  folder?: string;
   problem?: string;
   stderr = '';
   /** By exposed name. */
@@ -221,6 +224,7 @@ export class Upstream {
 
   private async connect(): Promise<Channel> {
     const link = await this.owner.open((text) => this.output(text));
+    this.folder = this.owner.folder();
     const since = performance.now();
     const peer = new Peer(link, {
       request: (method, params, caller) => this.asked(method, params, caller),
@@ -303,7 +307,8 @@ export class Upstream {
       const tools = new Map<string, ListedTool>();
       for (const [name, { definition, json }] of texts) {
         const known = this.tools.get(name);
-        const target: Target = { kind: 'tool', server: this.name, name: definition.name, definition, listing };
+        const { name: server, folder } = this;
+        const target: Target = { kind: 'tool', server, folder, name: definition.name, definition, listing };
         tools.set(name, { ...(known?.json === json ? known : versionOf(definition)), target, json });
       }
       [this.tools, this.definitions] = [tools, listing];

@@ -101,8 +101,8 @@ const savedIn = (lab) => JSON.parse(readFileSync(join(lab.env.INTERLOCK_HOME, 'v
 
 test("Claude Code's servers keep their folders and keys, a preview comes first, and undo restores every byte", async () => {
   const { lab, file, read } = await homeWith('claude-code');
-  const [project, elsewhere] = ['project', 'elsewhere'].map((name) => join(lab.dir, name));
-  for (const folder of [project, elsewhere]) mkdirSync(folder);
+  const [project, elsewhere] = ['project', 'some/where'].map((name) => join(lab.dir, name));
+  for (const folder of [project, elsewhere]) mkdirSync(folder, { recursive: true });
   const tells = `fs.writeFileSync('told', JSON.stringify(process.argv.slice(2))); console.error(process.argv.at(-1));`;
   lab.write('project/server.mjs', `import fs from 'node:fs'; ${tells}`);
   const node = (...args) => ({ command: process.execPath, args });
@@ -133,6 +133,9 @@ test("Claude Code's servers keep their folders and keys, a preview comes first, 
     await operator.approveNext();
     expect(textOf(await answer)).toBe(`Allowed directories:\n${folder}`);
   }
+  // The guards read a relative path from where this client's copy runs.
+  const reading = { name: 'files__read_text_file', arguments: { path: '../../home/variables.json' } };
+  expect(textOf(await client.callTool(reading))).toMatch(/^guard_denied.*own/);
   const refusal = textOf(await client.callTool({ name: 'own__any' }));
   expect(JSON.parse(readFileSync(join(project, 'told'), 'utf8'))).toEqual([`${lab.dir}/notes`, '--api-key', KEY]);
   expect(JSON.stringify([terminal.screen, readFileSync(lab.config, 'utf8'), operator.state, refusal])).not.toContain(

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { button, openConsole, openTab, see } from '../support/console.ts';
 import { announced, Lab, textOf, toolNamed } from '../support/lab.ts';
 import { freePort, listen } from '../support/loopback.ts';
 import { behindOAuth, remoteServer, visit } from '../support/remote.ts';
@@ -29,8 +30,9 @@ test('a login reaches a running host, is renewed once for racing calls, and no t
   expect(await echo(1)).toBe('1');
   // A token goes only to the address that it was given for.
   expect(await echo(0, 'old')).toContain('interlock login old');
-  await visit((await operator.send('beginLogin', { server: 'old' })).address);
-  await operator.send('finishLogin', { server: 'old' });
+  const old = (await openTab(await openConsole(lab), 'Tools')).getByLabel('Health of old');
+  await button(old, 'Log in').click();
+  await see(button(old, 'Log out')).toBeVisible();
   expect(await echo(2, 'old')).toBe('2');
   await expect.poll(logins).toEqual(['stored', 'stored']);
 
@@ -50,7 +52,8 @@ test('a login reaches a running host, is renewed once for racing calls, and no t
   oauth.refused.add(access);
   await (await oauth.provider.RefreshToken.find(refresh)).destroy();
   expect(await echo(7)).toContain('interlock login docs');
-  await operator.send('logOut', { server: 'old' });
+  await button(old, 'Log out').click();
+  await see(button(old, 'Log in')).toBeVisible();
   expect(await echo(8, 'old')).toContain('interlock login old');
   expect(JSON.parse(readFileSync(file, 'utf8'))).toEqual({});
 
