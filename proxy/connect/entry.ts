@@ -32,6 +32,10 @@ const portableEntry = z
     tool_timeout_sec: seconds('call_timeout_seconds'),
     enabled: flag(true),
     disabled: flag(false),
+    // These only describe it.
+    description: z.unknown().optional(),
+    gallery: z.unknown().optional(),
+    version: z.unknown().optional(),
     autoApprove: toolNames,
     alwaysAllow: toolNames,
   })

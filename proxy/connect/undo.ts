@@ -158,7 +158,7 @@ export function undoSteps(configPath: string, path: string, file: ClientFile, ow
   const loggedIn = addressesIn(configPath, configText).filter((url) => !kept.includes(url) && loginFor(url));
 
   // The client's file first: if a write fails, a server is in both files rather than in neither.
-  if (text === '') rmSync(path, { force: true });
+  if (text === '' && !steps.at(-1)?.client.backup) rmSync(path, { force: true });
   else if (text !== file.text) outcome.backup = replaceFile(path, text);
   outcome.configChanged = config !== configText;
   if (outcome.configChanged) replaceFile(configPath, config);
