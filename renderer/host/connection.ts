@@ -190,7 +190,7 @@ function circumstances(): string {
   ]);
 }
 
-function complain(error: unknown): undefined {
+export function complain(error: unknown): undefined {
   // The banner of a lost connection, or the panel for signing in, says so already.
   if (error instanceof NoAnswer || needsSignIn(error) || !isConnected()) return;
   const then = circumstances();

@@ -1,8 +1,7 @@
 import { useRef, useState } from 'react';
-import { messageOf } from '../../proxy/contract/rpc.ts';
 import type { ServerView } from '../../proxy/contract/tools.ts';
-import { ask, send } from '../host/connection.ts';
-import { useConnected, useHost } from '../host/stores.ts';
+import { ask, complain, send } from '../host/connection.ts';
+import { useConnected } from '../host/stores.ts';
 
 /** Logs in to a remote server, or out of it. */
 export function Login({ server: { name: server, login } }: { server: ServerView }) {
@@ -16,10 +15,13 @@ export function Login({ server: { name: server, login } }: { server: ServerView 
     setAddress(begun.address);
     // In the app this is refused, and the host opens the browser.
     window.open(begun.address, '_blank', 'noopener,noreferrer');
-    const problem = await ask('finishLogin', { server }).then(() => undefined, messageOf);
+    const failure = await ask('finishLogin', { server }).then(
+      () => undefined,
+      (error: unknown) => error,
+    );
     if (attempt !== newest.current) return;
     setAddress(undefined);
-    if (problem) useHost.setState({ problem });
+    if (failure) complain(failure);
   }
   if (login === 'stored') {
     return (
