@@ -4,6 +4,8 @@ import { remembering } from './strings.ts';
 
 export interface Disguise extends Span {
   reads: string;
+  /** Whether each of its characters reads as one character, so that a place in `reads` is a place in the text. */
+  isAligned?: boolean;
 }
 
 /** Cyrillic and Greek letters, and dashes, that pass for ASCII and that Unicode normalisation leaves alone. */
@@ -18,10 +20,51 @@ const foldCharacter = remembering((character) => {
   return (bare.length === 1 && PASSES_FOR[LOOK_ALIKES.indexOf(bare)]) || bare;
 });
 
-const fold = remembering((run) => Array.from(run, foldCharacter).join(''));
-
 /** Chinese, Japanese and Korean letters disguise nothing. */
-const UNUSUAL = /[\u0080-\u3000\u3164\ud800-\uffff]+/g;
+const UNUSUAL = /[\u0080-\u3000\u3164\ud800-\uffff]/;
+/** This many characters that read as themselves end a stretch of those that do not. */
+const STRETCH_GAP = 256;
+const [PERCENT_SIGN, BACKSLASH_SIGN] = [0x25, 0x5c];
+
+/** What each UTF-16 unit reads as, once it has been met: one unit, or `UNEVEN` for none, several or half a character. */
+const UNITS = new Uint16Array(0x10000);
+const UNEVEN = 0xffff;
+
+function unitFor(code: number): number {
+  const character = String.fromCharCode(code);
+  const reads = UNUSUAL.test(character) ? foldCharacter(character) : character;
+  UNITS[code] = reads.length === 1 && (code < 0xd800 || code > 0xdfff) ? reads.charCodeAt(0) : UNEVEN;
+  return UNITS[code];
+}
+
+/** In Russian or German, most words have a letter that reads as another, so a whole stretch of them is one disguise. */
+function unusualCharacters(text: string): Disguise[] {
+  const found: Disguise[] = [];
+  const bytes = Buffer.from(text, 'utf16le');
+  const units = new Uint16Array(bytes.buffer, bytes.byteOffset, text.length);
+  const unitAt = (at: number) => UNITS[units[at] as number] || unitFor(units[at] as number);
+  for (let start = 0; start < units.length; start++) {
+    if ((units[start] as number) < 0x80 || unitAt(start) === units[start]) continue;
+    let end = start;
+    if (unitAt(start) === UNEVEN) {
+      while (end < units.length && unitAt(end) === UNEVEN) end++;
+      const run = text.slice(start, end);
+      const reads = Array.from(run, foldCharacter).join('');
+      if (reads !== run) found.push({ start, end, reads });
+    } else {
+      for (let at = start; at < units.length && at - end < STRETCH_GAP; at++) {
+        const unit = unitAt(at);
+        if (unit === UNEVEN || units[at] === PERCENT_SIGN || units[at] === BACKSLASH_SIGN) break;
+        if (unit !== units[at]) end = at + 1;
+        units[at] = unit;
+      }
+      found.push({ start, end, reads: bytes.toString('utf16le', 2 * start, 2 * end), isAligned: true });
+    }
+    start = end - 1;
+  }
+  return found;
+}
+
 const PERCENT = /(?:%[\da-fA-F]{2}){1,4096}/g;
 const BACKSLASH = /(?:\\x[\da-fA-F]{2}|\\u[\da-fA-F]{4}){1,4096}/g;
 
@@ -34,13 +77,12 @@ export const isAscii = (text: string): boolean =>
 
 /** Invisible characters, look-alike forms, percent encoding and backslash escapes. */
 export function disguisedCharacters(text: string): Disguise[] {
-  const found: Disguise[] = [];
+  const found = isAscii(text) ? [] : unusualCharacters(text);
   const collect = (regex: RegExp, read: (run: string) => string) =>
     eachMatch(regex, text, (run, { start, end }) => {
       const reads = read(run);
       if (reads !== run) found.push({ start, end, reads });
     });
-  if (!isAscii(text)) collect(UNUSUAL, fold);
   if (text.includes('%')) collect(PERCENT, hexBytes);
   if (text.includes('\\')) collect(BACKSLASH, unescaped);
   return found.sort((a, b) => a.start - b.start);

@@ -50,11 +50,15 @@ export function seeThrough<Found extends Span>(text: string, find: (text: string
   if (layers === 0) return findings;
   for (const disguises of disguisesIn(text)) {
     if (disguises.length === 0) continue;
+    let known: Set<string> | undefined;
     const hidden = (margin: number): Found[] => {
       const { revealed, positions } = reveal(text, disguises, margin);
       return seeThrough(revealed, find, layers - 1).flatMap((finding) => {
         const span = originalSpan(finding, disguises, positions);
-        return span ? { ...finding, ...span } : [];
+        if (!span) return [];
+        known ??= new Set(findings.map((one) => JSON.stringify(one)));
+        const found = { ...finding, ...span };
+        return known.has(JSON.stringify(found)) ? [] : found;
       });
     };
     // Disguises are common and nearly always innocent, so the whole text is read again only for a reason.
@@ -96,16 +100,17 @@ function reveal(text: string, disguises: Disguise[], margin: number) {
   return { revealed: parts.join(''), positions };
 }
 
-/** Widens a span to whole disguises. One that touches none was already found in the plain text. */
+/** Widens a span to whole disguises, unless they are aligned. One that touches none was already found in the plain text. */
 function originalSpan({ start, end }: Span, disguises: Disguise[], positions: number[]): Span | undefined {
   const endOf = (index: number) => (positions[index] as number) + (disguises[index] as Disguise).reads.length;
   const first = firstWhere(positions.length, (index) => endOf(index) >= start);
   const last = firstWhere(positions.length, (index) => (positions[index] as number) > end) - 1;
   if (first > last) return undefined;
   const [head, tail] = [disguises[first] as Disguise, disguises[last] as Disguise];
+  const [ahead, beyond] = [(positions[first] as number) - start, end - endOf(last)];
   return {
-    start: start === endOf(first) ? head.end : head.start - Math.max((positions[first] as number) - start, 0),
-    end: end === positions[last] ? tail.start : tail.end + Math.max(end - endOf(last), 0),
+    start: start === endOf(first) ? head.end : head.start - (head.isAligned ? ahead : Math.max(ahead, 0)),
+    end: end === positions[last] ? tail.start : tail.end + (tail.isAligned ? beyond : Math.max(beyond, 0)),
   };
 }
 

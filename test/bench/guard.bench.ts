@@ -52,6 +52,17 @@ const contents = files.map(({ content }) => content);
 const FAST = 'target: 100';
 speed('The sampled files', contents, FAST);
 speed('1 MB of prose', [filled('The arm moves to the table, then picks up the red cup at 0.25 m/s.\n', 1e6)], FAST);
+// One compiler's messages in each language, with the names and quotes that real text has.
+for (const language of ['ru', 'zh-cn', 'de']) {
+  const messages = JSON.parse(
+    readFileSync(`node_modules/typescript/lib/${language}/diagnosticMessages.generated.json`, 'utf8'),
+  );
+  const [keys, texts] = [Object.keys(messages).join('\n').replaceAll('_', ' '), Object.values(messages).join('\n')];
+  const [english, other] = [keys, texts]
+    .map((unit) => filled(unit, 1e6))
+    .map((one) => medianMs(() => screen(text(one), [], false), 15));
+  console.log(`1 MB in ${language}: ${other.toFixed(1)} ms, ${(other / english).toFixed(1)}× English (target: 1.5×)`);
+}
 const rules = policy({ rules: [{ match: { direction: 'result', regex: '(?i)internal\\s+use\\s+\\w+-\\d+' } }] });
 speed("The sampled files, with a user's regex", contents, FAST, rules.checks.config.settings.rules);
 for (const unit of ['1.1.1.', 'a', 'eyJ-', 'sk-', '111 ', '%41 ', 'a\u200b', '://a:', 'a@', 'ignore all ']) {

@@ -36,6 +36,20 @@ describe.each(Object.entries(DISGUISES))('under %s', (_name, disguise) => {
   );
 });
 
+test('amid text whose own letters read as others, just the disguised secret is cut out', () => {
+  const word = fc.constantFrom('со', 'рука', 'Größe', '桌子，', '100%', '\\n', '😀', 'ﬁn', 'plain', 'x'.repeat(300));
+  const prose = fc.array(word, { maxLength: 40 }).map((words) => words.join(' '));
+  const disguise = fc.constantFrom(
+    ...['Cyrillic letters', 'full-width forms', 'zero-width spaces'].map((name) => DISGUISES[name]),
+  );
+  fc.assert(
+    fc.property(prose, disguise, prose, (before, hide, after) => {
+      expect(read(`${before} ${hide(AWS_KEY)} ${after}`)).toBe(`${before} [REDACTED:aws_key] ${after}`);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});
+
 describe('results', () => {
   const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
   const pem = privateKey.export({ type: 'pkcs8', format: 'pem' }).trim();
