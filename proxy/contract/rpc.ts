@@ -30,9 +30,10 @@ export const ErrorCode = {
   internal: -32603,
   /** A link's own word that a request's answer will never come. */
   lost: -32098,
-  /** A link's own word that the server turned a request away unread. */
-  undelivered: -32096,
 } as const;
+
+/** The `data` of a lost request that the server turned away unread. No JSON can hold it, so no server can have a call sent twice. */
+export const UNDELIVERED = Symbol('undelivered');
 
 /** An error that the other side answered with, or that we answer with. */
 export class RpcError extends Error {
@@ -178,8 +179,8 @@ export class Peer {
 
   private settle({ id, result, error }: Message): void {
     const request = this.take(id as RequestId);
-    if (error?.code === ErrorCode.lost) request?.reject(new NoAnswer(error.message));
-    else if (error?.code === ErrorCode.undelivered) request?.reject(new Undelivered(error.message));
+    if (error?.code === ErrorCode.lost)
+      request?.reject(new (error.data === UNDELIVERED ? Undelivered : NoAnswer)(error.message));
     else if (error)
       request?.reject(
         new RpcError(

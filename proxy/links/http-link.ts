@@ -5,7 +5,7 @@ import {
   SseError,
   StreamableHTTPClientTransport,
 } from '@modelcontextprotocol/client';
-import { ErrorCode, isObject, type Link, type Message, messageOf } from '../contract/rpc.ts';
+import { ErrorCode, isObject, type Link, type Message, messageOf, UNDELIVERED } from '../contract/rpc.ts';
 import { mapStrings } from '../guard/strings.ts';
 import { isStateless, STATELESS_REVISION } from '../revisions/stateless.ts';
 import { Bearer } from './bearer.ts';
@@ -61,14 +61,14 @@ export async function httpLink({ name, url, headers, env, needsLogin }: Remote, 
     }
   };
 
-  const lose = (id: Message['id'], message: string, code: number = ErrorCode.lost) => {
+  const lose = (id: Message['id'], message: string, data?: typeof UNDELIVERED) => {
     exact.delete(id);
-    if (open.delete(id)) link.onmessage?.({ jsonrpc: '2.0', id, error: { code, message } });
+    if (open.delete(id)) link.onmessage?.({ jsonrpc: '2.0', id, error: { code: ErrorCode.lost, message, data } });
   };
 
   /** The link's owner connects anew. */
   const end = () => {
-    for (const id of turnedAway.splice(0)) lose(id, 'its session had expired', ErrorCode.undelivered);
+    for (const id of turnedAway.splice(0)) lose(id, 'its session had expired', UNDELIVERED);
     void (older ?? streamable).close();
   };
 
