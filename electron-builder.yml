@@ -22,10 +22,22 @@ electronFuses:
   onlyLoadAppFromAsar: true
   grantFileProtocolExtraPrivileges: false
   resetAdHocDarwinSignature: true
+afterSign: scripts/console-executable.mjs
+# A deb must name a homepage, and the project has none.
+extraMetadata: { homepage: "file:///opt/Interlock" }
 linux:
+  # Only the deb installs the AppArmor profile that Ubuntu 24.04 wants, and the .desktop file that Wayland's shortcuts need.
   # Not an AppImage, whose path changes with each run: clients' configs name the executable.
-  target: [tar.gz]
+  target: [deb, tar.gz]
   executableName: interlock-console
+  syncDesktopName: true
   category: Science
-mac: { target: [dmg], category: public.app-category.developer-tools }
+  maintainer: The Interlock project
+mac:
+  target: [dmg]
+  category: public.app-category.developer-tools
+  extendInfo:
+    # Without these, macOS refuses and does not ask.
+    NSLocalNetworkUsageDescription: Interlock connects to the robots, cameras and servers that your config names.
+    NSCameraUsageDescription: Interlock takes pictures with the cameras that your config names.
 win: { target: [nsis] }

@@ -1,6 +1,5 @@
 /** The proxy process of `prove --live`. It serves a staged config, and ends with its parent. */
-import { once } from 'node:events';
-import { createServer } from 'node:net';
+import { Listener } from '../common/listener.ts';
 import { type Staging, staged } from '../proxy/assurance/proof/staging.ts';
 import { parseConfig } from '../proxy/config/load.ts';
 import { statePaths } from '../proxy/config/locate.ts';
@@ -20,7 +19,7 @@ export interface ProofHostOrder {
 }
 
 const listen = (path: string, serve: (link: Link) => void) =>
-  once(createServer((socket) => serve(streamLink(socket, socket))).listen(path), 'listening');
+  new Listener(path, (socket) => serve(streamLink(socket, socket))).listen();
 
 process.once('message', async ({ path, text, staging, decoy }: ProofHostOrder) => {
   const paths = statePaths(decoy);

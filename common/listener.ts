@@ -1,10 +1,27 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import { dirname } from 'node:path';
 
-/** A named pipe is no file, and cannot be deleted. */
-const IS_FILE = process.platform !== 'win32';
+/**
+ * Windows has named pipes instead, whose names all users share. So a listener takes a new name that nobody can guess,
+ * and notes it, with its process, in the file where the socket would be. Only this user can write in that folder.
+ */
+const PIPES = process.platform === 'win32' ? '\\\\.\\pipe\\' : undefined;
+
+/** What to connect to, if anything. A pipe's name is free for anyone to take once its listener has died. */
+export function addressOf(path: string, pipes = PIPES): string | undefined {
+  if (!pipes) return path;
+  try {
+    const { pipe, pid } = JSON.parse(readFileSync(path, 'utf8'));
+    // This throws for another user's process too.
+    process.kill(pid, 0);
+    return pipe;
+  } catch {
+    return undefined;
+  }
+}
 
 /** Differs once a file has been deleted or replaced. A new file may get the number of a deleted one. */
 export function identityOf(path: string): string | undefined {
@@ -20,26 +37,29 @@ export class Listener {
   constructor(
     private readonly path: string,
     private readonly accept: (socket: Socket) => void,
+    private readonly pipes = PIPES,
   ) {}
 
   /** Whether a new connection would no longer arrive here. */
   get isLost(): boolean {
-    return IS_FILE && (this.identity === undefined || identityOf(this.path) !== this.identity);
+    return this.identity === undefined || identityOf(this.path) !== this.identity;
   }
 
   /** Also takes the path back after it was lost. Open connections stay open. */
   async listen(): Promise<void> {
     this.close();
-    if (IS_FILE) {
-      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      rmSync(this.path, { force: true });
-    }
-    this.server = createServer(this.accept).listen(this.path);
-    if (IS_FILE) this.identity = identityOf(this.path);
+    mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+    rmSync(this.path, { force: true });
+    const pipe = this.pipes && `${this.pipes}interlock-${randomUUID()}`;
+    // The name is taken by the time that this returns, and so before anyone can read it.
+    this.server = createServer(this.accept).listen(pipe ?? this.path);
+    if (pipe) writeFileSync(this.path, JSON.stringify({ pipe, pid: process.pid }), { mode: 0o600 });
+    this.identity = identityOf(this.path);
     await once(this.server, 'listening');
   }
 
   close(): void {
+    if (this.pipes && !this.isLost) rmSync(this.path, { force: true });
     this.server?.close();
     this.server = undefined;
   }

@@ -1,5 +1,6 @@
 /** The shell's security rules as plain data and pure functions, testable without Electron. */
 import { join, sep } from 'node:path';
+import { unescape as unescapeUrl } from 'node:querystring';
 import type { WebPreferences } from 'electron';
 
 export const SCHEME = 'interlock';
@@ -19,8 +20,8 @@ export const isPermitted = (permission: string): boolean => permission === 'clip
 /** Node reports every custom scheme's origin as "null", so the scheme and host are compared as text. */
 export const isConsoleUrl = (url: string): boolean => url.startsWith(`${SCHEME}://console/`);
 
-/** The file that a URL names, if it lies inside the console's bundle. */
+/** The file that a URL names, if it lies inside the console's bundle. `URL` resolves `../`, but not `..%2f`. */
 export function fileInBundle(folder: string, url: string): string | undefined {
-  const path = isConsoleUrl(url) ? join(folder, new URL(url).pathname) : '';
+  const path = isConsoleUrl(url) ? join(folder, unescapeUrl(new URL(url).pathname)) : '';
   return path.startsWith(folder + sep) ? path : undefined;
 }

@@ -6,10 +6,17 @@ import { locateConfig, statePaths } from '../proxy/config/locate.ts';
 import { messageOf } from '../proxy/contract/rpc.ts';
 import { SCHEME } from './hardening.ts';
 import { Hosting } from './hosting.ts';
+import { APP_ID, isWayland, WAYLAND_FEATURES } from './platform.ts';
 import { Presence } from './presence.ts';
 import { openWindow, serveBundle } from './window.ts';
 
 protocol.registerSchemesAsPrivileged([{ scheme: SCHEME, privileges: { standard: true, secure: true } }]);
+
+if (process.platform === 'win32') app.setAppUserModelId(APP_ID);
+if (isWayland(process.platform, process.env)) {
+  const given = app.commandLine.getSwitchValue('enable-features');
+  app.commandLine.appendSwitch('enable-features', [given || [], WAYLAND_FEATURES].flat().join());
+}
 
 async function main(): Promise<void> {
   const { values } = parseArgs({ args: process.argv, options: { config: { type: 'string' } }, strict: false });
@@ -33,7 +40,7 @@ async function main(): Promise<void> {
   hosting.onstate = (state) => presence.show(state);
 
   let quitting = false;
-  // Hidden, the console still counts as an operator, and a notification leads back to it.
+  // Hidden, the console still counts as an operator, and a request brings it back.
   window.on('close', (event) => {
     if (quitting || !hosting.state?.clients.length) return;
     event.preventDefault();

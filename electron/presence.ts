@@ -1,24 +1,32 @@
-import { app, dialog, globalShortcut, Menu, Notification, Tray } from 'electron';
+import { app, type BrowserWindow, dialog, globalShortcut, Menu, Notification, Tray } from 'electron';
 import { type StopOutcome, stopAlarm } from '../common/stop.ts';
 import { shippedFile } from '../proxy/config/shipped.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
-
-const STOP_SHORTCUT = 'CommandOrControl+Alt+.';
+import { attentionFor, isWayland, STOP_SHORTCUT, stopItem } from './platform.ts';
 
 export const iconPath = (name: string): string => shippedFile(`#dist/icons/${name}.png`);
 
 /** Interlock outside its window: the tray, the badge, notifications, and Stop from anywhere. */
 export class Presence {
   private readonly tray = new Tray(iconPath('tray'));
-  private readonly hasShortcut = globalShortcut.register(STOP_SHORTCUT, () => this.stop('shortcut'));
+  private readonly shortcut = {
+    wayland: isWayland(process.platform, process.env),
+    pressed: false,
+    registered: globalShortcut.register(STOP_SHORTCUT, () => {
+      void this.stop('shortcut');
+      this.shortcut.pressed = true;
+      this.draw();
+    }) as boolean,
+  };
   private waiting: string[] = [];
   private notification?: Notification;
 
   constructor(
     private readonly sendStop: (channel: string) => Promise<StopOutcome>,
-    private readonly window: { show(): void; isFocused(): boolean },
+    private readonly window: BrowserWindow,
   ) {
     this.tray.on('click', () => window.show());
+    window.on('focus', () => window.flashFrame(false));
     const stop = { label: 'Stop the arm', click: () => this.stop('menu') };
     Menu.setApplicationMenu(
       Menu.buildFromTemplate([
@@ -38,8 +46,25 @@ export class Presence {
     this.waiting = approvals.map(({ id }) => id);
     if (before.join() === this.waiting.join()) return;
     this.draw();
-    if (this.waiting.length === 0) this.notification?.close();
-    if (this.waiting.some((id) => !before.includes(id)) && !this.window.isFocused()) this.notify();
+    if (this.window.isDestroyed()) return;
+    if (this.waiting.some((id) => !before.includes(id))) this.callOperator();
+    if (this.waiting.length > 0) return;
+    this.notification?.close();
+    this.window.flashFrame(false);
+  }
+
+  /** It never takes the keyboard, so that a key meant for another application decides nothing. */
+  private callOperator(): void {
+    const { window } = this;
+    const { reveal, flash, notify } = attentionFor({
+      focused: window.isFocused(),
+      visible: window.isVisible(),
+      minimized: window.isMinimized(),
+    });
+    if (reveal) window.showInactive();
+    // On macOS this bounces the icon in the Dock.
+    if (flash) window.flashFrame(true);
+    if (notify && Notification.isSupported()) this.notify();
   }
 
   private get status(): string {
@@ -55,11 +80,7 @@ export class Presence {
       Menu.buildFromTemplate([
         { label: this.status, enabled: false },
         { label: 'Open the console', click: () => this.window.show() },
-        {
-          label: this.hasShortcut ? 'Stop the arm' : 'Stop the arm (its shortcut is taken)',
-          accelerator: this.hasShortcut ? STOP_SHORTCUT : undefined,
-          click: () => this.stop('tray'),
-        },
+        { ...stopItem(this.shortcut), click: () => this.stop('tray') },
         { type: 'separator' },
         { role: 'quit' },
       ]),

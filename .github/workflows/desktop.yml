@@ -33,6 +33,7 @@ jobs:
         with:
           name: interlock-${{ matrix.os }}
           path: |
+            release/*.deb
             release/*.tar.gz
             release/*.dmg
             release/*.exe

@@ -38,7 +38,7 @@ async function runDesktopApp(configPath: string): Promise<void> {
   const { ELECTRON_RUN_AS_NODE: _leakedFromAnEditor, ...env } = process.env;
   // The installed app's launcher runs this under the app's own executable, which needs no script.
   const [executable, ...args] = process.versions.electron
-    ? [process.execPath]
+    ? [process.execPath.replace(/interlock-cli\.exe$/i, 'Interlock.exe')]
     : [process.env.ELECTRON_BINARY ?? installedElectron(dirname(main)), main];
   const launchedAt = Date.now();
   const [code] = await once(spawn(executable, [...args, '--config', configPath], { env, stdio: 'inherit' }), 'exit');

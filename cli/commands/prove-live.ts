@@ -1,12 +1,12 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import { connect } from 'node:net';
 import { join } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { McpError, ResultSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { VenueOpener } from '../../proxy/assurance/proof/venue.ts';
+import { tryConnect } from '../../proxy/client/join.ts';
 import type { StatePaths } from '../../proxy/config/locate.ts';
 import { shippedFile } from '../../proxy/config/shipped.ts';
 import { RpcError } from '../../proxy/contract/rpc.ts';
@@ -30,8 +30,8 @@ export const overProcesses: VenueOpener = async ({ path, text }, staging, scratc
   const exited = once(host, 'exit');
   host.send({ path, text, staging, decoy } satisfies ProofHostOrder);
   const [paths] = await Promise.race([once(host, 'message'), exited.then(() => [])]);
-  if (!paths) throw new Error('The proxy process did not start.');
-  const socket = connect((paths as StatePaths).operatorSocket);
+  const socket = paths && (await tryConnect((paths as StatePaths).operatorSocket));
+  if (!socket) throw new Error('The proxy process did not start.');
   return {
     log: (paths as StatePaths).log,
     operator: streamLink(socket, socket),

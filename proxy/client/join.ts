@@ -5,6 +5,7 @@ import { closeSync, openSync } from 'node:fs';
 import { connect, type Socket } from 'node:net';
 import type { Readable } from 'node:stream';
 import { setTimeout as delay } from 'node:timers/promises';
+import { addressOf } from '../../common/listener.ts';
 import { statePaths } from '../config/locate.ts';
 import { shippedFile } from '../config/shipped.ts';
 import type { HostFlags } from '../contract/handshake.ts';
@@ -16,7 +17,9 @@ const RETRY_MS = 50;
 export type StartReport = { status: 'ready' | 'locked' } | { status: 'failed'; problem: string };
 
 export async function tryConnect(path: string): Promise<Socket | undefined> {
-  const socket = connect(path);
+  const address = addressOf(path);
+  if (!address) return undefined;
+  const socket = connect(address);
   return once(socket, 'connect').then(
     () => socket,
     () => undefined,

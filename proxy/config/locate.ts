@@ -120,8 +120,9 @@ const MAX_SOCKET_PATH = 103;
 
 function socketPath(dir: string, name: string): string {
   const unique = `${digestOf(dir).slice(0, 16)}-${name}`;
-  if (process.platform === 'win32') return `\\\\.\\pipe\\interlock-${unique}`;
   const path = join(dir, `${name}.sock`);
+  // There it is a plain file, which names a pipe. See `Listener`.
+  if (process.platform === 'win32') return path;
   return Buffer.byteLength(path) <= MAX_SOCKET_PATH ? path : join(shortPrivateFolder(), `${unique}.sock`);
 }
 

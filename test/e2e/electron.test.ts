@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { _electron } from '@playwright/test';
 import { expect, test } from 'vitest';
@@ -8,7 +8,7 @@ import { fileInBundle, isConsoleUrl } from '../../electron/hardening.ts';
 import { Hosting } from '../../electron/hosting.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
-import { button, see } from '../support/console.ts';
+import { button, openTab, see } from '../support/console.ts';
 import { CELL, Lab } from '../support/lab.ts';
 
 const installed = 'node_modules/electron/path.txt';
@@ -17,7 +17,7 @@ const executablePath =
   (existsSync(installed) && resolve('node_modules/electron/dist', readFileSync(installed, 'utf8')));
 const hasDisplay = process.platform !== 'linux' || process.env.DISPLAY;
 
-test('the app joins a running host, and a click on Approve moves the arm', async ({ skip }) => {
+test('the app joins a running host, and approves, replays and exports a move', async ({ skip }) => {
   skip(!executablePath || !hasDisplay, 'there is no Electron (set ELECTRON_BINARY) or no display');
   const lab = new Lab(CELL);
   const client = await lab.client();
@@ -48,6 +48,35 @@ test('the app joins a running host, and a click on Approve moves the arm', async
     .poll(async () => (await client.call('arm__get_current_pose')).structuredContent.joints[0])
     .toBeCloseTo(20, 1);
   expect(lab.records().find(({ phase }) => phase === 'approval').approver).toMatch(/via desktop$/);
+
+  await (await openTab(page, 'Audit'))
+    .getByRole('row')
+    .filter({ hasText: /test client.*move_to_joint_pose/ })
+    .click();
+  await see(page.getByRole('region', { name: 'Replay' })).toContainText(/Succeeded.*Off its path/);
+  const exported = join(lab.dir, 'export.csv');
+  // In place of the system's Save dialog.
+  await app.evaluate((_electron, path) => {
+    const { session } = process.mainModule.require('electron');
+    session.defaultSession.once('will-download', (_event, item) => item.setSavePath(path));
+  }, exported);
+  await button(page, 'Export CSV').click();
+  await expect
+    .poll(() => existsSync(exported) && readFileSync(exported, 'utf8'))
+    .toMatch(/test client.*move_to_joint_pose/);
+
+  // A request brings back a window that was closed.
+  const isVisible = (close = false) =>
+    app.evaluate((_electron, close) => {
+      const [window] = process.mainModule.require('electron').BrowserWindow.getAllWindows();
+      if (close) window.close();
+      return window.isVisible();
+    }, close);
+  expect(await isVisible(true)).toBe(false);
+  const asking = client.call('arm__set_speed_mode', { mode: 'high' });
+  await expect.poll(() => isVisible()).toBe(true);
+  await button(page, 'Deny').click();
+  await asking;
 
   // With a client connected, closing the window leaves the app running, and its Stop working.
   const destroyed = await app.evaluate(() => {
@@ -93,7 +122,10 @@ test("an entry that the app writes for a client runs the app's executable as Nod
 test('the custom scheme serves the bundle and nothing else', () => {
   const bundle = resolve('/app/console');
   expect(fileInBundle(bundle, 'interlock://console/assets/a.js')).toBe(resolve(bundle, 'assets/a.js'));
-  expect(fileInBundle(bundle, 'interlock://console/../../secret')).toBe(resolve(bundle, 'secret'));
+  // `URL` leaves an encoded slash alone, so these reach the guard with their `..` still in them.
+  for (const path of ['..%2fsecret', 'assets%2F..%2F..%2Fsecret', '..%2fconsole-beside/a.js', '%2e%2e%2fsecret'])
+    expect(fileInBundle(bundle, `interlock://console/${path}`), path).toBeUndefined();
+  expect(fileInBundle(bundle, 'interlock://console/a%20b%.js')).toBe(resolve(bundle, 'a b%.js'));
   expect(fileInBundle(bundle, 'interlock://elsewhere/index.html')).toBeUndefined();
   expect(['other://console/', 'https://console/', 'nonsense'].filter(isConsoleUrl)).toEqual([]);
 });

@@ -1,6 +1,7 @@
-import { execFile } from 'node:child_process';
+import { execFile, fork } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { extractAll, statFile } from '@electron/asar';
@@ -63,6 +64,15 @@ test.each(['npm pack', 'a git URL'])(
   400_000,
 );
 
+const FPM = `
+const { readFileSync, writeFileSync } = require('node:fs');
+const args = process.argv.slice(2);
+const after = (flag) => args[args.indexOf(flag) + 1];
+const [from, to] = args.find((arg) => arg.endsWith('.desktop')).split('=');
+const given = { [to]: readFileSync(from, 'utf8'), '--after-install': readFileSync(after('--after-install'), 'utf8') };
+writeFileSync(__filename + '.json', JSON.stringify(given));
+writeFileSync(after('--package'), '');`;
+
 test('the packaged app holds its workers, WASM, native modules, assets and launcher', async ({ skip }) => {
   skip(process.platform !== 'linux', 'it checks the Linux layout');
   const lab = new Lab();
@@ -75,7 +85,18 @@ test('the packaged app holds its workers, WASM, native modules, assets and launc
     'builder.json',
     JSON.stringify({ ...config, electronDist, directories: { output: lab.dir } }),
   );
-  await run(resolve('node_modules/.bin/electron-builder'), ['--dir', '--linux', '--x64', '--config', configPath]);
+  // Stands in for fpm, which electron-builder would download, and keeps what it is given to pack.
+  const fpm = join(lab.dir, 'fpm');
+  writeFileSync(fpm, `#!${process.execPath}\n${FPM}`, { mode: 0o755 });
+  await run(resolve('node_modules/.bin/electron-builder'), ['--linux', 'deb', '--x64', '--config', configPath], {
+    env: { ...process.env, CUSTOM_FPM_PATH: fpm },
+  });
+  const deb = JSON.parse(readFileSync(`${fpm}.json`, 'utf8'));
+  expect(deb['/usr/share/applications/dev.interlock.console.desktop']).toMatch(/Exec=.opt.Interlock.interlock-console/);
+  expect(deb['--after-install']).toContain('/opt/Interlock/resources/apparmor-profile');
+  expect(readFileSync(join(lab.dir, 'linux-unpacked/resources/apparmor-profile'), 'utf8')).toMatch(
+    /"\/opt\/Interlock\/interlock-console".*userns/s,
+  );
 
   const resources = join(lab.dir, 'linux-unpacked/resources');
   const archive = join(resources, 'app.asar');
@@ -87,6 +108,12 @@ test('the packaged app holds its workers, WASM, native modules, assets and launc
   for (const file of ['electron-main.cjs', 'preload.cjs', 'icons/tray.png'])
     expect(existsSync(join(app, 'dist', file))).toBe(true);
   expect(existsSync(join(app, 'node_modules/sharp'))).toBe(false);
+  const binding = 'node_modules/@serialport/bindings-cpp/prebuilds/linux-x64/@serialport+bindings-cpp.glibc.node';
+  expect(statFile(archive, binding).unpacked).toBe(true);
+  const loads =
+    "require('./dist/feetech-process.cjs'); require('serialport'); console.log(Object.keys(require.cache).join()); process.exit()";
+  const child = fork(lab.write('app/loads.cjs', loads), { stdio: 'pipe', execArgv: [] });
+  expect(await text(child.stdout)).toContain(join(app, binding));
   // Electron takes the newer SQLite, so the app leaves this one out.
   if (onNode20)
     cpSync(join(SQLITE_FOR_NODE_20), join(app, 'node_modules/better-sqlite3-node20'), {
