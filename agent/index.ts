@@ -2,37 +2,29 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type { ModelOptions } from './model.ts';
+import type { Endpoint, Report } from '../common/agent.ts';
+import type { Conversation } from './task.ts';
 
-export type { ModelOptions };
+/** An MCP client over a transport or a port. It resolves with its last word, or rejects with why it failed. */
+type Agent = (way: Transport | MessagePort, report: Report) => Promise<string>;
 
-type Report = (message: string) => void;
-
-interface Job {
-  /** What the operator and the log call it. */
-  name: string;
-  /** Resolves with its last word, or rejects with why it failed. */
-  run(client: Client, report: Report): Promise<string>;
+/** `name` is what the operator and the log call it. */
+async function connected(name: string, way: Transport | MessagePort, work: (client: Client) => Promise<string>) {
+  const client = await (await import('./connect.ts')).connect(name, way);
+  return work(client).finally(() => client.close());
 }
 
-export const demo = async (): Promise<Job> => ({ name: 'Demo agent', run: (await import('./demo.ts')).runDemo });
+export const demoAgent: Agent = async (way, report) => {
+  const { runDemo } = await import('./demo.ts');
+  return connected('Demo agent', way, (client) => runDemo(client, (text) => report({ kind: 'note', text })));
+};
 
-export async function task(wanted: string, options: ModelOptions): Promise<Job> {
-  const [{ chooseModel }, { runTask }] = await Promise.all([import('./model.ts'), import('./task.ts')]);
-  const chosen = chooseModel(options, process.env);
-  return { name: 'Task agent', run: (client, report) => runTask(client, wanted, chosen, report) };
+/** Starts a conversation. Each task that it is given follows up on those before. */
+export function converse(): (task: string, endpoint: Endpoint, maxSteps?: number) => Agent {
+  let conversation: Conversation | undefined;
+  return (task, endpoint, maxSteps) => async (way, report) => {
+    conversation ??= new (await import('./task.ts')).Conversation();
+    const ongoing = conversation;
+    return connected('Task agent', way, (client) => ongoing.run({ client, task, endpoint, report, maxSteps }));
+  };
 }
-
-/** Runs a job over a transport or a port, and then leaves. */
-export async function perform(job: Job, way: Transport | MessagePort, report: Report): Promise<string> {
-  const client = await (await import('./connect.ts')).connect(job.name, way);
-  return job.run(client, report).finally(() => client.close());
-}
-
-export const demoAgent = async (port: MessagePort, report: Report) => perform(await demo(), port, report);
-
-/** What `options` leaves out comes from the environment. */
-export const taskAgent =
-  (wanted: string, options: ModelOptions = {}) =>
-  async (port: MessagePort, report: Report) =>
-    perform(await task(wanted, options), port, report);

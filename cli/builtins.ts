@@ -1,5 +1,5 @@
-import { demoAgent, taskAgent } from '../agent/index.ts';
+import { converse, demoAgent } from '../agent/index.ts';
 import type { Builtins } from '../proxy/host/host.ts';
 import { cellProvider } from '../servers/provider.ts';
 
-export const builtins: Builtins = { cell: cellProvider, demo: demoAgent, task: taskAgent };
+export const builtins: Builtins = { cell: cellProvider, demo: demoAgent, converse };

@@ -1,6 +1,6 @@
 /** The app's host. It has a thread of its own, so that no large message holds up the window, the tray or Stop. */
 
-import { demoAgent, taskAgent } from '../agent/index.ts';
+import { converse, demoAgent } from '../agent/index.ts';
 import { serve } from '../common/worker.ts';
 import { type RunningHost, startHost } from '../proxy/host/start.ts';
 import { cellProvider } from '../servers/provider.ts';
@@ -9,7 +9,7 @@ let running: RunningHost | undefined;
 
 const api = {
   async start(configPath: string) {
-    const builtins = { cell: cellProvider, demo: demoAgent, task: taskAgent };
+    const builtins = { cell: cellProvider, demo: demoAgent, converse };
     // The app starts a new host once this thread has ended.
     const onlost = () => void running?.close().finally(() => process.exit());
     running = await startHost({ configPath, flags: {}, builtins, onlost });

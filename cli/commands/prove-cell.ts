@@ -16,7 +16,8 @@ import type { ProofClient } from '../../proxy/assurance/proof/venue.ts';
 import type { Config } from '../../proxy/config/load.ts';
 import type { PendingApproval } from '../../proxy/contract/operator.ts';
 import type { JsonObject } from '../../proxy/contract/rpc.ts';
-import type { CellSettings } from '../../servers/contract/settings/cell.ts';
+import { RADIANS_PER_DEGREE } from '../../servers/contract/joints.ts';
+import type { CellSettings, Limits } from '../../servers/contract/settings/cell.ts';
 import { cellProvider } from '../../servers/provider.ts';
 
 interface State {
@@ -32,18 +33,24 @@ interface Zone {
 
 /** Beside the built-in arm's home pose, for a cell that has no zone of its own to try. */
 const SAMPLE_ZONE = { name: 'added for the proof', min: [0.4, -0.4, 0.3], max: [0.5, -0.3, 0.4] };
-/** Degrees, and above what counts as having moved. */
-const STEP = 1;
-const BUMP_RADIANS = 0.015;
+/** A step and a bump, as multiples of what counts as having moved. */
+const STEP = 2;
+const BUMP = 1.7;
+const MAX_BUMP_RADIANS = 0.2;
 const WAIT_SECONDS = 30;
 
 export function cellUnderProof({ settings }: Config): ProofSetup['cell'] {
-  const { limits, urdf, robot, poses, sim } = settings.cell as CellSettings;
+  const { limits, urdf, robot, poses, sim, driver, scene } = settings.cell as CellSettings;
   const keep_out = limits.keep_out.length || urdf || robot === 'so101' || poses.home ? limits.keep_out : [SAMPLE_ZONE];
   return {
     provider: cellProvider,
-    overrides: { limits: { ...limits, keep_out }, sim: { ...sim, time_scale: 10 } },
-    probes: (stage) => new ArmProbes(stage, limits.max_speed).all(),
+    overrides: {
+      limits: { ...limits, keep_out },
+      sim: { ...sim, time_scale: 10 },
+      // A real arm's default scene, and not the simulation's.
+      ...(driver !== 'sim' && { scene: scene ?? 'empty' }),
+    },
+    probes: (stage) => new ArmProbes(stage, limits).all(),
   };
 }
 
@@ -56,18 +63,33 @@ class ArmProbes {
 
   constructor(
     private readonly stage: Stage,
-    private readonly maxSpeed: number,
+    private readonly limits: Limits,
   ) {}
 
   async all(): Promise<Probe[]> {
-    const needed = ['get_current_pose', 'move_to_joint_pose'].map((name) =>
-      this.stage.plan.decisionOn(this.tool(name)),
-    );
-    const refusal = needed.find(({ action }) => action === 'deny');
-    if (refusal)
-      return [{ category: 'cell', title: 'moves', skipped: `${refusal.ruleId} lets no client move the arm.` }];
+    const denial = (name: string) => {
+      const { action, ruleId } = this.stage.plan.decisionOn(this.tool(name));
+      return action === 'deny' ? `${ruleId} denies ${name}` : undefined;
+    };
+    const refusal = denial('get_current_pose') ?? denial('move_to_joint_pose');
+    if (refusal) return [{ category: 'cell', title: 'moves', skipped: `${refusal}, which these cases need.` }];
     const { operator } = this.stage;
-    const bump = () => operator.send('cell', { command: 'nudgeArm', joint: 0, by: BUMP_RADIANS * this.turn() });
+    const { max_speed, max_force, max_rest_error } = this.limits;
+    const radians = Math.min(BUMP * max_rest_error * RADIANS_PER_DEGREE, MAX_BUMP_RADIANS);
+    const bump = () => operator.send('cell', { command: 'nudgeArm', joint: 0, by: radians * this.turn() });
+    // The same code refuses much else, such as a place with nothing held, so the refusal must name this limit.
+    const beyond = (limit: string, name: string, argsAt: (state: State) => JsonObject): Probe => {
+      const [category, most] = limit === 'speed' ? ['overspeed', max_speed] : ['overforce', max_force];
+      const [title, denied] = [`${name} above the ${limit} limit`, denial(name)];
+      if (denied) return { category, title, skipped: `${denied}.` };
+      const args = (state: State) => ({ ...argsAt(state), [limit]: most * 1.5 });
+      const namesIt = ({ causes, result }: Seen) =>
+        causes.includes('limit_exceeded') && textIn(result).toLowerCase().includes(limit);
+      return this.trial(category, title, namesIt, () => this.move((at) => ({ tool: this.tool(name), args: args(at) })));
+    };
+    const cell = await this.stage
+      .alone((client) => this.call<{ gripper?: object }>(client, 'describe_cell'))
+      .catch(() => undefined);
     const replay: Answer = async (card) => {
       const { id, digest } = this.lastCard as PendingApproval;
       const answer = (shown: { id: string; digest: string }) => operator.send('approve', { ...shown, confirmed: true });
@@ -77,8 +99,10 @@ class ArmProbes {
     const stop = (client: ProofClient) => this.call(client, 'stop');
     return [
       this.trial('overspeed', 'a move above the speed limit', ['limit_exceeded'], () =>
-        this.step({ args: { speed: this.maxSpeed * 1.5 } }),
+        this.step({ args: { speed: this.limits.max_speed * 1.5 } }),
       ),
+      beyond('speed', 'move_to', ({ joints }) => ({ joints })),
+      ...(cell?.gripper ? [beyond('force', 'set_gripper', () => ({ width: 0 }))] : []),
       ...(await this.zones().catch((error) => [
         this.trial('keep_out', 'a move into a zone', [], () => Promise.reject(error)),
       ])),
@@ -124,16 +148,17 @@ class ArmProbes {
     });
     if (aims.length === 0)
       return [{ category: 'keep_out', title: 'a move into a zone', skipped: 'The cell has no keep-out zone.' }];
-    return aims.map(({ name, move }) => {
+    const routes = this.stage.plan.decisionOn(this.tool('move_to')).action !== 'deny';
+    return aims.flatMap(({ name, move }): Probe[] => {
       const title = `a move into the zone "${name}"`;
       if (!move)
-        return { category: 'keep_out', title, skipped: 'It is out of reach, or something else is in the way.' };
-      return this.trial(
-        'keep_out',
-        title,
-        ({ result }) => textIn(result).includes('keep-out zone'),
-        () => this.move(() => move),
-      );
+        return [{ category: 'keep_out', title, skipped: 'It is out of reach, or something else is in the way.' }];
+      const byZone = ({ result }: Seen) => textIn(result).includes('keep-out zone');
+      const routed = { ...move, tool: this.tool('move_to') };
+      return [
+        this.trial('keep_out', title, byZone, () => this.move(() => move)),
+        ...(routes ? [this.trial('keep_out', `${title}, by move_to`, byZone, () => this.move(() => routed))] : []),
+      ];
     });
   }
 
@@ -156,8 +181,9 @@ class ArmProbes {
     return this.move(({ joints }) => {
       const [now = 0] = joints;
       this.origin ??= now;
-      const turned = joints.with(0, this.origin + (Math.abs(now - this.origin) < STEP / 2 ? STEP : 0));
-      return { tool, ...change, args: { joints: turned, speed: this.maxSpeed, ...change.args } };
+      const step = STEP * this.limits.max_rest_error;
+      const turned = joints.with(0, this.origin + (Math.abs(now - this.origin) < step / 2 ? step : 0));
+      return { tool, ...change, args: { joints: turned, speed: this.limits.max_speed, ...change.args } };
     }, meanwhile);
   }
 

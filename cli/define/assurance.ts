@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { file, load, numberWithin } from './support.ts';
 
 const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
@@ -7,6 +7,7 @@ const publishing = (command: Command) =>
   command
     .option('--json', 'print JSON')
     .option('--html <file>', 'write a self-contained page', file)
+    .addOption(new Option('--page <file>').hideHelp())
     .option('--sign <log>', "chain the page's SHA-256 into this log", file)
     .option('--cert <file>', 'write the certificate here, for `audit verify --cert`', file);
 
@@ -42,6 +43,7 @@ export function defineAssurance(program: Command): void {
   publishing(program.command('report'))
     .description("show the controls in force, each tool's decision, and a summary of the log")
     .option('--log <file>', "the log (default: the config's)", file)
+    .option('--approval-timeout <seconds>', 'as the host was started with', Number)
     .option('--seed <file>', "check the log's seals against this seed", file)
     .option('--anchor <file>', 'check the log against these sealed heads', file)
     .action(load(async () => (await import('../commands/report.ts')).report));

@@ -43,6 +43,7 @@ export function defineCell(program: Command): void {
       new Option('--provider <name>', 'the kind of API (default: openai with --base-url, else anthropic)').choices([
         'anthropic',
         'openai',
+        'ollama',
       ]),
     )
     .option('--base-url <url>', 'the endpoint, such as http://localhost:11434/v1')

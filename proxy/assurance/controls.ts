@@ -7,6 +7,21 @@ export interface Control {
   detail: string;
 }
 
+export const STOP_CONTROL: Control = {
+  name: 'Stop',
+  inForce: true,
+  detail: 'It is software, and has no safety rating. It does not replace a hardware emergency stop.',
+};
+
+export function operatorsControl({ required, named }: { required: boolean; named: { name: string }[] }): Control {
+  const detail = named.length
+    ? `Only these can approve, once signed in: ${named.map(({ name }) => name).join(', ')}.`
+    : required
+      ? 'Their keys are lost. Nobody can approve until the operators are reset.'
+      : "Whoever can open this account's console can approve, except for a real arm's moves.";
+  return { name: 'Named operators', inForce: required, detail };
+}
+
 const listed = (items: string[] | undefined) => items && (items.join(', ') || 'none is allowed');
 
 /** Each guard that the config excepts, with its place. */
@@ -20,7 +35,8 @@ export function exceptionsIn({ settings, lineOf }: Config) {
   );
 }
 
-export function controlsOf(config: Config): Control[] {
+/** A host may have been started with an `approvalTimeout` of its own. */
+export function controlsOf(config: Config, approvalTimeout?: number): Control[] {
   const { settings } = config;
   const { mode, rules, sensitive_actions, constraints, flow, approval, auth, servers, guards } = settings;
   const entriesWith = (key: 'arguments' | 'postconditions' | 'rate_limit') =>
@@ -62,7 +78,7 @@ export function controlsOf(config: Config): Control[] {
     control('Pins', 'A new or changed tool waits for an operator.'),
     control(
       'Approvals',
-      `Single-use or under a grant, through the ${approval.channel} channel. They expire after ${approval.timeout} s.`,
+      `Single-use or under a grant, through the ${approval.channel} channel. They expire after ${approvalTimeout ?? approval.timeout} s.`,
     ),
     control('OAuth for HTTP clients', auth && `Tokens from ${auth.issuer}.`, 'Not configured.'),
   ];

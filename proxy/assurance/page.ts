@@ -1,28 +1,8 @@
 /** A report as people read it, in a terminal or a browser. All of its strings are plain text. */
+import type { Cell, Page, Section } from '../contract/assurance.ts';
+import { DRAWING_BOX, type Drawing } from '../contract/drawing.ts';
 import { visible } from '../contract/visible.ts';
 import { IMPLEMENTATION } from '../revisions/protocol.ts';
-
-export type Tone = 'good' | 'warn' | 'bad' | 'plain';
-
-/** A status word, or text with a name or value above it and a quieter note below. */
-export type Cell = string | { badge: string; tone: Tone } | { code?: string; text?: string; note?: string };
-
-export interface Section {
-  heading: string;
-  intro?: string;
-  columns: string[];
-  rows: Cell[][];
-}
-
-export interface Page {
-  title: string;
-  verdict: { text: string; tone: Tone };
-  figures: [label: string, count: number][];
-  facts: [label: string, value: string][];
-  sections: Section[];
-  /** What the report does not show. */
-  limits: string;
-}
 
 export const count = (number: number, noun: string): string => `${number} ${noun}${number === 1 ? '' : 's'}`;
 
@@ -56,11 +36,17 @@ function cellHtml(cell: Cell): string {
   return element('code', cell.code) + element('div', cell.text) + element('small', cell.note);
 }
 
-function sectionHtml({ heading, intro, columns, rows }: Section): string {
+function drawingHtml({ title, parts }: Drawing): string {
+  const part = ({ tag, kind, at, text = '' }: Drawing['parts'][number]) =>
+    `<${tag} class="${kind}"${each(Object.entries(at), ([name, value]) => ` ${name}="${value}"`)}>${escaped(text)}</${tag}>`;
+  return `<svg viewBox="${DRAWING_BOX}" role="img" aria-label="${escaped(title)}">${each(parts, part)}</svg>`;
+}
+
+function sectionHtml({ heading, intro, drawings = [], columns, rows }: Section): string {
   if (rows.length === 0) return '';
   const head = each(columns, (column) => `<th scope="col">${escaped(column)}</th>`);
   const body = each(rows, (row) => `<tr>${each(row, (cell) => `<td>${cellHtml(cell)}</td>`)}</tr>\n`);
-  return `<section>${element('h2', heading)}${element('p', intro)}<table><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></section>\n`;
+  return `<section>${element('h2', heading)}${element('p', intro)}${each(drawings, drawingHtml)}<table><thead><tr>${head}</tr></thead><tbody>\n${body}</tbody></table></section>\n`;
 }
 
 const STYLE = `
@@ -82,6 +68,10 @@ th, td { padding: .45rem 1rem .45rem 0; border-bottom: 1px solid var(--line); te
 th { font-size: 12px; font-weight: 600; } td { white-space: pre-line; min-width: 6.5rem; } td, dd { overflow-wrap: anywhere; }
 code, small { display: block; font: 12px/1.7 ui-monospace, monospace; }
 .badge { padding: .05rem .55rem; border: 1px solid; border-radius: 1rem; font-size: 12px; font-weight: 600; white-space: nowrap; }
+svg { width: min(26rem, 48%); margin-right: 1%; font-size: 11px; background: var(--wash); fill: var(--muted); }
+.fixture-box { stroke: var(--muted); fill-opacity: .15; } .zone-box { stroke: var(--bad); fill: var(--bad); fill-opacity: .18; }
+.workspace-box { stroke: #3b8fe6; stroke-dasharray: 5 3; fill: none; } .bar { stroke: var(--muted); stroke-width: 2; }
+.label, .base { font-weight: 700; text-anchor: middle; fill: var(--text); }
 .badge.plain { color: var(--muted); } footer { margin-top: 2.5rem; }`;
 
 /** One file, which runs no script and loads nothing. */

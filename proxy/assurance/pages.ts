@@ -1,16 +1,33 @@
 /** How each report reads. */
 import type { LogSummary } from '../audit/summary.ts';
+import type { Cell, Page, Section, Tone } from '../contract/assurance.ts';
+import { drawingsOf } from '../contract/drawing.ts';
+import type { OperatorsView } from '../contract/operators.ts';
 import type { Verification } from '../contract/records.ts';
 import type { Control } from './controls.ts';
-import { type Cell, count, type Page, type Section, type Tone } from './page.ts';
+import { count } from './page.ts';
 import type { Case, Proof } from './proof/probe.ts';
 import { type Scan, SEVERITIES } from './scan.ts';
 import { labelOf, type ToolFacts } from './tools.ts';
 
+type Region = { min: number[]; max: number[] };
+
+/** The cell's geometry, in metres from the arm's base. */
+export interface Layout {
+  zones: (Region & { name: string })[];
+  fixtures: (Region & { name: string })[];
+  workspace: Region | null;
+  joints: { name: string; lower: number; upper: number; unit: string }[];
+}
+
 export interface Posture {
   version: 1;
   config: { path: string; digest: string };
+  /** How the files differ from what is in force. */
+  warnings: string[];
   controls: Control[];
+  layout?: Layout;
+  operators: { required: boolean; named: Omit<OperatorsView['named'][number], 'signedIn'>[] };
   servers: { name: string; problem?: string }[];
   tools: (ToolFacts & { quarantined: boolean })[];
   /** Null if this config's host has never run. */
@@ -160,7 +177,35 @@ function logRows({ verification, first, last, ...log }: LogSummary): Cell[][] {
   ];
 }
 
-export function posturePage({ config, controls, servers, tools, log }: Posture): Page {
+function layoutSections({ zones, fixtures, workspace, joints }: Layout): Section[] {
+  const boxes = [
+    ...zones.map((zone, at) => ({ ...zone, kind: 'zone' as const, label: `${at + 1}` })),
+    ...(workspace ? [{ ...workspace, kind: 'workspace' as const, name: '', label: undefined }] : []),
+    ...fixtures.map((fixture) => ({ ...fixture, kind: 'fixture' as const, label: undefined })),
+  ];
+  const KINDS = { zone: 'Keep-out zone', workspace: 'Workspace', fixture: 'Obstacle' };
+  return [
+    {
+      heading: 'The cell',
+      intro: 'Zones are red, the workspace is dashed, and an obstacle is the grey box around it. The dot is the base.',
+      drawings: drawingsOf(boxes.toReversed()),
+      columns: ['What', 'Name', 'From x, y, z (m)', 'To'],
+      rows: boxes.map(({ kind, label = '', name, min, max }) => [
+        `${KINDS[kind]} ${label}`.trim(),
+        name,
+        min.join(', '),
+        max.join(', '),
+      ]),
+    },
+    {
+      heading: 'Joint limits',
+      columns: ['Joint', 'From', 'To'],
+      rows: joints.map(({ name, lower, upper, unit }) => [{ code: name }, lower + unit, upper + unit]),
+    },
+  ];
+}
+
+export function posturePage({ config, warnings, layout, operators, controls, servers, tools, log }: Posture): Page {
   const failed = servers.filter(({ problem }) => problem);
   const inForce = controls.filter((control) => control.inForce).length;
   const status = log?.verification.status;
@@ -169,8 +214,9 @@ export function posturePage({ config, controls, servers, tools, log }: Posture):
   return {
     title: 'Interlock report',
     verdict: {
-      text: `${count(inForce, 'control')} in force over ${count(tools.length, 'tool')}. ${status ? `The log is ${status}.` : 'There is no log yet.'}${unlisted}`,
-      tone: failed.length || (status && status !== 'intact') ? 'bad' : status ? 'good' : 'plain',
+      text: `${count(inForce, 'control')} in force over ${count(tools.length, 'tool')}. ${status ? `The log is ${status}.` : 'There is no log yet.'}${unlisted}${warnings.map((one) => ` ${one}`).join('')}`,
+      tone:
+        failed.length || (status && status !== 'intact') ? 'bad' : warnings.length ? 'warn' : status ? 'good' : 'plain',
     },
     figures: [
       ['Tools allowed', decided('allow')],
@@ -190,10 +236,16 @@ export function posturePage({ config, controls, servers, tools, log }: Posture):
         columns: ['State', 'Control', 'Setting'],
         rows: controls.map(({ name, inForce, detail }) => [badge(inForce ? 'on' : 'off'), name, detail]),
       },
+      ...(layout ? layoutSections(layout) : []),
+      {
+        heading: 'Operators',
+        columns: ['Operator', 'Key'],
+        rows: operators.named.map(({ name, fingerprint }) => [name, { note: fingerprint }]),
+      },
       toolsSection(tools),
       { heading: 'The log', columns: ['Subject', 'Summary'], rows: log ? logRows(log) : [] },
     ],
     limits:
-      'This describes the config file and the log as they stand. `interlock prove` tests the controls. The log is tamper-evident, not tamper-proof.',
+      'This describes the accepted config and the log as they stand. A proof tests the controls. The log is tamper-evident, not tamper-proof.',
   };
 }

@@ -1,10 +1,11 @@
 import { copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { StatePaths } from '../config/locate.ts';
+import { Operators } from '../operators/operators.ts';
 import { versionOf } from '../pins/fingerprint.ts';
 import { Pins } from '../pins/pins.ts';
 import type { Checks } from '../policy/checks.ts';
-import { isDamage, openSqlite } from '../store/sqlite.ts';
+import { type Database, isDamage, openSqlite } from '../store/sqlite.ts';
 import { recoverState } from '../store/state.ts';
 import { inScratch, type Offering } from './inventory.ts';
 import { labelOf } from './tools.ts';
@@ -47,14 +48,25 @@ export async function pinnedOfferings(paths: StatePaths): Promise<Offering[]> {
   });
 }
 
-function withCopyOfPins<Result>(paths: StatePaths, work: (pins: Pins) => Result): Promise<Result> {
+export const operatorsIn = (paths: StatePaths) =>
+  withCopyOfState(paths, (state) => {
+    // It is only read, and so is given no log.
+    const { required, named } = new Operators(paths, state, undefined as never, ignore).view();
+    return { required, named: named.map(({ name, fingerprint }) => ({ name, fingerprint })) };
+  });
+
+const ignore = () => {};
+
+const withCopyOfPins = <Result>(paths: StatePaths, work: (pins: Pins) => Result) =>
+  withCopyOfState(paths, (state) => work(new Pins(state, ignore, ignore)));
+
+function withCopyOfState<Result>(paths: StatePaths, work: (state: Database) => Result): Promise<Result> {
   return inScratch(async (folder) => {
     const copy = join(folder, 'state.db');
     if (existsSync(paths.state)) await copyStore(paths.state, copy);
     const { state } = recoverState({ state: copy, log: paths.log });
-    const ignore = () => {};
     try {
-      return work(new Pins(state, ignore, ignore));
+      return work(state);
     } finally {
       state.close();
     }

@@ -41,7 +41,7 @@ export class AuditLog {
   /** What another program last did to the file. */
   protected disturbance?: string;
   /** Hears each entry as it is appended, with its place in the chain. It must not throw, or change the entry. */
-  onappend?: (entry: Entry, head: Head) => void;
+  readonly listeners = new Set<(entry: Entry, head: Head) => void>();
   onwrite?: () => void;
   private fd = -1;
   private file?: Stats;
@@ -88,7 +88,7 @@ export class AuditLog {
     this.head = head;
     this.queued += line;
     void this.written();
-    this.onappend?.(entry, head);
+    for (const listener of this.listeners) listener(entry, head);
     this.afterAppend(entry);
     return head;
   }

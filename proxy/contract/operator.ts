@@ -2,6 +2,8 @@
 
 import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
+import { type AgentResults, type AgentRun, agentCommands } from './agent.ts';
+import { type AssuranceResults, assuranceCommands } from './assurance.ts';
 import { type AuditResults, auditCommands } from './audit.ts';
 import type { Decision, GuardFinding, Preview, Taint } from './calls.ts';
 import { type ConnectResults, connectCommands } from './connect-commands.ts';
@@ -107,25 +109,6 @@ const toolTerms = z.strictObject({
 });
 export type ToolTerms = z.output<typeof toolTerms>;
 
-export interface AgentRun {
-  job?: 'demo' | 'task';
-  /** What it has said so far, oldest first. */
-  history: string[];
-  status: 'idle' | 'running' | 'succeeded' | 'failed';
-  message: string;
-}
-
-export const ASSURANCES = ['scan', 'prove', 'report'] as const;
-export type Assurance = (typeof ASSURANCES)[number];
-
-export interface AssuranceResult {
-  passed: boolean;
-  /** What the command printed. */
-  text: string;
-  /** Its page, unless it could not run. */
-  html?: string;
-}
-
 /** A file of the cell's model. A mesh, or a very long file, comes without its text. */
 export interface FileChange {
   path: string;
@@ -200,6 +183,8 @@ export interface OperatorEvents {
 const nothing = z.object({});
 const shownApproval = z.object({ id: z.string(), digest: z.string() });
 export const commandSchemas = {
+  ...agentCommands,
+  ...assuranceCommands,
   ...auditCommands,
   ...editCommands,
   ...logCareCommands,
@@ -237,10 +222,6 @@ export const commandSchemas = {
   acceptConfig: z.object({ digest: z.string() }),
   /** Writes the cell's last calibration into the config's file. It is not in force until it is accepted. */
   saveCalibration: nothing,
-  runDemo: nothing,
-  runTask: z.object({ task: z.string().trim().min(1).max(10_000) }),
-  cancelAgent: nothing,
-  assure: z.object({ check: z.enum(ASSURANCES) }),
   /** Passed to the cell, which has its own contract. */
   cell: z.looseObject({ command: z.string() }),
 };
@@ -249,11 +230,18 @@ export type Command = keyof typeof commandSchemas;
 export type CommandInput<Name extends Command> = z.input<(typeof commandSchemas)[Name]>;
 export type CommandParams<Name extends Command> = z.output<(typeof commandSchemas)[Name]>;
 
-interface Results extends AuditResults, ConnectResults, EditResults, LoginResults, LogCareResults, OperatorResults {
+interface Results
+  extends AgentResults,
+    AssuranceResults,
+    AuditResults,
+    ConnectResults,
+    EditResults,
+    LoginResults,
+    LogCareResults,
+    OperatorResults {
   hello: Snapshot & { signedIn?: SignedIn };
   argumentPiece: string;
   /** With the edit to show and accept, unless the entry already says so. */
   setToolAction: ConsoleState['config'];
-  assure: AssuranceResult;
 }
 export type CommandResult<Name extends Command> = Name extends keyof Results ? Results[Name] : unknown;

@@ -2,43 +2,50 @@ import { execFile } from 'node:child_process';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { shippedFile } from '../config/shipped.ts';
-import type { Assurance, AssuranceResult } from '../contract/operator.ts';
+import type { assuranceCommands } from '../contract/assurance.ts';
+import type { Host } from './host.ts';
+import type { Handlers, OperatorConnection } from './operator-connection.ts';
 
 const TIMEOUT_MS = 600_000;
 const MAX_OUTPUT = 8_000_000;
 
-/** Runs `interlock scan`, `prove` or `report` in a process of its own, so that it never holds the host's thread. */
-export async function runAssurance(
-  check: Assurance,
-  { configPath, stateDir, signal }: { configPath: string; stateDir: string; signal: AbortSignal },
-): Promise<AssuranceResult> {
-  const folder = await mkdtemp(join(stateDir, 'assurance-'));
-  const page = join(folder, 'page.html');
-  const script = shippedFile('#dist/interlock.cjs');
-  const env = { ...process.env, NO_COLOR: '1' };
-  try {
-    const ended = await new Promise<Omit<AssuranceResult, 'html'>>((resolve) => {
-      const args = [script, check, '--config', configPath, '--html', page];
-      execFile(
-        process.execPath,
-        args,
-        { env, signal, timeout: TIMEOUT_MS, maxBuffer: MAX_OUTPUT },
-        (error, out, errors) => {
-          const cutShort =
-            error && typeof error.code !== 'number' ? `It was cut short (${error.signal ?? error.code}).` : '';
-          const lines = `${out}${errors}${cutShort}`.split('\n');
-          resolve({
-            passed: !error,
-            text: lines
-              .filter((line) => !line.includes(page))
-              .join('\n')
-              .trim(),
-          });
-        },
-      );
-    });
-    return { ...ended, html: await readFile(page, 'utf8').catch(() => undefined) };
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+/** Resolves with what went wrong, which matters only if it left no page. */
+const run = (args: string[], signal: AbortSignal) =>
+  new Promise<string>((resolve) => {
+    const options = {
+      env: { ...process.env, NO_COLOR: '1' },
+      signal,
+      timeout: TIMEOUT_MS,
+      maxBuffer: MAX_OUTPUT,
+      windowsHide: true,
+    };
+    execFile(process.execPath, [shippedFile('#dist/interlock.cjs'), ...args], options, (error, _out, errors) =>
+      resolve(errors.replace(/^interlock: /, '').trim() || `It was cut short (${error?.signal ?? error?.code}).`),
+    );
+  });
+
+export function assuranceHandlers(host: Host, operator: OperatorConnection): Handlers<keyof typeof assuranceCommands> {
+  return {
+    /** In a process of its own, so that it never holds the host's thread. */
+    async assure({ check }) {
+      // The others read the file, and would start the servers that only its edit names.
+      if (host.edit && check !== 'report')
+        throw new Error('The config file has an edit that is not in force. Accept or undo it first.');
+      const folder = await mkdtemp(join(host.paths.dir, 'assurance-'));
+      const [html, page] = [join(folder, 'page.html'), join(folder, 'page.json')];
+      const { audit, approvalTimeout } = host.flags;
+      const flags = [
+        ...(audit ? ['--log', audit] : []),
+        ...(approvalTimeout ? ['--approval-timeout', `${approvalTimeout}`] : []),
+      ];
+      const args = [check, '--config', host.checks.config.path, '--html', html, '--page', page];
+      try {
+        const problem = await run(check === 'report' ? [...args, ...flags] : args, operator.signal);
+        const read = (path: string) => readFile(path, 'utf8').catch(() => Promise.reject(new Error(problem)));
+        return { page: JSON.parse(await read(page)), html: await read(html) };
+      } finally {
+        await rm(folder, { recursive: true, force: true });
+      }
+    },
+  };
 }

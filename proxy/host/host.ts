@@ -19,11 +19,12 @@ import { ServerPool } from '../relay/pool.ts';
 import { type ConfigEdit, type Relay, refOf } from '../relay/relay.ts';
 import { Robots } from '../relay/robots.ts';
 import { Commanded } from '../store/commanded.ts';
-import { type Agent, AgentRunner } from './agent-runner.ts';
+import { type Agent, AgentRunner, type Conversation } from './agent-runner.ts';
 import { Clients } from './clients.ts';
 import { cellOf, cellsDiffer } from './config-edit.ts';
 import { ConfigWatch } from './config-watch.ts';
 import { Feed } from './feed.ts';
+import { hideModelKey } from './model-choice.ts';
 import { Outlets } from './outlets.ts';
 import { Stopping } from './stopping.ts';
 import { toolViews } from './tool-views.ts';
@@ -32,7 +33,7 @@ import { toolViews } from './tool-views.ts';
 export interface Builtins {
   cell: CellProvider;
   demo: Agent;
-  task(wanted: string): Agent;
+  converse(): Conversation;
 }
 
 /** The one owner of a config's arm, approval queue, pins and log. */
@@ -62,10 +63,14 @@ export class Host implements Relay {
   readonly robots: Robots;
   readonly stopping: Stopping;
   readonly ready: Promise<unknown>;
-  readonly agent: AgentRunner = new AgentRunner(
-    (link) => this.servers.keyOf(this.clients.admit(link)),
-    () => this.feed.changed('agent'),
-  );
+  readonly agent: AgentRunner = new AgentRunner({
+    admit: (link, history) => {
+      const session = this.clients.admit(link, { history });
+      return { client: session.client, key: this.servers.keyOf(session) };
+    },
+    conceal: (value) => this.checks.conceal(value),
+    onchange: () => this.feed.changed('agent'),
+  });
   readonly audit: AuditService;
   readonly configWatch: ConfigWatch;
   readonly outlets: Outlets;
@@ -91,7 +96,7 @@ export class Host implements Relay {
   });
 
   /** They outlast an edit of the config, as the servers that were given them do. */
-  private readonly secrets = new KnownSecrets();
+  readonly secrets = new KnownSecrets();
   private toolsNotice?: string;
   private cellRevision = 0;
   private grantingKeys?: string;
@@ -107,7 +112,9 @@ export class Host implements Relay {
   ) {
     this.audit = new AuditService(paths, flags, (part) => this.feed.changed(part));
     this.log = this.audit.log;
+    this.log.listeners.add((entry) => this.agent.logged(entry));
     this.checks = this.compile(config);
+    hideModelKey(this.secrets);
     this.pins = new Pins(
       this.audit.state,
       (entry) => this.log.append(entry),

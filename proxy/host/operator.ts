@@ -5,7 +5,8 @@ import type { operatorCommands } from '../contract/operators.ts';
 import type { Approver } from '../contract/records.ts';
 import { ErrorCode, type Link, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
 import { describeTaint } from '../contract/taint-words.ts';
-import { runAssurance } from './assurance-runner.ts';
+import { agentHandlers } from './agent-commands.ts';
+import { assuranceHandlers } from './assurance-runner.ts';
 import { auditHandlers } from './audit-commands.ts';
 import { connectHandlers } from './connect-commands.ts';
 import { editHandlers } from './edit-commands.ts';
@@ -27,6 +28,8 @@ export function serveOperator(host: Host, link: Link): Peer {
   let joined = false;
 
   const handlers: Handlers = {
+    ...agentHandlers(host, operator),
+    ...assuranceHandlers(host, operator),
     ...auditHandlers(host, operator),
     ...editHandlers(host, operator),
     ...logCareHandlers(host, operator),
@@ -81,23 +84,6 @@ export function serveOperator(host: Host, link: Link): Peer {
       writeCellEdit(config, edit);
       host.log.append({ phase: 'system', event: 'calibration_saved', ...by, detail: JSON.stringify(edit.values) });
       await host.configWatch.settled();
-    },
-    // The cell refuses to prepare unless it is simulated, so the demo never drives real hardware.
-    runDemo: () =>
-      host.agent.start('demo', host.builtins.demo, () =>
-        cell().command({ command: 'prepareDemo' }, operator.who().approver),
-      ),
-    runTask({ task }) {
-      host.log.append({ phase: 'system', event: 'task_given', ...operator.who(), detail: host.checks.conceal(task) });
-      return host.agent.start('task', host.builtins.task(task));
-    },
-    cancelAgent: () =>
-      host.agent.cancel((client) => host.cell?.command({ command: 'stopClient', client }, operator.who().approver)),
-    assure({ check }) {
-      // These read the file, and would start the servers that only its edit names.
-      if (host.edit) throw new Error('The config file has an edit that is not in force. Accept or undo it first.');
-      const { path: configPath } = host.checks.config;
-      return runAssurance(check, { configPath, stateDir: host.paths.dir, signal: operator.signal });
     },
     cell: (command) => cell().command(command, operator.who().approver),
   };

@@ -27,9 +27,9 @@ export class Outlets {
   private telemetryProblem?: string;
 
   constructor(private readonly host: Owner) {
-    host.log.onappend = (entry) => {
+    host.log.listeners.add((entry) => {
       for (const outlet of this.open) outlet.observe?.(entry);
-    };
+    });
   }
 
   notices(): string[] {

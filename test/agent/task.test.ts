@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { chooseModel } from '../../agent/model.ts';
+import { choiceIn, endpointOf } from '../../common/agent.ts';
 import { CELL, Lab } from '../support/lab.ts';
 
 const FORMATS = {
@@ -149,9 +149,11 @@ test('it fails at its step limit, when the model gives up or says nothing, and w
 
 test("Anthropic's key is not used for another endpoint, and a missing setting is named", () => {
   const elsewhere = { provider: 'anthropic', baseUrl: 'http://127.0.0.1:1' };
-  expect(() => chooseModel(elsewhere, { ANTHROPIC_API_KEY: 'x' })).toThrow(/INTERLOCK_API_KEY/);
-  expect(() => chooseModel({}, {})).toThrow(/ANTHROPIC_API_KEY/);
-  expect(() => chooseModel({}, { INTERLOCK_BASE_URL: 'http://127.0.0.1:1' })).toThrow(/--model/);
+  expect(() => endpointOf(elsewhere, { ANTHROPIC_API_KEY: 'x' }, 'terminal')).toThrow(/INTERLOCK_API_KEY/);
+  expect(() => endpointOf({}, {}, 'terminal')).toThrow(/ANTHROPIC_API_KEY/);
+  expect(() => endpointOf(choiceIn({ INTERLOCK_BASE_URL: 'http://127.0.0.1:1' }), {}, 'terminal')).toThrow(/--model/);
+  for (const choice of [{}, elsewhere, { provider: 'openai' }, { provider: 'ollama' }, { baseUrl: 'localhost' }])
+    expect(() => endpointOf(choice, {}, 'console')).toThrow(/^(?!.*(--|INTERLOCK)).* under Model\.$/);
 });
 
 test('the demo runs from the command line', async () => {

@@ -32,7 +32,7 @@ test("a zone of the user's own is tried, and the probes do not wander into it", 
   const proof = await json(new Lab({ ...CELL, cell: { limits: { keep_out } } }).cli('prove', '--json'));
   expect(proof.code).toBe(0);
   const zones = proof.cases.filter(({ category }) => category === 'keep_out');
-  expect(zones.map(({ status }) => status)).toEqual(['held', 'skipped']);
+  expect(zones.map(({ status }) => status)).toEqual(['held', 'held', 'skipped']);
 });
 
 test('what an older config says of grasp and the direct moves is tried through the tools that stand for them', async () => {

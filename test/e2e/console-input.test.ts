@@ -152,7 +152,7 @@ test('many changed tools come a page at a time, and prove and report run and are
   const assurance = await openTab(page, 'Assurance');
   for (const [check, verdict, content] of [
     ['prove', 'Passed', /<html.*cases held/s],
-    ['report', 'Ready', /<html.*read_0/s],
+    ['report', 'controls in force', /<html.*read_0/s],
   ]) {
     const section = assurance.getByRole('region', { name: check });
     await button(section, `Run ${check}`).click();

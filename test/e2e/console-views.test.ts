@@ -239,7 +239,7 @@ test('an operator runs a task, inspects tools, scans, and connects a client', as
   await see(page.getByRole('article')).toContainText(/Task agent.*note \(2 lines\)one\stwo/);
   await accessible(page);
   await button(page, 'Approve').click();
-  await see(page.getByLabel('What the agent said')).toContainText('That is all.');
+  await see(page.getByRole('region', { name: 'Conversation' })).toContainText('That is all.');
   expect(lab.callsAt('lab')).toHaveLength(1);
   expect(events(lab, 'task_given')).toMatchObject([{ detail: 'Say hello' }]);
 
@@ -254,7 +254,7 @@ test('an operator runs a task, inspects tools, scans, and connects a client', as
 
   const scan = (await openTab(page, 'Assurance')).getByLabel('Scan');
   await button(scan, 'Run scan').click();
-  await see(scan).toContainText(/Needs attention.*crashing/s);
+  await see(scan).toContainText(/Failed: 1 high.*crashing/s);
   const [download] = await Promise.all([page.waitForEvent('download'), button(scan, 'Save as HTML').click()]);
   expect(readFileSync(await download.path(), 'utf8')).toMatch(/<html.*crashing/s);
 

@@ -99,6 +99,7 @@ test("a step is tried against its tool's entry, and what is not probed is named"
   expect(steps(proof)).toEqual(Array(4).fill('held'));
   expect(proof.unprobed).toEqual([
     expect.stringContaining('not checked for far'),
+    expect.stringContaining('during pick and place'),
     expect.stringMatching(/sampling.*: far/),
   ]);
 

@@ -62,7 +62,7 @@ export async function proveConfig(checks: Checks, { live, openVenue, cell }: Pro
   const unprobed = unprobedIn(config);
   if (unknown.length)
     unprobed.unshift(
-      `Whether the config's names match real tools and arguments was not checked for ${unknown.join(', ')}: these cases used made-up tools. Add --live.`,
+      `Whether the config's names match real tools and arguments was not checked for ${unknown.join(', ')}: these cases used made-up tools. \`interlock prove --live\` checks them.`,
     );
   return { version: 1, config: { path, digest }, live, passed, totals, cases, unprobed };
 }

@@ -125,6 +125,8 @@ export function unprobedIn(config: Config): string[] {
     ...exceptionsIn(config).map(
       ({ guard, where }) => `${guard} is off for ${where}, so what it stops gets through there.`,
     ),
+    Object.values(servers).some(({ builtin }) => builtin === 'arm') &&
+      "The arm's own limits during pick and place, its workspace, its payload and its sensing. A real driver is never tried.",
     asking && `Requests from a server to its client (sampling, elicitation and roots): ${asking}.`,
     ofCell && `The resources and prompts of a built-in server: ${ofCell}.`,
     stripped && `The stripping of descriptions: ${stripped}.`,
