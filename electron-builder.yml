@@ -32,7 +32,25 @@ linux:
   executableName: interlock-console
   syncDesktopName: true
   category: Science
+  # Desktops look for no icon as large as the PNG.
+  icon: assets/icon.svg
   maintainer: The Interlock project
+deb:
+  # The default list lacks the last two, without which Electron does not start.
+  depends:
+    [
+      libgtk-3-0,
+      libnotify4,
+      libnss3,
+      libxss1,
+      libxtst6,
+      xdg-utils,
+      libatspi2.0-0,
+      libuuid1,
+      libsecret-1-0,
+      libgbm1,
+      "libasound2t64 | libasound2",
+    ]
 mac:
   target: [dmg]
   category: public.app-category.developer-tools

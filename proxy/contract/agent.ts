@@ -1,7 +1,10 @@
 /** The built-in agent, on the operator channel. */
 import { z } from 'zod';
-import { PROVIDERS, type Provider } from '../../common/agent.ts';
 import type { Entry } from './records.ts';
+
+/** Those that the console offers. */
+export const PROVIDERS = ['anthropic', 'openai', 'ollama'] as const;
+export type Provider = (typeof PROVIDERS)[number];
 
 export const MAX_TASK_LENGTH = 10_000;
 
@@ -41,6 +44,8 @@ export interface ModelView {
   baseUrl: string;
   model: string;
   hasKey: boolean;
+  /** What an empty field stands for, where it has a default. */
+  defaults: Partial<Record<Provider, { model?: string; baseUrl?: string }>>;
   /** Why no task can run with it. */
   problem?: string;
 }

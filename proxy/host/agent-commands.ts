@@ -1,4 +1,4 @@
-import { choiceIn, endpointOf, PROVIDERS, providerOf } from '../../common/agent.ts';
+import { choiceIn, DEFAULT_MODEL, endpointOf, OLLAMA_URL, PROVIDERS, providerOf } from '../../common/agent.ts';
 import type { agentCommands, ModelView } from '../contract/agent.ts';
 import { messageOf } from '../contract/rpc.ts';
 import type { Host } from './host.ts';
@@ -18,6 +18,7 @@ function viewOfModel(): ModelView {
     baseUrl: withoutSecrets(choice.baseUrl),
     model: choice.model ?? '',
     hasKey: Boolean(saved?.apiKey),
+    defaults: { anthropic: { model: DEFAULT_MODEL, baseUrl: "Anthropic's own" }, ollama: { baseUrl: OLLAMA_URL } },
   };
   try {
     return { ...view, model: endpointOf(choice, process.env, 'console').model };

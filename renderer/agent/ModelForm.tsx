@@ -1,6 +1,5 @@
 import { type ChangeEvent, type SyntheticEvent, useState } from 'react';
-import { DEFAULT_MODEL, OLLAMA_URL, PROVIDERS, type Provider } from '../../common/agent.ts';
-import type { ModelView } from '../../proxy/contract/agent.ts';
+import { type ModelView, PROVIDERS, type Provider } from '../../proxy/contract/agent.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { ask } from '../host/connection.ts';
@@ -12,10 +11,10 @@ export const PROVIDER_NAMES: Record<Provider, string> = {
   ollama: 'Ollama',
 };
 
-const HINTS: Record<Provider, { model: string; baseUrl: string; apiKey: string }> = {
-  anthropic: { model: DEFAULT_MODEL, baseUrl: "Anthropic's own", apiKey: '' },
-  openai: { model: 'One that can call tools', baseUrl: 'Such as https://api.openai.com/v1', apiKey: 'If it needs one' },
-  ollama: { model: 'One that can call tools', baseUrl: OLLAMA_URL, apiKey: 'If it needs one' },
+const HINTS = {
+  model: 'One that can call tools',
+  baseUrl: 'Such as https://api.openai.com/v1',
+  apiKey: 'If it needs one',
 };
 
 interface Props {
@@ -29,6 +28,11 @@ export function ModelForm({ model: current, closable, ondone }: Props) {
   const [form, setForm] = useState({ provider, baseUrl, model, apiKey: '' });
   const [problem, setProblem] = useState(current.source && current.problem);
   const keepsKey = current.hasKey && form.provider === provider && form.baseUrl.trim() === baseUrl;
+  const hints = {
+    ...HINTS,
+    ...current.defaults[form.provider],
+    ...(keepsKey && { apiKey: 'Saved. Type to replace it' }),
+  };
   const change = (changed: Partial<typeof form>) => {
     setForm({ ...form, ...changed });
     setProblem(undefined);
@@ -40,7 +44,7 @@ export function ModelForm({ model: current, closable, ondone }: Props) {
   };
   const field = (name: 'model' | 'baseUrl' | 'apiKey') => ({
     value: form[name],
-    placeholder: name === 'apiKey' && keepsKey ? 'Saved. Type to replace it' : HINTS[form.provider][name],
+    placeholder: hints[name],
     spellCheck: false,
     autoComplete: 'off',
     onChange: ({ target }: ChangeEvent<HTMLInputElement>) => change({ [name]: target.value }),
