@@ -32,8 +32,12 @@ export function toolObstacle(relay: Relay, server: Upstream, name: string, judge
   if (down) return down;
   const current = server.tools.get(name);
   if (!current || !judged) return noSuch('tool');
-  if (meanTheSame(current, judged) && relay.pins.trusts(server.name, current)) return undefined;
+  const isTrusted = relay.pins.trusts(server.name, current);
+  if (isTrusted && meanTheSame(current, judged)) return undefined;
+  // An accepted edit of the limits changes the arm's own tools, which need no review.
   const reason =
-    "This tool's definition is new or has changed, so nothing ran. Ask the user to review it under Tools in the Interlock console.";
+    isTrusted || server.settings.builtin
+      ? "This tool's definition changed while the call waited, so nothing ran. List the tools, and call again."
+      : "This tool's definition is new or has changed, so nothing ran. Ask the user to review it under Tools in the Interlock console.";
   return obstacle('pin', 'quarantined', reason);
 }
