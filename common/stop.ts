@@ -23,8 +23,8 @@ export interface StopOutcome {
 export interface StopEvents {
   /** Hears each stop, and `null` at a reset. It stops the robots behind other servers, and names any that did not. */
   stopped(stop: Stop | null): Promise<string[]>;
-  /** Something for the log. For a stop, it settles once the record is on the disk. */
-  happened(event: { event: string; by?: string; detail?: string }): Promise<void>;
+  /** Something for the log, and the commissioning check that it `passes`. For a stop, it settles once it is on the disk. */
+  happened(event: { event: string; by?: string; detail?: string; passes?: string }): Promise<void>;
 }
 
 /** The key of `_meta` under which a bridge names the stop that it has sent ahead of its client's call. */

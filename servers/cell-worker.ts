@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache';
 import type { StopRequest } from '../common/stop.ts';
 import { callOver, serve } from '../common/worker.ts';
 import { factOf } from './contract/refusal.ts';
+import type { ArmCalibration } from './control/commissioning.ts';
 import type { CellEvents, CellOptions, Design } from './control/options.ts';
 import { Station } from './control/station.ts';
 import { armServer } from './mcp/arm/server.ts';
@@ -29,6 +30,9 @@ const forOperator = <Result>(work: (loaded: Awaited<ReturnType<typeof load>>) =>
     .then(work)
     .catch((error) => Promise.reject(new Error(factOf(error))));
 
+const commissioning = () => import('./control/commissioning.ts');
+let armCalibration: Promise<ArmCalibration> | undefined;
+
 const api = {
   connect(server: string, port: MessagePort, client?: string) {
     const sight = sights.memo(client ?? 'shared');
@@ -47,7 +51,14 @@ const api = {
   describeRecovery: (digest: string) => forOperator(({ cell, describeRecovery }) => describeRecovery(cell, digest)),
   recover: (digest: string) => forOperator(({ cell, recover }) => recover(cell, digest)),
   revise: (design: Design, why: string) => station.revise(design, why),
+  survey: async () => (await commissioning()).survey(station),
+  async calibrateArm(step: string, by: string) {
+    armCalibration ??= commissioning().then(({ ArmCalibration }) => new ArmCalibration(station));
+    await (await armCalibration).take(step, by);
+  },
+  armCalibration: async () => (await armCalibration)?.view() ?? null,
   async close(why?: string) {
+    await (await armCalibration)?.close();
     await station.close(why);
     await events.flushed();
   },

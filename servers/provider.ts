@@ -2,11 +2,13 @@
 
 import { MessageChannel } from 'node:worker_threads';
 import { transfer } from 'comlink';
+import type { Source } from '../common/sources.ts';
 import type { StopRequest } from '../common/stop.ts';
 import { answerOn, Thread } from '../common/worker.ts';
 import type { CellWorker } from './cell-worker.ts';
 import { type CellSettings, cellSettings, namesFiles } from './contract/settings/cell.ts';
 import type { CellEvents, CellOptions, Design } from './control/options.ts';
+import { checklistOf, describeSetup, surveyDraft, usbCameras } from './setup.ts';
 
 /** A host has had `cellSettings` check the settings, and does not know their type. */
 type Opaque<Options> = Omit<Options, 'settings'> & { settings: unknown };
@@ -65,6 +67,9 @@ function open(options: Opaque<CellOptions>, events: CellEvents) {
     describeRecovery: (digest: string) => ask((cell) => cell.describeRecovery(digest)),
     recover: (digest: string) => ask((cell) => cell.recover(digest)),
     revise: (design: Opaque<Design>, why: string) => ask((cell) => cell.revise(design as Design, why)),
+    survey: () => ask((cell) => cell.survey()),
+    calibrateArm: (step: string, by: string) => ask((cell) => cell.calibrateArm(step, by)),
+    armCalibration: () => ask((cell) => cell.armCalibration()),
     async close(why?: string) {
       await ask((cell) => cell.close(why));
       await thread.close();
@@ -78,6 +83,11 @@ export const cellProvider = {
   roles,
   open,
   namesFiles: (settings: unknown) => namesFiles(settings as CellSettings),
+  describeSetup: (settings: unknown) => describeSetup(settings as CellSettings),
+  checklist: (settings: unknown, configDir: string, sources: Source[]) =>
+    checklistOf(settings as CellSettings, configDir, sources),
+  survey: (settings: unknown, configDir: string) => surveyDraft(settings as CellSettings, configDir),
+  findCameras: usbCameras,
   inspect: async (settings: unknown, configDir: string) =>
     (await import('./control/inspect.ts')).inspectCell(settings as CellSettings, configDir),
 };

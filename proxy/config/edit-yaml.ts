@@ -129,14 +129,14 @@ export function withCellEdit(text: string, { list, index, values }: CellEdit): s
 }
 
 /** Gives one tool an entry under its own name, and keeps the entry's limits. */
-export function withToolAction(text: string, { server, tool, action }: CommandParams<'setToolAction'>): string {
+export function toolActionChanges(text: string, { server, tool, action }: CommandParams<'setToolAction'>): Change[] {
   // A server chooses its tools' names, and one must not turn into a glob for others.
   const path = ['servers', server, 'tools', tool.replace(/[\\*?[\]{}]/g, '\\$&')];
   const given = valueAt(text, path);
-  if (!isMap(given)) return withChanges(text, [{ path, value: action }]);
+  if (!isMap(given)) return [{ path, value: action }];
   // It gave the reason for the other action.
   const stale = given.has('action') && given.get('action') !== action ? [{ path: [...path, 'reason'] }] : [];
-  return withChanges(text, [...stale, { path: [...path, 'action'], value: action }]);
+  return [...stale, { path: [...path, 'action'], value: action }];
 }
 
 /** `typed` is an edit of `shown`, which is the config's text without its secrets. A line that is kept gets its secret back. */

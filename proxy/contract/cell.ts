@@ -51,6 +51,12 @@ export interface SceneSource {
   key: string[];
 }
 
+/** What a read-only look at the hardware found. */
+interface Survey {
+  facts: Record<string, string>;
+  problems: string[];
+}
+
 export interface Cell {
   /** Whether its arm is hardware. */
   readonly isReal: boolean;
@@ -68,6 +74,11 @@ export interface Cell {
   /** What an operator's own plan does, in words. Rejects if it cannot run. */
   describeRecovery(digest: string): Promise<string>;
   recover(digest: string): Promise<void>;
+  survey(): Promise<Survey>;
+  /** One step of a calibration by hand. The first switches the motors off. */
+  calibrateArm(step: string, by: string): Promise<void>;
+  /** How far that has got. */
+  armCalibration(): Promise<object | null>;
   /** Puts a design in force in place. If it cannot, it says false, and must be closed. */
   revise(design: CellDesign, why: string): Promise<boolean>;
   /** `why` is what a move that is running is stopped by. */
@@ -82,6 +93,13 @@ export interface CellProvider {
   open(options: CellDesign & { stateDir: string; stopSocket: string; robotsDir: string }, events: CellEvents): Cell;
   /** Whether its model is made from any file of the user's. */
   namesFiles(settings: unknown): boolean;
+  /** What the console's guide shows of the settings. */
+  describeSetup(settings: unknown): object;
+  /** Its commissioning checks, and a digest of the arm and the driver. One check is `survey`. */
+  checklist(settings: unknown, configDir: string, sources: Source[]): { checks: string[]; arm: string };
+  /** For settings that are not in force. It starts no program of the user's. */
+  survey(settings: unknown, configDir: string): Promise<Survey>;
+  findCameras(): Promise<object[]>;
   /** What would keep such a cell from moving, and the user's files that it reads. It touches no robot. */
   inspect(settings: unknown, configDir: string): Promise<{ problem?: string; sources: Source[] }>;
 }

@@ -7,7 +7,8 @@ import { type AssuranceResults, assuranceCommands } from './assurance.ts';
 import { type AuditResults, auditCommands } from './audit.ts';
 import type { Decision, GuardFinding, Preview, Taint } from './calls.ts';
 import { type ConnectResults, connectCommands } from './connect-commands.ts';
-import { type EditResults, editCommands } from './edits.ts';
+import { type Draft, type EditResults, editCommands } from './edits.ts';
+import { type GuideResults, guideCommands } from './guide.ts';
 import { type LogCareResults, logCareCommands } from './log-care.ts';
 import { type LoginResults, loginCommands } from './login.ts';
 import { type OperatorResults, type OperatorsView, operatorCommands, type SignedIn } from './operators.ts';
@@ -182,11 +183,13 @@ export interface OperatorEvents {
 
 const nothing = z.object({});
 const shownApproval = z.object({ id: z.string(), digest: z.string() });
+const toolAction = z.object({ server: z.string(), tool: z.string(), action: z.enum(['allow', 'gate', 'deny']) });
 export const commandSchemas = {
   ...agentCommands,
   ...assuranceCommands,
   ...auditCommands,
   ...editCommands,
+  ...guideCommands,
   ...logCareCommands,
   ...toolCommands,
   ...loginCommands,
@@ -211,7 +214,9 @@ export const commandSchemas = {
   /** Names the taint as it was shown, so that content which came since is not cleared unseen. */
   clearTaint: z.object({ client: z.string(), callId: z.string().optional(), later: z.int() }),
   /** Writes one tool's entry into the config's file. It is not in force until it is accepted. */
-  setToolAction: z.object({ server: z.string(), tool: z.string(), action: z.enum(['allow', 'gate', 'deny']) }),
+  setToolAction: toolAction,
+  /** The same entry as a draft, which writes nothing. */
+  draftToolAction: toolAction,
   /** Runs a plan that the cell made for the operator. */
   recover: z.object({ digest: z.string() }),
   reset: nothing,
@@ -236,6 +241,7 @@ interface Results
     AuditResults,
     ConnectResults,
     EditResults,
+    GuideResults,
     LoginResults,
     LogCareResults,
     OperatorResults {
@@ -243,5 +249,6 @@ interface Results
   argumentPiece: string;
   /** With the edit to show and accept, unless the entry already says so. */
   setToolAction: ConsoleState['config'];
+  draftToolAction: Draft;
 }
 export type CommandResult<Name extends Command> = Name extends keyof Results ? Results[Name] : unknown;

@@ -50,7 +50,7 @@ export async function requireNoEdit(host: Host): Promise<void> {
 }
 
 /** The scene comes before the config that may name it. */
-async function editsOf(host: Host, draft: CheckedDraft): Promise<{ edits: FileEdit[]; config: Config }> {
+export async function editsOf(host: Host, draft: CheckedDraft): Promise<{ edits: FileEdit[]; config: Config }> {
   const { withChanges, withSecretsPutBack } = await loadWriter();
   await requireNoEdit(host);
   const { accepted } = host.configWatch;

@@ -20,6 +20,7 @@ import { type ConfigEdit, type Relay, refOf } from '../relay/relay.ts';
 import { Robots } from '../relay/robots.ts';
 import { Commanded } from '../store/commanded.ts';
 import { type Agent, AgentRunner, type Conversation } from './agent-runner.ts';
+import { observeCheck } from './checklist.ts';
 import { Clients } from './clients.ts';
 import { cellOf, cellsDiffer } from './config-edit.ts';
 import { ConfigWatch } from './config-watch.ts';
@@ -285,7 +286,11 @@ export class Host implements Relay {
           { ...design, stateDir, stopSocket, robotsDir },
           {
             telemetry: (telemetry) => this.feed.telemetry(telemetry),
-            happened: (event) => this.stopping.happened(event),
+            happened: (event) => {
+              // A log that cannot be written is a notice already.
+              if (event.passes) setImmediate(() => observeCheck(this, event.passes as string).catch(() => {}));
+              return this.stopping.happened(event);
+            },
             stopped: (stop) => this.stopping.stopped(stop),
             withdrawn: (digests, why) => this.approvals.voidStale(digests, why),
           },

@@ -10,6 +10,7 @@ import { assuranceHandlers } from './assurance-runner.ts';
 import { auditHandlers } from './audit-commands.ts';
 import { connectHandlers } from './connect-commands.ts';
 import { editHandlers } from './edit-commands.ts';
+import { guideHandlers } from './guide-commands.ts';
 import type { Host } from './host.ts';
 import { logCareHandlers } from './log-care-commands.ts';
 import { loginHandlers } from './login-commands.ts';
@@ -32,6 +33,7 @@ export function serveOperator(host: Host, link: Link): Peer {
     ...assuranceHandlers(host, operator),
     ...auditHandlers(host, operator),
     ...editHandlers(host, operator),
+    ...guideHandlers(host, operator),
     ...logCareHandlers(host, operator),
     ...toolHandlers(host, operator),
     ...loginHandlers(host, operator),

@@ -11,6 +11,7 @@ import { counted } from '../ui/words.ts';
 import { Changes } from './Changes.tsx';
 import { Health } from './Health.tsx';
 import { History } from './History.tsx';
+import { ToolAction } from './ToolAction.tsx';
 
 const ACTIONS = { allow: 'Allowed', gate: 'Gated', deny: 'Denied' };
 
@@ -100,6 +101,14 @@ const Tool = memo(function Tool({ pin }: { pin: ToolView }) {
             {ACTIONS[decision.action]}
             {decision.line && ` by line ${decision.line}`}: {visible(decision.reason)}
           </dd>
+          {!change && !absence && (
+            <>
+              <dt>Set to</dt>
+              <dd>
+                <ToolAction pin={pin} />
+              </dd>
+            </>
+          )}
           <dt>{change ? 'Offered' : 'Pin'}</dt>
           <dd>
             <code>{fingerprint}</code>

@@ -50,7 +50,7 @@ export async function planViews(
     }
   if (goals.length < MIN_MOVES)
     throw new Error(
-      `There is too little room here. ${obstacle} Move the hand into the open under Recovery, or clear the table.`,
+      `There is too little room here. ${obstacle} Move the hand into the open under Teach, or clear the table.`,
     );
   const plan = await stage.plan(start, goals, conditions);
   cell.requireIdle();

@@ -73,8 +73,8 @@ export class Calibration {
     if (!corners.length) return { glimpse };
     const lens = keepsLens ? lensOf(frame) : undefined;
     const pictures = { width: glimpse.width, height: glimpse.height, square, lens };
-    const ahead = camera.link === undefined ? room.ahead : undefined;
-    const views = await worker.ask((them) => them.views(stage.packed, now.joints, pictures, corners, ahead));
+    const onHand = camera.link === undefined ? room : undefined;
+    const views = await worker.ask((them) => them.views(stage.packed, now.joints, pictures, corners, onHand));
     const plan = await planViews(cell, now, views, room, await cell.sensing.forCalibration(camera, frame, room));
     const escort = this.escortFor(camera, plan.steps.length, pictures, look);
     const digest = cell.offer({ plan, purpose: `Calibrate the camera ${camera.name}`, escort }, OPERATOR);

@@ -18,6 +18,7 @@ import { ContactGuard, isPressing } from './contact.ts';
 import { FrameStore } from './frame-store.ts';
 import { Freshness, snapshotOf, whatMoved } from './freshness.ts';
 import { LivePictures } from './live-pictures.ts';
+import { checkPassedBy } from './observed-checks.ts';
 import { type Offer, Offers, OPERATOR, type OpenOffer, type Owner } from './offers.ts';
 import type { CellEvents, CellOptions } from './options.ts';
 import { Replays } from './replays.ts';
@@ -333,7 +334,7 @@ export class Cell {
     const [measured, simulated] = [trace.end(this.measure()), this.simulation !== undefined];
     const replay = this.replays.keep({ digest, plan, startedAt, measured, status, reason, simulated, image });
     const detail = JSON.stringify({ task_id: id, plan_digest: digest, reason, replay });
-    this.station.events.happened({ event: `motion_${status}`, detail });
+    this.station.events.happened({ event: `motion_${status}`, detail, ...checkPassedBy(this, plan, status) });
   }
 
   private whyStale({ offer, since }: OpenOffer, now: Snapshot): string | undefined {

@@ -19,6 +19,8 @@ export class Station {
   readonly viewing = visionWorker();
   /** Each is called when the settings have changed. */
   readonly onrevised = new Set<() => void>();
+  /** Set while something else has the arm's port. */
+  unloadedBecause?: string;
   private loading?: Promise<Cell>;
   private revising?: Promise<boolean>;
   private loaded?: Cell;
@@ -46,8 +48,15 @@ export class Station {
     return this.load();
   }
 
+  /** Keeps the cell from connecting to its arm. Rejects if it has. */
+  async keepUnloaded(because: string): Promise<void> {
+    this.unloadedBecause = because;
+    if (await this.loading?.catch(() => undefined)) throw new Error('the arm is connected, and calibrated already');
+  }
+
   /** A cell that failed to load is tried again, so that mending its files is enough. */
   private load(): Promise<Cell> {
+    if (this.unloadedBecause && !this.loading) return Promise.reject(new Error(this.unloadedBecause));
     this.loading ??= import('./assemble.ts')
       .then(async ({ assembleCell }) => {
         this.loaded = await assembleCell(this, (driver) => {
@@ -77,7 +86,7 @@ export class Station {
   async revise(design: Design, why: string): Promise<boolean> {
     const inPlace = async () => {
       const cell = await this.loading?.catch(() => undefined);
-      if (design.settings.driver !== this.options.settings.driver) return false;
+      if (design.settings.driver !== this.options.settings.driver || this.unloadedBecause) return false;
       this.options = { ...this.options, ...design };
       return !cell || (await import('./assemble.ts')).reviseCell(cell, why).catch(() => false);
     };

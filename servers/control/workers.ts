@@ -3,6 +3,9 @@ import { SHARE_ENV } from 'node:worker_threads';
 import type { Remote } from 'comlink';
 import { OnDemand, ThreadEnded } from '../../common/worker.ts';
 import { Refusal, revived } from '../contract/refusal.ts';
+import type { CellSettings } from '../contract/settings/cell.ts';
+import type { Survey } from '../contract/setup.ts';
+import type { SurveyWorker } from '../drivers/survey-worker.ts';
 import type { PlanningWorker } from '../planning/planning-worker.ts';
 import type { CalibrationWorker } from '../vision/calibration-worker.ts';
 import type { VisionWorker } from '../vision/vision-worker.ts';
@@ -38,3 +41,9 @@ export type Vision = CellWorker<VisionWorker>;
 export const planningWorker = (): Planning => new CellWorker('planning');
 export const visionWorker = (): Vision => new CellWorker('vision', VISION_IDLE_MS);
 export const calibrationWorker = () => new CellWorker<CalibrationWorker>('calibration', VISION_IDLE_MS);
+
+/** A read-only look at an arm, over a connection of its own. */
+export function surveyApart(settings: CellSettings, configDir: string): Promise<Survey> {
+  const worker = new CellWorker<SurveyWorker>('survey');
+  return worker.ask((them) => them.surveyArm(settings, configDir)).finally(() => worker.close());
+}

@@ -8,3 +8,8 @@ export function causeOf(error: Error, platform: string = process.platform): stri
   const cause = message || String(code);
   return platform === 'darwin' && `${cause} ${code}`.includes('EHOSTUNREACH') ? `${cause}. ${LOCAL_NETWORK}` : cause;
 }
+
+/** An error that a driver's usual advice does not fit. A string field survives the way from another process. */
+export const advised = (cause: string, advice: string): Error => Object.assign(new Error(cause), { advice });
+
+export const adviceIn = (error: unknown): string | undefined => (error as { advice?: string }).advice;

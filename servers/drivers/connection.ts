@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { ageOf, instant } from '../contract/clock.ts';
-import { causeOf } from './cause.ts';
+import { adviceIn, causeOf } from './cause.ts';
 import type { Controller, Reading, RealArm } from './controller.ts';
 import { lockArm } from './lock.ts';
 import { unlessAborted, until } from './waiting.ts';
@@ -106,7 +106,7 @@ export class Connection {
       this.hear(first as Reading);
     } catch (error) {
       session.abort();
-      throw new Error(`Cannot use ${arm.name} (${causeOf(error as Error)}). ${arm.advice}`);
+      throw new Error(`Cannot use ${arm.name} (${causeOf(error as Error)}). ${adviceIn(error) ?? arm.advice}`);
     }
   }
 

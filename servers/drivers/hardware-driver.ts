@@ -58,7 +58,7 @@ export class HardwareDriver implements Driver {
   private incident?: string;
 
   constructor(
-    private readonly connection: Connection,
+    readonly connection: Connection,
     private model: CellModel,
   ) {
     const { joints } = connection.reading;

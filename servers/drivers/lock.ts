@@ -4,7 +4,7 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { closeSync, constants, openSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { causeOf } from './cause.ts';
+import { adviceIn, causeOf } from './cause.ts';
 import type { RealArm } from './controller.ts';
 
 /** macOS takes an advisory lock as it opens a file. Node has no name for the flag. */
@@ -29,7 +29,7 @@ async function take(address: string): Promise<() => void> {
 
 export const findArm = (arm: RealArm): Promise<string[]> =>
   arm.addresses().catch((error) => {
-    throw new Error(`Cannot find ${arm.name} (${causeOf(error)}). ${arm.advice}`);
+    throw new Error(`Cannot find ${arm.name} (${causeOf(error)}). ${adviceIn(error) ?? arm.advice}`);
   });
 
 /** Holds the arm until `signal` aborts. */

@@ -2,20 +2,17 @@
 
 import { camerasOf } from '../contract/cameras.ts';
 import { positionOf, tcpFrame } from '../contract/frames.ts';
-import { jointProblem, jointsForUser } from '../contract/joints.ts';
+import { jointsForUser } from '../contract/joints.ts';
 import type { CellModel } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
 import { type CameraSettings, isReal, MAIN_CAMERA } from '../contract/settings/camera.ts';
 import type { CellSettings } from '../contract/settings/cell.ts';
+import type { Survey } from '../contract/setup.ts';
 import { loadModel } from '../planning/load.ts';
+import { factsOf } from './arm-facts.ts';
 import { frameOf, takeShot } from './cameras/real-camera.ts';
 import { Connection } from './connection.ts';
 import { realArmOf } from './real-arm.ts';
-
-export interface Survey {
-  facts: Record<string, string>;
-  problems: string[];
-}
 
 export async function watchArm(settings: CellSettings, { robot }: CellModel, configDir: string) {
   const connection = await Connection.open(await realArmOf(settings, robot, configDir), true);
@@ -49,28 +46,31 @@ export async function survey(settings: CellSettings, configDir: string): Promise
   found.facts.approval = settings.unattended
     ? 'policy may allow moves that nobody approves'
     : 'a person approves every move';
-  await surveyArm(settings, model, configDir, found).catch(note);
+  await lookAtArm(settings, model, configDir, found).catch(note);
   for (const camera of cameras) if ('real' in camera) await surveyCamera(camera.real, found).catch(note);
   return found;
 }
 
-async function surveyArm(settings: CellSettings, model: CellModel, configDir: string, { facts, problems }: Survey) {
-  const { connection, toolPosition } = await watchArm(settings, model, configDir);
-  const { arm, controller, reading, fault } = connection;
+/** The arm alone. */
+export async function surveyArm(settings: CellSettings, configDir: string): Promise<Survey> {
+  const found: Survey = { facts: {}, problems: [] };
+  try {
+    const model = await loadModel(settings, configDir);
+    const { missing } = model.robot;
+    if (missing.length) found.problems.push(`Nothing can move without ${missing.join(', ')}.`);
+    await lookAtArm(settings, model, configDir, found);
+  } catch (error) {
+    found.problems.push((error as Error).message);
+  }
+  return found;
+}
+
+async function lookAtArm(settings: CellSettings, model: CellModel, configDir: string, found: Survey) {
+  const { connection } = await watchArm(settings, model, configDir);
+  const { facts, problems } = factsOf(connection, model.robot);
   connection.close();
-  const { joints, grip } = reading;
-  Object.assign(facts, {
-    arm: arm.name,
-    ...controller?.facts,
-    joints: jointsForUser(model.robot.joints, joints).map(rounded).join(', '),
-    tool: `at ${toolPosition().map(rounded).join(', ')} m`,
-    gripper: grip ? `${Math.round(grip.opening * 100)}% open${grip.holds ? ', holding' : ''}` : 'none set up',
-  });
-  // An arm that can go limp rests against its stops, which lie beyond its limits.
-  const beyond = reading.limp === undefined && jointProblem(model.robot.joints, joints);
-  if (fault) problems.push(fault);
-  problems.push(...(controller?.problems ?? []));
-  if (beyond) problems.push(`The arm is outside its limits. ${beyond}`);
+  Object.assign(found.facts, facts);
+  found.problems.push(...problems);
 }
 
 async function surveyCamera(settings: CameraSettings, { facts, problems }: Survey) {

@@ -4,7 +4,7 @@ import type { Frame } from '../contract/camera-frame.ts';
 import type { Snapshot } from '../contract/console.ts';
 import { RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import { rounded } from '../contract/numbers.ts';
-import { coarsened, layOnTable, maskRendered } from './coarse.ts';
+import { coarsened, layOnTable, maskRendered, maskRim } from './coarse.ts';
 import { areAlike, colorOf } from './colors.ts';
 import { type Detection, MAX_OBJECTS } from './detect.ts';
 import { flood, middleOf } from './flood.ts';
@@ -74,6 +74,7 @@ export function detectByColor(rasteriser: Rasteriser, full: Frame, now: Snapshot
   const { rgb, camera, depth } = frame;
   const [grid, mask] = [{ width: camera.width, length: depth.length }, new Uint8Array(depth.length)];
   maskRendered(mask, frame, depthOfKnown(rasteriser, frame, now));
+  maskRim(mask, frame, full);
   const shown = layOnTable(frame, rasteriser.model).filter((pixel) => !mask[pixel]);
   const colors = tableColors(rgb, shown);
   const others = shown.filter((pixel) => !colors.some((color) => areAlike(rgb, color, pixel)));

@@ -1,6 +1,7 @@
 /** The thread that holds OpenCV. It is apart from vision's, so that its memory goes when a calibration is over. */
 import { Matrix4 } from 'three';
 import { serve } from '../../common/worker.ts';
+import type { Room } from '../contract/calibration.ts';
 import { positionOf } from '../contract/frames.ts';
 import { type PackedScene, unpack } from '../model/scene.ts';
 import type { Corner } from './calibration-model.ts';
@@ -18,16 +19,10 @@ const api = {
   rows: async () => (await markers()).rows(),
   find: async (picture: Picture) => (await markers()).find(picture),
   /** From the corners that are seen at `start`. */
-  async views(
-    scene: PackedScene,
-    start: number[],
-    pictures: Omit<Pictures, 'views'>,
-    corners: Corner[],
-    ahead?: number,
-  ) {
+  async views(scene: PackedScene, start: number[], pictures: Omit<Pictures, 'views'>, corners: Corner[], room?: Room) {
     const lens = guessedLens(pictures);
     const range = positionOf((await markers()).poseOf(corners, pictures.square, lens)).z;
-    return proposeViews(unpack(scene).model, start, { span: (range * pictures.width) / lens.fx, ahead });
+    return proposeViews(unpack(scene).model, start, { span: (range * pictures.width) / lens.fx, room });
   },
   async solve(pictures: Omit<Pictures, 'views'>, seen: { between: number[]; corners: Corner[] }[]) {
     const loaded = await markers();

@@ -64,6 +64,26 @@ export function maskRendered(mask: Uint8Array, { camera: { width, height, fx } }
   }
 }
 
+/** Sets the pixels of a coarse frame's `mask` that take in the black rim which correcting a lens leaves on the full one. */
+export function maskRim(mask: Uint8Array, { camera: coarse, scale }: Frame & { scale: number }, full: Frame): void {
+  const { rgb } = full;
+  const { width, height } = full.camera;
+  const inwards = (first: number, step: number, count: number) => {
+    for (let pixel = first; count-- && !(rgb[3 * pixel] || rgb[3 * pixel + 1] || rgb[3 * pixel + 2]); pixel += step) {
+      const [x, y] = [Math.floor((pixel % width) / scale), Math.floor(pixel / width / scale)];
+      if (x < coarse.width) mask[y * coarse.width + x] = 1;
+    }
+  };
+  for (let y = 0; y < height; y++) {
+    inwards(y * width, 1, width);
+    inwards((y + 1) * width - 1, -1, width);
+  }
+  for (let x = 0; x < width; x++) {
+    inwards(x, width, height);
+    inwards((height - 1) * width + x, -width, height);
+  }
+}
+
 /** Gives whether a box, with the slack around it, lies between the camera and a point. */
 export function hiddenBy(frame: Frame, regions: Region[]): (point: Vector3) => boolean {
   const boxes = regions.map((region) => boxOf(region).expandByScalar(SLACK));

@@ -7,16 +7,6 @@ import { So101Table } from '../fixtures/robots/so101-table.ts';
 import { button, openConsole, openTab, press, see } from '../support/console.ts';
 import { Lab, textOf } from '../support/lab.ts';
 
-/** A hand turns every joint at once to these angles. */
-async function pose(robot, degrees) {
-  const from = robot.servos.map(({ angle }) => angle);
-  for (let step = 1; step <= 30; step++) {
-    for (const [i, servo] of robot.servos.entries()) servo.angle = from[i] + ((degrees[i] - from[i]) * step) / 30;
-    await robot.runs(0.02);
-  }
-  await robot.runs(0.3);
-}
-
 test('calibrate, pose by hand, look, pick, place and Stop', { timeout: 180_000 }, async () => {
   const robot = await new So101Table([0, 0, 0, 0, 0]).start();
   const lab = new Lab({
@@ -33,17 +23,11 @@ test('calibrate, pose by hand, look, pick, place and Stop', { timeout: 180_000 }
   const terminal = lab.terminal('calibrate-arm');
   for (const step of ['1. ', '2. ']) await terminal.shows(step).then(() => terminal.type(''));
   await terminal.shows('3. ');
-  await pose(
-    robot,
-    STOPS.map(([low]) => low),
-  );
+  await robot.pose(STOPS.map(([low]) => low));
   terminal.type('');
   await terminal.shows('shoulder_pan was swept through 112°');
-  await pose(
-    robot,
-    STOPS.map(([, high]) => high),
-  );
-  await pose(robot, [0, -60, 60, 40, 0, 30]);
+  await robot.pose(STOPS.map(([, high]) => high));
+  await robot.pose([0, -60, 60, 40, 0, 30]);
   terminal.type('');
   await terminal.shows('4. ');
   expect(robot.eepromWrites).toBe(0);
@@ -72,7 +56,7 @@ test('calibrate, pose by hand, look, pick, place and Stop', { timeout: 180_000 }
   await operator.send('recover', { digest: await operator.send('cell', { command: 'planLimp' }) });
   await data('get_current_pose');
   expect(await data('move_to', { name: 'home' })).toMatch(/^stopped: The arm is limp/);
-  await pose(robot, [60, -50, 30, 70, 0, 30]);
+  await robot.pose([60, -50, 30, 70, 0, 30]);
   await button(recovery, 'Hold here').click();
   await expect.poll(() => robot.servos.every(({ on }) => on)).toBe(true);
   await page.close();

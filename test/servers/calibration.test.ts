@@ -23,6 +23,14 @@ test.each(['fixed', 'wrist'])('a %s camera with noise and an unknown lens is cal
   expect(rig.command('calibrationEdit')).toEqual({ list: 'camera', index: 0, values: result.found });
 });
 
+test("an SO-101 is calibrated from its home, though that is too low for the marker's room", async () => {
+  rig = await openRig(
+    { robot: 'so101', limits: { max_stray: 0.02 }, scene: 'scene.yaml' },
+    { 'scene.yaml': JSON.stringify({ table, camera: { position: [0.55, 0, 0.3], look_at: [0.2, 0, 0.08], fov: 45 } }) },
+  );
+  expect((await planned()).offered.plan.steps.length).toBeGreaterThanOrEqual(14);
+});
+
 test('the moves keep the marker off what the hand alone would pass, and a stop ends them with no result', async () => {
   const wall = { name: 'wall', box: [0.6, 0.02, 0.7], position: [0.6, 0.37, 0.35] };
   const scene = { table, camera: { look_at: [0.49, 0.1, 0.25] }, obstacles: [wall] };

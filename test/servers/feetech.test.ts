@@ -1,4 +1,6 @@
 /** What is particular to the SO-101's servos. The contract suite has the rest. */
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
@@ -131,10 +133,23 @@ describe.concurrent('the SO-101', () => {
     robot.calibration.elbow_flex.homing_offset++;
     writeFileSync(robot.file, JSON.stringify(robot.calibration));
     expect((await surveyed(context, robot)).problems[0]).toMatch(
-      /not this arm's.*elbow_flex has homing_offset 1674 in the file, and 1673/,
+      /not this arm's.*elbow_flex has homing_offset 1674 in the file, and 1673 in the servo\). Calibrate the arm.*calibration\.$/,
     );
     expect(robot.writes).toBe(0);
   });
+
+  test.runIf(process.platform === 'linux')(
+    'a port that LeRobot has open, with no lock, is left alone',
+    async (context) => {
+      const robot = await emulate();
+      const holding = 'import os, sys; os.open(sys.argv[1], os.O_RDWR | os.O_NOCTTY); print(flush=True); input()';
+      const lerobot = spawn('python3', ['-c', holding, robot.port]);
+      context.onTestFinished(() => void lerobot.kill());
+      await once(lerobot.stdout, 'data');
+      expect((await surveyed(context, robot)).problems[0]).toMatch(/LeRobot.* open\). End that program first\.$/);
+      expect(robot.sessions).toBe(0);
+    },
+  );
 });
 
 test("it finds its own among LeRobot's files, and holds where it is when the host is killed", async () => {

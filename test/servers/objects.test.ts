@@ -160,10 +160,13 @@ test('without a pose there are sizes, and no id that a move would take', async (
   expect(() => cell.sightings.get(cup.id)).toThrow(/^not_found/);
 });
 
-test("without depth things are placed on the table's plane, and the answer says so", async () => {
+test("without depth things are placed on the table's plane, the answer says so, and a lens's black rim is no thing", async () => {
   const { detectIn } = await rigWith();
   const { objects, note } = await detectIn((frame) => {
     addNoise(frame, 1);
+    const { width, height } = frame.camera;
+    for (let up = 1; up <= 40; up++)
+      frame.rgb.fill(0, 3 * (height - up) * width, 3 * ((height - up) * width + 41 - up));
     return { ...frame, depth: frame.depth.fill(0), flat: true };
   });
   expect(note).toContain("table's plane");

@@ -1,7 +1,9 @@
 /** Feetech's half-duplex serial bus, as far as an STS3215 needs it. Only the bus's own process may load this. */
 import { once } from 'node:events';
+import { readdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { SerialPort } from 'serialport';
+import { advised } from '../cause.ts';
 
 const BAUD = 1_000_000;
 const HEADER = Buffer.of(0xff, 0xff);
@@ -31,7 +33,28 @@ function whyNotOpen(path: string, { message }: Error): Error {
   if (/no such file|not found/i.test(message)) return new Error(`there is no ${path}`);
   if (/permission denied/i.test(message))
     return new Error(`you may not open ${path}: add your user to the dialout group, and log in again`);
-  return new Error(isBusy(message) ? `another program, such as LeRobot or Interlock, has ${path} open` : message);
+  if (!isBusy(message)) return new Error(message);
+  return advised(`another program, such as LeRobot or Interlock, has ${path} open`, 'End that program first.');
+}
+
+function orNone<Item>(read: () => Item[]): Item[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
+
+/** LeRobot takes no lock on the port, so Linux would let both of us command the servos. Other users' processes do not show. */
+function isOpenElsewhere(path: string): boolean {
+  const [device] = process.platform === 'linux' ? orNone(() => [realpathSync(path)]) : [];
+  const others = device ? orNone(() => readdirSync('/proc')).filter((pid) => Number(pid) && +pid !== process.pid) : [];
+  return others.some((pid) => {
+    const folder = `/proc/${pid}/fd`;
+    const open = orNone(() => readdirSync(folder)).flatMap((fd) => orNone(() => [readlinkSync(`${folder}/${fd}`)]));
+    // Whatever serves a pty, as socat does, keeps both of its ends.
+    return open.includes(device as string) && !open.some((file) => file.endsWith('/ptmx'));
+  });
 }
 
 const isBusy = (message: string) => /lock port|busy|access denied/i.test(message);
@@ -56,13 +79,14 @@ export class Bus {
 
   static async open(path: string): Promise<Bus> {
     for (let tries = 1; ; tries++) {
-      const port = new SerialPort({ path, baudRate: BAUD });
-      const error = await once(port, 'open').then(
-        () => undefined,
-        (error: Error) => error,
-      );
-      if (!error) return new Bus(port);
-      if (tries === BUSY.tries || !isBusy(error.message)) throw whyNotOpen(path, error);
+      try {
+        if (isOpenElsewhere(path)) throw new Error('busy');
+        const port = new SerialPort({ path, baudRate: BAUD });
+        await once(port, 'open');
+        return new Bus(port);
+      } catch (error) {
+        if (tries === BUSY.tries || !isBusy((error as Error).message)) throw whyNotOpen(path, error as Error);
+      }
       await delay(BUSY.ms);
     }
   }

@@ -5,10 +5,12 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { ARM_SERVOS, SERVOS } from '../../contract/settings/feetech.ts';
 import { number } from '../../contract/settings/fields.ts';
+import { CALIBRATE_ARM } from '../../contract/setup.ts';
 import { readText } from '../../model/files.ts';
+import { advised } from '../cause.ts';
 import { PHASE, type Stored, TICKS_PER_DEGREE, TICKS_PER_TURN } from './registers.ts';
 
-export const CALIBRATE = 'Run `interlock calibrate-arm`';
+export const OR_CALIBRATE = `${CALIBRATE_ARM}, or name the arm's file in cell.feetech.calibration.`;
 /** LeRobot has kept its followers' files under each of these names. */
 const FOLDERS = ['so_follower', 'so101_follower', 'so100_follower'];
 const MAX_MEGABYTES = 1;
@@ -64,7 +66,10 @@ export function readCalibration(path: string): CalibrationFile {
     if (reversed) throw new Error(`${reversed} has drive_mode 1, which only the gripper may have`);
     return { path, calibration };
   } catch (error) {
-    throw new Error(`${path}: ${error instanceof SyntaxError ? 'this is not JSON' : (error as Error).message}`);
+    throw advised(
+      `${path}: ${error instanceof SyntaxError ? 'this is not JSON' : (error as Error).message}`,
+      OR_CALIBRATE,
+    );
   }
 }
 
@@ -98,11 +103,18 @@ export function mismatchOf(calibration: Calibration, stored: Stored[]): string |
 export function flawOf(calibration: Calibration, stored: Pick<Stored, 'mode' | 'phase'>[] = []): string | undefined {
   const unset = SERVOS.find((_, index) => stored[index]?.mode || (stored[index]?.phase ?? 0) & PHASE.multiTurn);
   if (unset) return `${unset} is not set to hold an angle within one turn`;
-  for (const [name, travel] of Object.entries(TRAVEL)) {
+  const odd = sweepsOf(calibration).find(
+    ({ swept, travel, isEnough }) => !isEnough || swept > travel + 3 * MAX_UNSWEPT,
+  );
+  return (
+    odd &&
+    `${odd.name} was swept through ${odd.swept}°, and has about ${odd.travel}° from stop to stop, so its zero is not known`
+  );
+}
+
+export const sweepsOf = (calibration: Calibration) =>
+  Object.entries(TRAVEL).map(([name, travel]) => {
     const { range_min, range_max } = calibration[name as keyof typeof TRAVEL];
     const swept = Math.round((range_max - range_min) / TICKS_PER_DEGREE);
-    if (swept < travel - MAX_UNSWEPT || swept > travel + 3 * MAX_UNSWEPT)
-      return `${name} was swept through ${swept}°, and has about ${travel}° from stop to stop, so its zero is not known`;
-  }
-  return undefined;
-}
+    return { name, swept, travel, isEnough: swept >= travel - MAX_UNSWEPT };
+  });

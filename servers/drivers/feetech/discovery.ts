@@ -1,6 +1,9 @@
 /** Pairs a port with a calibration file. It only reads. */
+
+import { CALIBRATE_ARM } from '../../contract/setup.ts';
+import { adviceIn, advised } from '../cause.ts';
 import { Bus, findBoards } from './bus.ts';
-import { CALIBRATE, type CalibrationFile, flawOf, lerobotFolders, mismatchOf } from './calibration.ts';
+import { type CalibrationFile, flawOf, lerobotFolders, mismatchOf, OR_CALIBRATE } from './calibration.ts';
 import type { Stored } from './registers.ts';
 import { Servos } from './servos.ts';
 
@@ -21,16 +24,17 @@ async function match(port: string, files: CalibrationFile[]): Promise<Found> {
   const bus = await Bus.open(port);
   const stored = await new Servos(bus).identify().finally(() => bus.close());
   const [first] = files;
-  if (!first) throw new Error(`there is no calibration file in ${lerobotFolders()[0]}. ${CALIBRATE}`);
+  if (!first) throw advised(`there is no calibration file in ${lerobotFolders()[0]}`, `${CALIBRATE_ARM}.`);
   const file = files.find(({ calibration }) => !mismatchOf(calibration, stored));
   if (!file) {
     const others = files.length > 1 ? `, nor are the ${files.length - 1} others that were found` : '';
-    throw new Error(
-      `${first.path} is not this arm's calibration${others}: ${mismatchOf(first.calibration, stored)}. ${CALIBRATE}, or name the arm's file in cell.feetech.calibration`,
+    throw advised(
+      `${first.path} is not this arm's calibration${others}: ${mismatchOf(first.calibration, stored)}`,
+      OR_CALIBRATE,
     );
   }
   const flaw = flawOf(file.calibration, stored);
-  if (flaw) throw new Error(`${flaw}. ${CALIBRATE}`);
+  if (flaw) throw advised(flaw, `${CALIBRATE_ARM}.`);
   return { ...file, port, stored };
 }
 
@@ -40,5 +44,7 @@ export async function findArm({ port, files }: Search): Promise<Found> {
   const [arm, another] = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   if (arm && another) throw new Error(`there are arms on ${arm.port} and ${another.port}. Set cell.feetech.port`);
   if (arm) return arm;
-  throw new Error(outcomes.map((outcome) => (outcome as PromiseRejectedResult).reason.message).join('; ') || NO_BOARD);
+  const errors = outcomes.map((outcome): Error => (outcome as PromiseRejectedResult).reason);
+  const [cause, advice] = [errors.map(({ message }) => message).join('; '), errors.map(adviceIn).find(Boolean)];
+  throw advice ? advised(cause, advice) : new Error(cause || NO_BOARD);
 }

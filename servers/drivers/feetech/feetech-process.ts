@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { serveParent } from '../../../common/worker.ts';
 import type { Trajectory } from '../../contract/console.ts';
 import { Bus } from './bus.ts';
+import { Calibrator } from './calibrator.ts';
 import { findArm, type Search } from './discovery.ts';
 import { STATE } from './registers.ts';
 import { type Bounds, type LoopSettings, ServoLoop } from './servo-loop.ts';
@@ -12,6 +13,9 @@ const LAST_HOLD_MS = 1000;
 
 let loop: ServoLoop | undefined;
 const running = () => loop as ServoLoop;
+let calibrator: Calibrator | undefined;
+const calibrating = () => calibrator as Calibrator;
+let storing: Promise<unknown> | undefined;
 
 const api = {
   findPort: async (search: Search) => (await findArm(search)).port,
@@ -28,10 +32,22 @@ const api = {
   grip: (goal: number, closes: boolean, newtonMetres: number) => running().grip(goal, closes, newtonMetres),
   hold: () => running().hold(),
   goLimp: () => running().goLimp(),
+  async beginSweep(port?: string, path?: string) {
+    calibrator = await Calibrator.open(port, path);
+    await calibrator.goLimp();
+  },
+  zeroSweep: () => calibrating().zero(),
+  sweepView: () => calibrating().view(),
+  async storeSweep() {
+    storing = calibrating().store();
+    await storing;
+    return calibrating().path;
+  },
 };
 
 /** The torque stays on, since without it the arm would drop. */
 async function holdAndExit(): Promise<void> {
+  await storing?.catch(() => {});
   await Promise.race([loop?.hold().catch(() => {}), delay(LAST_HOLD_MS)]);
   process.exit();
 }

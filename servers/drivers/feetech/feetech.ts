@@ -102,7 +102,7 @@ export function feetechArm(settings: CellSettings, robot: Robot, configDir: stri
       facts: {
         port,
         calibration: path,
-        servos: `six STS3215, at ${most('decivolts') / 10} V and up to ${most('celsius')} °C`,
+        servos: `six STS3215, at ${most('decivolts') / 10} V and up to ${most('celsius')} °C${readOnly ? '' : ' on connecting'}`,
       },
       ranges: Object.fromEntries(robot.joints.map(({ name }, i) => [name, [lower[i] as number, upper[i] as number]])),
       async proveStop() {

@@ -13,7 +13,7 @@ const INSTRUCTIONS = `Begin with look. It gives each object an id, which stays t
 The arm may hide things, so look from its home pose. For something that look does not list, use get_frame and locate.`;
 
 const NO_DEPTH =
-  "This camera has no depth. Objects were found by colour and placed on the table's plane: positions and sizes are rough, and heights unknown.";
+  "This camera has no depth. Objects were found by colour and placed on the table's plane: positions and sizes are rough, and heights unknown. Things that show next to the arm are left out: move it aside to see them.";
 
 const frame_id = z.string();
 const camera = z.string().optional().describe('From describe_cell.');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { folderOf, outsideScope, scopeFor } from '../../../proxy/approval/tool-scope.ts';
-import { withToolAction } from '../../../proxy/config/edit-yaml.ts';
+import { toolActionChanges, withChanges } from '../../../proxy/config/edit-yaml.ts';
 import { ClientHistory } from '../../../proxy/policy/history.ts';
 import { workingDay } from '../../fixtures/working-day.ts';
 import { AWS_KEY, policy, text } from './support.ts';
@@ -198,7 +198,8 @@ test('a cleared taint stays cleared under the next host, and an old clearing lif
 });
 
 describe("a tool's entry is written", () => {
-  const allow = (config, tool = 'write') => withToolAction(config, { server: 's', tool, action: 'allow' });
+  const allow = (config, tool = 'write') =>
+    withChanges(config, toolActionChanges(config, { server: 's', tool, action: 'allow' }));
 
   test.each([
     'servers:\n  s: { cmd: [s] } # mine\n',
