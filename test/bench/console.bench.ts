@@ -5,6 +5,7 @@ import { renameSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { sendStop } from '../../proxy/client/stop.ts';
+import { TABS } from '../../renderer/shell/open-tab.ts';
 import { at, bigLog } from './support/big-log.ts';
 import { consoleRig, NO_WEBGL, SOFTWARE, until } from './support/console-rig.ts';
 import { many, median, percentile } from './support/rig.ts';
@@ -15,7 +16,10 @@ const SCOPE = { speed: 0.01, region: { min: [0.3, -0.1, 0.2], max: [0.6, 0.3, 0.
 
 const targetOf = (n) => ({ position: [0.4 + 0.01 * (n % 10), -0.2 + 0.03 * (n % 10), 0.25] });
 const press = (page, name) => page.getByRole('button', { name, exact: true }).first().dispatchEvent('click');
-const openTab = (page, n) => page.evaluate(`document.querySelectorAll('[role=tab]')[${n}].click()`);
+const openTab = (page, name) =>
+  page.evaluate(
+    `[...document.querySelectorAll('[role=tab]')].find((tab) => tab.textContent.startsWith('${name}')).click()`,
+  );
 
 async function cards() {
   for (const [name, drawing] of Object.entries({ 'drawn in software': SOFTWARE, 'no WebGL': NO_WEBGL })) {
@@ -70,21 +74,23 @@ async function viewsAt(scale, records) {
     await delay(600);
     await page.screenshot({ path: join(process.env.SHOTS, `${scale}x ${name}.png`) });
   };
-  const tab = (name, n, selector) => time(name, selector, () => openTab(page, n));
+  const tab = (name, selector) => time(name, selector, () => openTab(page, name.split(',')[0]));
 
   const began = Date.now();
   await page.reload({ waitUntil: 'commit' });
   took['The whole page, until the timeline'] = (await page.evaluate("painted('.rows tbody tr')")) - began;
   await page.getByText('At rest').waitFor();
   await until(() => state.timeline.verifying === undefined);
-  await tab('Tools', 1, '.tool');
-  await tab('Grants', 2, '.grant-form');
-  await tab('Recovery', 3, '.recovery');
-  await tab('Agent', 4, '.agent');
-  await tab('Connect', 5, '.connect');
-  await tab('Config', 6, '.diff');
-  await tab('Assurance', 7, '.assurance');
-  await tab('Audit', 0, '.rows tbody tr');
+  await tab('Tools', '.tool');
+  await tab('Grants', '.grant-form');
+  await tab('Teach', '.teach');
+  await tab('Layout', '.layout');
+  await tab('Limits', '.limits');
+  await tab('Agent', '.agent');
+  await tab('Connect', '.connect');
+  await tab('Config', '.diff');
+  await tab('Assurance', '.assurance');
+  await tab('Audit', '.rows tbody tr');
   await time("A row's details", '.audit-detail', () => page.locator('.rows tbody tr').first().dispatchEvent('click'));
   await time('A search', '.rows .empty', () => page.getByLabel('Search the log').fill('ada refu'));
 
@@ -108,8 +114,8 @@ async function viewsAt(scale, records) {
   rig.configure({ rules: settings.rules.map((rule, n) => (n % 10 ? rule : { ...rule, action: 'gate' })) });
   offer('amperes');
   await until(() => state.config.edit && state.pins.filter(({ change }) => change).length === 100 * scale);
-  await tab('Tools, all changed', 1, '.review');
-  await tab('Config, with an edit', 6, '[aria-label=Config] .review');
+  await tab('Tools, all changed', '.review');
+  await tab('Config, with an edit', '[aria-label=Config] .review');
   await rig.close();
   return took;
 }
@@ -155,7 +161,7 @@ async function day() {
 
 async function lookAround(page, operator, state) {
   await operator.send('grant', { client: state.clients[0].id, minutes: 5, scope: SCOPE });
-  for (const n of [1, 2, 3, 4, 5, 6, 7, 0]) await openTab(page, n);
+  for (const name of [...TABS, 'Audit']) await openTab(page, name);
   await press(page, 'Revoke');
   await press(page, 'Gated');
   await page.getByRole('row').filter({ hasText: 'Succeeded' }).first().dispatchEvent('click');

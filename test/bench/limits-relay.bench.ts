@@ -1,17 +1,16 @@
 // Each limit of the relay and the gateway: at it and just past it, with little memory and time.
 import { spawn } from 'node:child_process';
-import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { announced } from '../support/announced.ts';
 import { MB, tryLimits } from './support/limits.ts';
-import { INITIALIZE, many, Rig, rawClient } from './support/rig.ts';
+import { INITIALIZE, many, peakMegabytes, Rig, rawClient } from './support/rig.ts';
 
 const HEAP_MB = 512;
 process.env.NODE_OPTIONS = `--max-old-space-size=${HEAP_MB}`;
 const timeoutMs = 30_000;
 const rig = new Rig();
 const bulky = { cmd: [process.execPath, resolve('test/fixtures/bulky-server.mjs')], default_action: 'allow' };
-let peakMegabytes = 0;
+let peak = 0;
 
 /** What a new host says to the last of these calls, which are made at once. It must then still answer. */
 async function call(times, args, env = {}) {
@@ -25,8 +24,7 @@ async function call(times, args, env = {}) {
   );
   const said = (await Promise.all(answers)).at(-1);
   await call('echo', { text: 'still there' });
-  const status = readFileSync(`/proc/${rig.hostPid()}/status`, 'utf8');
-  peakMegabytes = Math.max(peakMegabytes, Math.round(Number(/VmHWM:\s*(\d+)/.exec(status)[1]) / 1024));
+  peak = Math.max(peak, peakMegabytes(rig.hostPid()));
   close();
   await rig.endHost();
   return said;
@@ -92,7 +90,7 @@ try {
     ['Connections over HTTP', 128, overHttp, /serverInfo/, /128 clients/],
     ['Answers of 30 MB at once', 40, (n) => call(n, { bytes: 30e6 }), WHOLE],
   ]);
-  console.log(`The host's heap was capped at ${HEAP_MB} MB, and its peak over stdio was ${peakMegabytes} MB in all.`);
+  console.log(`The host's heap was capped at ${HEAP_MB} MB, and its peak over stdio was ${peak} MB in all.`);
 } finally {
   await rig.close();
 }

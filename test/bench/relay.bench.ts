@@ -4,7 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { joinHost } from '../../proxy/client/join.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { streamLink } from '../../proxy/links/stream-link.ts';
-import { cpuSeconds, median, Rig, rawClient, smallPayload, timed } from './support/rig.ts';
+import { cpuSeconds, many, median, peakMegabytes, Rig, rawClient, smallPayload, timed } from './support/rig.ts';
 
 const ROUNDS = 9;
 const rig = new Rig();
@@ -31,7 +31,7 @@ async function medianOf(count, work) {
   return median(times);
 }
 
-await compare('Start to tool list, no host running', 'ms', 'at most 1.5×', async (name) => {
+await compare('Start to tool list, no host running', 'ms', 'at most 1.25×', async (name) => {
   let client;
   const ms = await timed(async () => {
     client = await rawClient(...commands[name]);
@@ -48,7 +48,7 @@ const clients = Object.fromEntries(
 await compare(
   'Small call, median',
   'µs',
-  'at most 2×',
+  'at most 1.5×',
   async (name) => 1000 * (await medianOf(2000, (n) => clients[name].call('echo', smallPayload(n)))),
 );
 
@@ -61,9 +61,9 @@ async function callsASecond(name) {
   return (1000 * total) / (await timed(() => Promise.all(Array.from({ length: 32 }, lane))));
 }
 
-await compare('Calls a second, 32 in flight', '/s', 'at least 0.7×', callsASecond);
+await compare('Calls a second, 32 in flight', '/s', 'at least 1×', callsASecond);
 
-await compare('1 MB text result', 'ms', 'at most 2.5×', (name) =>
+await compare('1 MB text result', 'ms', 'at most 1.5×', (name) =>
   medianOf(10, (n) => clients[name].call('read', { size: 1e6 + n })),
 );
 
@@ -72,7 +72,7 @@ const socket = await joinHost(rig.config, 'operatorSocket');
 const operator = new OperatorClient(streamLink(socket, socket));
 await operator.join({ deciding: true, channel: 'browser' });
 await operator.send('timeline', {});
-await compare('Calls a second, while the log is indexed', '/s', 'at least 0.7×', async (name) => {
+await compare('Calls a second, while the log is indexed', '/s', 'at least 1×', async (name) => {
   const pid = rig.hostPid();
   for (let before = -1; cpuSeconds(pid) - before > 0.02; await delay(300)) before = cpuSeconds(pid);
   return callsASecond(name);
@@ -80,4 +80,16 @@ await compare('Calls a second, while the log is indexed', '/s', 'at least 0.7×'
 operator.close();
 
 for (const client of Object.values(clients)) client.close();
+await rig.endHost();
+
+rig.configure({
+  servers: { s: { cmd: [process.execPath, resolve('test/fixtures/bulky-server.mjs')], default_action: 'allow' } },
+});
+for (const word of ['word', '机械臂移动到桌子旁，', 'манипулятор']) {
+  const client = await rawClient(...rig.run);
+  await Promise.all(many(10, () => client.call('s__say1', { bytes: 30e6, word }).then(() => {})));
+  console.log(`Ten 30 MB results of "${word}" at once: ${peakMegabytes(rig.hostPid())} MB (target: at most 600)`);
+  client.close();
+  await rig.endHost();
+}
 await rig.close();
