@@ -1,7 +1,7 @@
 /** Edits a user's own YAML file as they would: comments, layout and line ends are kept. */
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { diffArrays } from 'diff';
-import { type Document, isAlias, isCollection, isMap, isNode, isScalar, isSeq, parseDocument, visit } from 'yaml';
+import { type Document, isAlias, isCollection, isMap, isNode, isScalar, isSeq, visit } from 'yaml';
 import type { CellEdit } from '../contract/cell.ts';
 import type { Change } from '../contract/edits.ts';
 import type { CommandParams } from '../contract/operator.ts';
@@ -9,15 +9,12 @@ import { isObject } from '../contract/rpc.ts';
 import { SECRET_MARKER } from './accepted.ts';
 import { type Config, ConfigError } from './load.ts';
 import { replaceFile } from './replace-file.ts';
-import { withLineFeeds } from './yaml.ts';
+import { keepingLayout, lineEndOf, readYaml } from './yaml-layout.ts';
 
 type Step = Change['path'][number];
 
 /** Below these, a key's letter case tells it from another. */
 const NAMED = ['tools', 'servers', 'poses', 'joints', 'env', 'packages'];
-
-const read = (text: string) => parseDocument(withLineFeeds(text).replaceAll('\r\n', '\n'), { merge: true });
-const endOf = (text: string) => (text.includes('\r\n') ? '\r\n' : '\n');
 
 /** An edit of such a node would change other places too, or would be hidden by them. */
 const isShared = (node: unknown) =>
@@ -48,6 +45,11 @@ function withCommentsOf(before: unknown, after: unknown): unknown {
   return Object.assign(after, { comment: before.comment, commentBefore: before.commentBefore });
 }
 
+/** A number may be in quotes. */
+const isSame = (node: unknown, value: unknown) =>
+  JSON.stringify(node) === JSON.stringify(value) ||
+  (typeof value === 'number' && isScalar(node) && node.value !== '' && Number(`${node.value}`) === value);
+
 function apply(document: Document, { path, value }: Change): void {
   const byHand = () => {
     const todo = value === undefined ? 'Remove it by hand' : `Set it by hand, to ${JSON.stringify(value)}`;
@@ -59,6 +61,8 @@ function apply(document: Document, { path, value }: Change): void {
   for (const [depth, step] of path.entries()) {
     if (!isCollection(holder) || isShared(holder)) throw byHand();
     const key = isSeq(holder) ? Math.min(Number(step), holder.items.length) : keyIn(holder, step, path[depth - 1]);
+    // `{}` is the only way to write an empty one, and says nothing of the user's style.
+    if (holder.items.length === 0) holder.flow = false;
     const before = holder.get(key, true);
     const next = path[depth + 1];
     if (isShared(before)) throw byHand();
@@ -71,7 +75,9 @@ function apply(document: Document, { path, value }: Change): void {
         );
         for (const inner of [...gone, ...Object.keys(value)])
           apply(document, { path: [...path, inner], value: value[inner] as never });
-      } else if (JSON.stringify(before) !== JSON.stringify(value))
+      } else if (isSeq(before) && Array.isArray(value) && before.items.length === value.length) {
+        for (const [index, item] of value.entries()) apply(document, { path: [...path, index], value: item });
+      } else if (!isSame(before, value))
         holder.set(key, withCommentsOf(before, nodeOf(document, value, isSeq(holder))));
       return;
     }
@@ -87,26 +93,16 @@ function apply(document: Document, { path, value }: Change): void {
 /** In their order. */
 export function withChanges(text: string, changes: Change[]): string {
   if (!changes.length) return text;
-  const document = read(text);
+  const document = readYaml(text);
   const before = document.toString();
   for (const change of changes) apply(document, change);
-  return document.toString() === before ? text : keepingLayout(text, document.toString({ lineWidth: 0 }));
-}
-
-/** The library spaces every line its own way. A line that differs only so is put back, to keep the diff to the edit. */
-function keepingLayout(text: string, edited: string): string {
-  const keyOf = (line: string) => line.replace(/(?<=\S) +/g, '');
-  const originals = new Map(text.split(/\r\n?|\n/).map((line) => [keyOf(line), line]));
-  const restored = edited.split('\n').map((line) => originals.get(keyOf(line)) ?? line);
-  const dataOf = (yaml: string) => JSON.stringify(parseDocument(yaml, { merge: true }).toJS({ maxAliasCount: -1 }));
-  const lines = dataOf(restored.join('\n')) === dataOf(edited) ? restored : edited.split('\n');
-  return lines.join(endOf(text));
+  return document.toString() === before ? text : keepingLayout(text, document);
 }
 
 const valueAt = (text: string, path: string[]): unknown =>
   path.reduce<unknown>(
     (holder, step, depth) => (isMap(holder) ? holder.get(keyIn(holder, step, path[depth - 1])) : undefined),
-    read(text).contents,
+    readYaml(text).contents,
   );
 
 /** What the cell has measured, for one entry of a list. */
@@ -115,11 +111,13 @@ export function withCellEdit(text: string, { list, index, values }: CellEdit): s
   const given = valueAt(text, path);
   if (index === undefined && isCollection(given)) {
     // The entry must come first, so the list is rebuilt around the old ones, with their comments.
-    const document = read(withChanges(text, [{ path: [...path, Number.MAX_SAFE_INTEGER], value: values as never }]));
+    const document = readYaml(
+      withChanges(text, [{ path: [...path, Number.MAX_SAFE_INTEGER], value: values as never }]),
+    );
     const cell = document.get(keyIn(document.contents, 'cell')) as Document['contents'];
     const entries = isMap(cell) && cell.get(keyIn(cell, list));
     if (isSeq(entries)) entries.items.unshift(entries.items.pop());
-    return keepingLayout(text, document.toString({ lineWidth: 0 }));
+    return keepingLayout(text, document);
   }
   const entry = isSeq(given) ? [...path, index as number] : path;
   return withChanges(
@@ -158,7 +156,7 @@ export function withSecretsPutBack({ path, text }: Config, shown: string, typed:
       for (const [offset, line] of value.entries()) restored.push(added ? line : (originals[at + offset] as string));
     if (!added) at += value.length;
   }
-  return restored.join(endOf(text));
+  return restored.join(lineEndOf(text));
 }
 
 /** A link stays a link, and the file keeps its mode. */

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { withCellEdit, writeCellEdit } from '../../../proxy/config/edit-yaml.ts';
+import { withCellEdit, withChanges, writeCellEdit } from '../../../proxy/config/edit-yaml.ts';
 
 const pose = { position: [1, 2, 3], rpy: [4, 5, 6] };
 const edit = (index?) => ({ list: 'camera', index, values: { pose } });
@@ -23,7 +23,29 @@ cell:
         position: ${position} # metres
         rpy: ${rpy}
 `.replaceAll('\n', end);
-  expect(withCellEdit(textWith('[0, 0, 0]', '[0, 0, 0]'), edit(1))).toBe(textWith('[ 1, 2, 3 ]', '[ 4, 5, 6 ]'));
+  expect(withCellEdit(textWith('[0, 0, 0]', '[0, 0, 0]'), edit(1))).toBe(textWith('[1, 2, 3]', '[4, 5, 6]'));
+});
+
+test.each([
+  ['four spaces', 'a:\n    b: 1   # one\n    list:\n        - x: 1\n          at: [1, 2]\n', '        - { x: 2 }\n'],
+  ['lists that are not indented', '---\na:\n  list:\n  - x: 1\n\n\n    at: [1, 2]\n', '  - { x: 2 }\n'],
+  ['uneven depths', 'z:\n  y: 1\na:\n     list:\n      - at: [1, 2]\n', '      - { x: 2 }\n'],
+  ['a list over lines', 'z: [\n  1,\n  2,\n]\nw: >\n  a\n  b\na:\n  list:\n    - at: [1, 2]\n', '    - { x: 2 }\n'],
+])('a file with %s changes only where it is edited', (_, text, added) => {
+  const changes = [
+    { path: ['a', 'list', 0, 'at'], value: [1, 3] },
+    { path: ['a', 'list', 1], value: { x: 2 } },
+  ];
+  expect(withChanges(text, changes)).toBe(text.replace('[1, 2]', '[1, 3]') + added);
+});
+
+test("a list's other numbers keep their quotes and comments, and an emptied section takes lines again", () => {
+  const text = 'box:\n  - "0.20" # wide\n  - 0.1 # deep\nposes: {}\n';
+  const changes = [
+    { path: ['box'], value: [0.2, 0.3] },
+    { path: ['poses', 'up'], value: [1] },
+  ];
+  expect(withChanges(text, changes)).toBe('box:\n  - "0.20" # wide\n  - 0.3 # deep\nposes:\n  up: [1]\n');
 });
 
 test('the default config keeps all its lines', () => {
