@@ -63,7 +63,7 @@ function pairOf(given: string): [string, string] {
 function show({ file, servers, skipped, effects }: ImportPreview): void {
   say(servers.length ? `These servers will move from ${file} behind Interlock:` : `${file} has no server to move.`);
   for (const { name, as, notes } of servers) {
-    say(`  ${name}${as === name ? '' : `, as ${as}`}`);
+    say(`  ${name}${as === name || name.startsWith(`${as} (`) ? '' : `, as ${as}`}`);
     for (const note of notes) say(`    ${note}`);
   }
   for (const effect of effects) say(effect);

@@ -1,8 +1,9 @@
-import { constants, copyFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { patch as patchToml } from '@decimalturn/toml-patch';
 import { parse as parseToml, stringify as stringifyToml } from 'smol-toml';
 import writeAtomically from 'write-file-atomic';
+import { statePaths } from '../config/locate.ts';
 import { stableJson } from '../contract/canonical.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { type ClientFile, parseClientFile } from './client-file.ts';
@@ -90,10 +91,15 @@ function editToml({ text, data }: ClientFile, changes: Change[], how: 'in place'
   return (rest.trimEnd() + `\n\n${tables}`.replaceAll('\n', newline)).trimStart();
 }
 
-/** Writes a file, and returns where its earlier content is kept. It may hold keys, so a new one is private. */
-export function replaceFile(path: string, text: string): string | undefined {
-  const backup = existsSync(path) ? `${path}.${new Date().toISOString().replace(/\D/g, '')}.bak` : undefined;
-  if (backup) copyFileSync(path, backup, constants.COPYFILE_EXCL);
+/** A backup may hold keys. Beside its file, an agent could read it and git could commit it. */
+export const backupsOf = (configPath: string): string => join(statePaths(configPath).dir, 'backups');
+
+/** Writes a file, and returns where in `backups` its earlier content is kept. It may hold keys, so a new one is private. */
+export function replaceFile(path: string, text: string, backups: string): string | undefined {
+  const name = `${basename(path)}.${new Date().toISOString().replace(/\D/g, '')}.bak`;
+  const backup = existsSync(path) ? join(backups, name) : undefined;
+  mkdirSync(backups, { recursive: true, mode: 0o700 });
+  if (backup) writeFileSync(backup, readFileSync(path), { flag: 'wx', mode: 0o600 });
   const mark = backup && readFileSync(path, 'utf8').startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : '';
   mkdirSync(dirname(path), { recursive: true });
   writeAtomically.sync(path, mark + text, backup ? {} : { mode: 0o600 });

@@ -119,7 +119,6 @@ export function translateEntry(server: string, entry: unknown, source: Source, i
     headers: Object.keys(headers).length ? headers : undefined,
     connect_timeout_seconds: data.startup_timeout_sec,
     call_timeout_seconds: data.tool_timeout_sec,
-    default_action: 'gate',
   };
   const autoApproved = [data.autoApprove, data.alwaysAllow].flatMap((tools) => (tools === true ? '*' : tools || []));
   return { settings, saved, passedOn, autoApproved };

@@ -1,9 +1,9 @@
-import { type Document, isMap, isScalar, parseDocument, type YAMLMap } from 'yaml';
+import { type Document, isMap, isScalar, type YAMLMap } from 'yaml';
 import { z } from 'zod';
 import { CLIENT_FOLDER, referencesIn } from '../../common/variables.ts';
 import { parseConfig } from '../config/load.ts';
 import type { Settings } from '../config/schema.ts';
-import { withLineFeeds } from '../config/yaml.ts';
+import { keepingLayout, readYaml } from '../config/yaml-layout.ts';
 import type { Connected } from '../contract/connect.ts';
 import { type Source, translateEntry } from './entry.ts';
 
@@ -23,12 +23,12 @@ export const settingsOf = (path: string, text: string): Settings => parseConfig(
 
 /** The config's text after `edit` has changed its table of servers, in whatever letter case that is named. */
 export function withServers(text: string, edit: (servers: YAMLMap, config: Document) => void): string {
-  const config = parseDocument(withLineFeeds(text).replaceAll('\r\n', '\n'), { merge: true }) as Document;
+  const config = readYaml(text);
   const keys = isMap(config.contents) ? config.contents.items.map(({ key }) => isScalar(key) && key.value) : [];
   const key = keys.find((one) => `${one}`.trim().toLowerCase() === 'servers') ?? 'servers';
   if (!isMap(config.get(key))) config.set(key, config.createNode({}));
   edit(config.get(key) as YAMLMap, config);
-  return config.toString({ lineWidth: 0 }).replaceAll('\n', text.includes('\r\n') ? '\r\n' : '\n');
+  return keepingLayout(text, config);
 }
 
 export function freeName(wanted: string, taken: string[]): string {
@@ -44,7 +44,7 @@ const plainName = ({ path }: Found) =>
     .slice(0, MAX_NAME)
     .replace(/^(?:__proto__)?$/, 'server');
 
-/** Adds a client's servers to a config's text, gated. `renames` gives the names that the user chose, by label. */
+/** Adds a client's servers to a config's text. `renames` gives the names that the user chose, by label. */
 export function importServers(
   path: string,
   text: string,
@@ -52,7 +52,10 @@ export function importServers(
   takenVariables: string[],
   renames: Record<string, string> = {},
 ) {
-  const names = Object.keys(settingsOf(path, text).servers);
+  const { servers: present, mode } = settingsOf(path, text);
+  const names = Object.keys(present);
+  // The other modes would refuse all of their calls, or check none.
+  const gate = mode === 'ask' ? {} : { default_action: 'gate' };
   const taken = new Set([...takenVariables, ...referencesIn(text), 'INTERLOCK_TELEGRAM_TOKEN', CLIENT_FOLDER]);
   const chosen = new Map(Object.entries(renames));
   for (const [label, name] of chosen) {
@@ -75,7 +78,7 @@ export function importServers(
     }
     names.push(server);
     for (const name of Object.keys({ ...translated.saved, ...translated.passedOn })) taken.add(name);
-    return { ...one, ...translated, server, clashes };
+    return { ...one, ...translated, settings: { ...translated.settings, ...gate }, server, clashes };
   });
   const configText = withServers(text, (servers, config) => {
     for (const { server, settings } of moved) servers.set(server, config.createNode(settings));

@@ -15,7 +15,7 @@ import {
 import { isObject, messageOf } from '../contract/rpc.ts';
 import { type ClientFile, readClientFile } from './client-file.ts';
 import { CLIENTS, projectOf } from './clients.ts';
-import { replaceFile, valueAt, withEntries } from './edit.ts';
+import { backupsOf, replaceFile, valueAt, withEntries } from './edit.ts';
 import { type Found, importServers, settingsOf } from './import.ts';
 import { describeEffects, describeServer } from './preview.ts';
 import { digestOf, readSteps, type Step, startsConfig, undoSteps, writeSteps } from './undo.ts';
@@ -155,8 +155,8 @@ export function connectClient(
   writeSteps(configPath, [...steps, step]);
   const saved = Object.assign({}, ...moved.map((one) => one.saved));
   if (Object.keys(saved).length > 0) saveVariables(saved);
-  if (plan && step.config) step.config.backup = replaceFile(configPath, plan.configText);
-  step.client.backup = replaceFile(path, edited);
+  if (plan && step.config) step.config.backup = replaceFile(configPath, plan.configText, backupsOf(configPath));
+  step.client.backup = replaceFile(path, edited, backupsOf(configPath));
   writeSteps(configPath, [...steps, step]);
   return { ...outcome, backup: step.client.backup };
 }

@@ -25,7 +25,7 @@ export function describeServer(moved: Moved, client: string): ImportPreview['ser
           .map((start) => `${start}}`),
       )}, so it will not start for other clients.`,
     autoApproved.length > 0 &&
-      `Its auto-approval of ${listed(autoApproved)} is not carried over. To stop the asking, allow them under its "tools".`,
+      `Its auto-approval of ${listed(autoApproved)} is not carried over. If one of them asks, choose Always allow.`,
   ];
   return {
     name: label,
@@ -36,11 +36,13 @@ export function describeServer(moved: Moved, client: string): ImportPreview['ser
 }
 
 /** `others` are the clients that already start this config. */
-export function describeEffects({ rules }: Settings, others: string[]): string[] {
+export function describeEffects({ rules, mode }: Settings, others: string[]): string[] {
   const ids = (action: string) => rules.filter((rule) => rule.action === action).map(({ id }) => id);
   const [allowing, denying] = [ids('allow'), ids('deny')];
   return [
-    'Every call to them will ask for approval, until you allow its tool.',
+    mode === 'ask'
+      ? 'Their calls will run without asking if they read, edit local data or browse a trusted host. Others, such as commands and deletions, will ask.'
+      : 'Every call to them will ask for approval, until you allow its tool.',
     ...(allowing.length ? [`A call that matches one of these rules runs without asking: ${listed(allowing)}.`] : []),
     ...(denying.length ? [`A call that matches one of these rules is refused: ${listed(denying)}.`] : []),
     others.length

@@ -1,7 +1,7 @@
 /** The record of what `connect` changed, and its reversal. */
 import { hash } from 'node:crypto';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { isScalar } from 'yaml';
 import { z } from 'zod';
 import { referencesIn } from '../../common/variables.ts';
@@ -15,7 +15,7 @@ import { stableJson } from '../contract/canonical.ts';
 import type { Undone } from '../contract/connect.ts';
 import { mapStrings } from '../guard/strings.ts';
 import { type ClientFile, parseClientFile } from './client-file.ts';
-import { type Change, replaceFile, valueAt, withEntries } from './edit.ts';
+import { backupsOf, type Change, replaceFile, valueAt, withEntries } from './edit.ts';
 import { freeName, settingsOf, withServers } from './import.ts';
 
 const VERSION = 1;
@@ -53,7 +53,7 @@ export function readSteps(configPath: string): Step[] {
   const stored = Object(readUserJson(path, MAX_MEGABYTES));
   if (stored.version > VERSION) throw new Error(`${path} was written by a newer Interlock. Upgrade to open it.`);
   const { data } = z.array(step).safeParse(stored.steps);
-  if (!data) throw new Error(`${path} is damaged. Delete it, and undo by hand from the .bak files.`);
+  if (!data) throw new Error(`${path} is damaged. Delete it, and undo by hand from ${backupsOf(configPath)}.`);
   return data;
 }
 
@@ -157,15 +157,18 @@ export function undoSteps(configPath: string, path: string, file: ClientFile, ow
   const kept = addressesIn(configPath, config);
   const loggedIn = addressesIn(configPath, configText).filter((url) => !kept.includes(url) && loginFor(url));
 
+  const backups = backupsOf(configPath);
   // The client's file first: if a write fails, a server is in both files rather than in neither.
   if (text === '' && !steps.at(-1)?.client.backup) rmSync(path, { force: true });
-  else if (text !== file.text) outcome.backup = replaceFile(path, text);
+  else if (text !== file.text) outcome.backup = replaceFile(path, text, backups);
   outcome.configChanged = config !== configText;
-  if (outcome.configChanged) replaceFile(configPath, config);
+  if (outcome.configChanged) replaceFile(configPath, config, backups);
   const saved = steps.flatMap(({ moved }) => moved.flatMap((one) => Object.keys(one.saved)));
   const unused = saved.filter((name) => !referencesIn(config).includes(name));
   if (unused.length) saveVariables(Object.fromEntries(unused.map((name) => [name, undefined])));
   for (const url of loggedIn) saveLogin(url, undefined);
+  for (const backup of steps.flatMap((one) => [one.client.backup, one.config?.backup]))
+    if (backup && dirname(backup) === backups) rmSync(backup, { force: true });
   writeSteps(
     configPath,
     all.filter((one) => one.file !== path),

@@ -1,5 +1,6 @@
 /** All that the config says about one target, before any arguments are known. */
 import { dirname, resolve } from 'node:path';
+import { CLIENT_FOLDER } from '../../common/variables.ts';
 import type { Config } from '../config/load.ts';
 import type { PolicyAction, Rule, ToolEntry } from '../config/settings/policy.ts';
 import type { Action, Capability, Decision, ToolDefinition } from '../contract/calls.ts';
@@ -226,6 +227,9 @@ function guessesFor(config: Config, { kind, server, name, listing }: Target, mat
   return { decisions, entries, sensitive, sink, isSource: meantFor('sources').length > 0 };
 }
 
+/** With no client, as in `check --call` and `prove`, this command's own folder stands for the client's. */
+const withClientFolder = (cwd: string) => cwd.replaceAll(`\${${CLIENT_FOLDER}}`, () => process.cwd());
+
 export function profileOf(config: Config, target: Target, role: BuiltinRole | undefined): Profile {
   const { servers, mode, rules, flow, capability_deny_overrides } = config.settings;
   const { kind, name } = target;
@@ -285,7 +289,7 @@ export function profileOf(config: Config, target: Target, role: BuiltinRole | un
       readsOnly: classes.length === 1 && classes[0] === 'READ',
       handlesFiles: handlesFiles(name.slice(0, MAX_NAME)),
       displaces: kind === 'tool' && displaces(name.slice(0, MAX_NAME)),
-      base: target.folder ?? resolve(dirname(config.path), server?.cwd ?? '.'),
+      base: target.folder ?? resolve(dirname(config.path), withClientFolder(server?.cwd ?? '.')),
     },
     named: byEntry ?? (builtin ? fallback : undefined),
     fallback,

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -68,12 +68,13 @@ test('other entries, comments and a backup are kept, and a broken file is left a
   expect(read()).toBe('{ "servers": ');
 });
 
-test('imported servers move behind Interlock, gated, and their secrets stay out of its config', async () => {
+test('imported servers move behind Interlock, gated in a strict config, and their secrets stay out of it', async () => {
   const { lab, read } = await homeWith(
     'codex',
     `# my settings\nmodel = "m"\n\n[mcp_servers.all]\ncommand = '${process.execPath}'\nargs = ['${EVERYTHING}']\n\n[mcp_servers.all.env]\nBAY = "north bay"\n\n` +
       '# about picky\n[mcp_servers.picky]\ncommand = "picky"\nenabled_tools = ["one"] # only this\n',
   );
+  lab.configure({ mode: 'strict' });
   const outcome = JSON.parse((await lab.cli('connect', 'codex', '--import', '--json')).stdout);
   expect(outcome).toMatchObject({
     imported: ['all'],
@@ -111,6 +112,7 @@ test("Claude Code's servers keep their folders and keys, a preview comes first, 
   const projects = { [project]: { mcpServers: local, disabledMcpServers: ['off'] } };
   const text = `\ufeff${JSON.stringify({ mcpServers: { files }, projects }, null, 2)}`;
   writeFileSync(file, text);
+  await lab.cli('init', '--policy', 'balanced', '--force');
   await lab.cli('connect', 'cursor', '--write');
   const config = readFileSync(lab.config, 'utf8');
 
@@ -119,7 +121,7 @@ test("Claude Code's servers keep their folders and keys, a preview comes first, 
   terminal.type('work');
   await terminal.shows('Import? [y/N]');
   expect(terminal.screen).toMatch(
-    /auto-approval of list_allowed.*Every call to them will ask.*Cursor will reach.*turned off/s,
+    /auto-approval of list_allowed.*run without asking if they read.*Cursor will reach.*turned off/s,
   );
   expect([read(), readFileSync(lab.config, 'utf8')]).toEqual([text, config]);
   terminal.type('y');
@@ -127,15 +129,23 @@ test("Claude Code's servers keep their folders and keys, a preview comes first, 
   const after = parseJsonc(read().slice(1));
   expect(Object.keys(after.projects[project].mcpServers)).toEqual(['off']);
 
+  expect(readFileSync(lab.config, 'utf8').split('\n')).toEqual(expect.arrayContaining(config.split('\n')));
+  const holdingKey = () =>
+    readdirSync(lab.dir, { recursive: true })
+      .map((name) => join(lab.dir, name))
+      .filter((path) => statSync(path).isFile() && readFileSync(path, 'utf8').includes(KEY));
+  expect(holdingKey().filter((path) => !path.startsWith(lab.env.INTERLOCK_HOME))).toEqual([]);
+
   const [operator, client] = [await lab.operator(), await clientFrom(lab, after.mcpServers.interlock, elsewhere)];
   for (const [server, folder] of Object.entries({ files: elsewhere, work: project })) {
-    const answer = client.callTool({ name: `${server}__list_allowed_directories` });
-    await operator.approveNext();
-    expect(textOf(await answer)).toBe(`Allowed directories:\n${folder}`);
+    const answer = await client.callTool({ name: `${server}__list_allowed_directories` });
+    expect(textOf(answer)).toBe(`Allowed directories:\n${folder}`);
   }
   // The guards read a relative path from where this client's copy runs.
   const reading = { name: 'files__read_text_file', arguments: { path: '../../home/variables.json' } };
   expect(textOf(await client.callTool(reading))).toMatch(/^guard_denied.*own/);
+  const check = ['check', '--call', reading.name, '--args', '{"path": "home/variables.json"}'];
+  expect((await lab.cli(...check)).stdout).toContain('guard.own_files');
   const refusal = textOf(await client.callTool({ name: 'own__any' }));
   expect(JSON.parse(readFileSync(join(project, 'told'), 'utf8'))).toEqual([`${lab.dir}/notes`, '--api-key', KEY]);
   expect(JSON.stringify([terminal.screen, readFileSync(lab.config, 'utf8'), operator.state, refusal])).not.toContain(
@@ -144,6 +154,7 @@ test("Claude Code's servers keep their folders and keys, a preview comes first, 
 
   expect((await lab.cli('connect', 'claude-code', '--undo')).code).toBe(0);
   expect([read(), readFileSync(lab.config, 'utf8'), savedIn(lab)]).toEqual([text, config, {}]);
+  expect(holdingKey().filter((path) => path.startsWith(lab.env.INTERLOCK_HOME))).toEqual([]);
   expect((await lab.cli('connect', 'cursor', '--undo')).code).toBe(0);
   expect(existsSync(join(lab.dir, '.cursor', 'mcp.json'))).toBe(false);
 });
