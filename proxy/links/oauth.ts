@@ -37,10 +37,23 @@ export interface Registration {
   port?: number;
 }
 
+/** RFC 6749 (2.3.1) has servers form-decode Basic credentials, and the SDK sends them as they are. */
+function withBasicEncoded(given: RequestInit['headers'], client: Login['client']): Record<string, string> {
+  const headers = new Headers(given);
+  if (client?.client_secret && headers.get('authorization')?.startsWith('Basic ')) {
+    // Only what decoding would change, for the sake of servers that do not decode.
+    const id = client.client_id.replace(/[%+:]/g, encodeURIComponent);
+    headers.set('authorization', `Basic ${btoa(`${id}:${client.client_secret.replace(/[%+]/g, encodeURIComponent)}`)}`);
+  }
+  return Object.fromEntries(headers);
+}
+
 const briefly =
-  (fetch: Fetch): Fetch =>
-  async (url, init) =>
-    boundedResponse(await fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }));
+  (fetch: Fetch, client: () => Login['client']): Fetch =>
+  async (url, init) => {
+    const headers = withBasicEncoded(init?.headers, client());
+    return boundedResponse(await fetch(url, { ...init, headers, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }));
+  };
 
 function withTokens(login: Login, tokens: OAuthTokens): Login {
   const { expires_in: seconds, id_token: _unused, ...rest } = tokens;
@@ -82,7 +95,7 @@ async function renewAlone(url: string, stale: string, fetch: Fetch): Promise<voi
       clientInformation: client,
       refreshToken: tokens.refresh_token,
       resource: discovery.resourceMetadata?.resource,
-      fetchFn: briefly(fetch),
+      fetchFn: briefly(fetch, () => client),
     });
     // The user may have logged out meanwhile.
     if (isCurrent()) saveLogin(url, withTokens(login, renewed));
@@ -125,7 +138,7 @@ export async function beginLogin(
   const isPrivate = ({ protocol, hostname }: URL) =>
     protocol === 'https:' || (protocol === 'http:' && isLoopback(hostname));
   if (!isPrivate(new URL(url))) throw new Error('A login needs an https address, or its token would travel in clear.');
-  const fetchFn = briefly(outbound);
+  const fetchFn = briefly(outbound, () => login.client);
   const listener = createServer();
   await once(listener.listen(registration.port ?? 0, '127.0.0.1'), 'listening');
   const redirectUrl = `http://127.0.0.1:${(listener.address() as AddressInfo).port}/callback`;

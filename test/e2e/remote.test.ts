@@ -1,7 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { createServer, request } from 'node:http';
+import { connect } from 'node:net';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { TLSSocket } from 'node:tls';
 import { expect, test } from 'vitest';
 import { button, openConsole, openTab, see } from '../support/console.ts';
 import { announced, Lab, textOf, toolNamed } from '../support/lab.ts';
@@ -64,6 +68,27 @@ test('a login reaches a running host, is renewed once for racing calls, and no t
   expect(lab.records().filter(({ event }) => /^server_logged/.test(event))).toHaveLength(3);
 });
 
+test.each([
+  ['a secret', { client_secret: 's3+cr/et:%' }],
+  ['no secret', { token_endpoint_auth_method: 'none' }],
+])('a client that was registered by hand, with %s, logs in and renews', async (_, kind) => {
+  const lab = new Lab();
+  const [remote, port] = [await remoteServer(lab), await freePort()];
+  const grant_types = ['authorization_code', 'refresh_token'];
+  const redirect_uris = [`http://127.0.0.1:${port}/callback`];
+  const oauth = await behindOAuth(lab, remote, [{ client_id: 'mine', grant_types, redirect_uris, ...kind }]);
+  lab.env.DOCS_SECRET = kind.client_secret;
+  const client_secret = kind.client_secret && `\${DOCS_SECRET}`;
+  const docs = { url: `${remote.origin}/mcp`, oauth: { client_id: 'mine', client_secret, port } };
+  lab.configure({ mode: 'allow', servers: { docs } });
+  const command = lab.start('login', 'docs', '--no-open');
+  const exited = once(command, 'exit');
+  expect(await visit(await announced(command, /^Log in at: (.*)/))).toContain('You are logged in');
+  expect(await exited).toEqual([0, null]);
+  oauth.refused.add(oauth.issued[0]);
+  expect([textOf(await (await lab.client()).call('docs__echo', { n: 1 })), oauth.refreshes]).toEqual(['1', 1]);
+});
+
 test('each lost session recovers over either transport, a call runs once, and a failure gives its status', async () => {
   const lab = new Lab();
   const remote = await remoteServer(lab);
@@ -96,10 +121,22 @@ test('each lost session recovers over either transport, a call runs once, and a 
   expect(remote.calls).not.toContain(2);
 });
 
-test("a client's HTTP_PROXY is used, but not for loopback or what NO_PROXY names", async () => {
+test("a client's HTTP_PROXY and HTTPS_PROXY are used, but not for loopback or what NO_PROXY names", async () => {
   const lab = new Lab();
   const [remote, spared] = [await remoteServer(lab), await remoteServer(lab)];
   const seen = new Set();
+  const [key, cert] = ['key.pem', 'cert.pem'].map((name) => join(lab.dir, name));
+  const certify = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext';
+  execFileSync('openssl', [...certify.split(' '), 'subjectAltName=IP:0.0.0.0', '-keyout', key, '-out', cert], {
+    stdio: 'ignore',
+  });
+  const plainPort = Number(new URL(remote.origin).port);
+  const tunnel = ({ url }, socket) => {
+    seen.add(`CONNECT ${url}`);
+    socket.write('HTTP/1.1 200 OK\r\n\r\n');
+    const secured = new TLSSocket(socket, { isServer: true, key: readFileSync(key), cert: readFileSync(cert) });
+    pipeline(secured, connect(plainPort, '127.0.0.1'), secured, () => {});
+  };
   const proxy = await listen(
     lab,
     createServer((incoming, response) => {
@@ -109,14 +146,25 @@ test("a client's HTTP_PROXY is used, but not for loopback or what NO_PROXY names
         answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
       );
       incoming.pipe(onward.on('error', () => response.destroy()));
-    }),
+    }).on('connect', tunnel),
   );
   // This address leads to the test's own servers, and is not loopback by name.
   const [far, near] = [remote, spared].map(({ origin }) => `${origin.replace('127.0.0.1', '0.0.0.0')}/mcp`);
-  const servers = { far: { url: far }, near: { url: near }, local: { url: `${remote.origin}/mcp` } };
+  const servers = {
+    far: { url: far },
+    secure: { url: far.replace('http', 'https') },
+    near: { url: near },
+    local: { url: `${remote.origin}/mcp` },
+  };
   lab.configure({ mode: 'allow', servers });
-  const env = { http_proxy: '', HTTP_PROXY: proxy.replace('http://', 'ada:pw@'), no_proxy: new URL(near).host };
+  const env = {
+    http_proxy: '',
+    HTTP_PROXY: proxy.replace('http://', 'ada:pw@'),
+    no_proxy: new URL(near).host,
+    https_proxy: proxy,
+    NODE_EXTRA_CA_CERTS: cert,
+  };
   const client = await lab.client({ env });
   for (const server of Object.keys(servers)) expect(textOf(await client.call(`${server}__echo`, { n: 1 }))).toBe('1');
-  expect([...seen]).toEqual([`${far} ada:pw`]);
+  expect([...seen].sort()).toEqual([`CONNECT 0.0.0.0:${plainPort}`, `${far} ada:pw`]);
 });

@@ -56,11 +56,12 @@ export async function remoteServer(lab) {
   return Object.assign(remote, { origin: await listen(lab, http) });
 }
 
-/** Puts a remote server behind oidc-provider, which registers clients, rotates refresh tokens, and says yes to any user. */
-export async function behindOAuth(lab, remote) {
+/** Puts a remote server behind oidc-provider, which registers clients unless it is given some, rotates refresh tokens, and says yes to any user. */
+export async function behindOAuth(lab, remote, clients = []) {
   const http = createServer();
   const issuer = await listen(lab, http);
   const provider = new Provider(issuer, {
+    clients,
     findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
     scopes: ['openid', 'offline_access', 'mcp'],
     cookies: { keys: ['test only'] },
@@ -68,7 +69,7 @@ export async function behindOAuth(lab, remote) {
     ttl: { AccessToken: 600, RefreshToken: 600, Grant: 600, Interaction: 600, Session: 600 },
     features: {
       devInteractions: { enabled: false },
-      registration: { enabled: true },
+      registration: { enabled: clients.length === 0 },
       resourceIndicators: { getResourceServerInfo: () => ({ scope: 'mcp', accessTokenFormat: 'opaque' }) },
     },
   });
