@@ -55,7 +55,9 @@ export async function editsOf(host: Host, draft: CheckedDraft): Promise<{ edits:
   await requireNoEdit(host);
   const { accepted } = host.configWatch;
   if (draft.basis !== wholeDigest(accepted))
-    throw new Error('Another edit has been accepted since this one was begun. Discard it, and begin again.');
+    throw new Error(
+      'Another edit has been accepted since this one was begun. Go back and review yours again, or discard it.',
+    );
   const edits: FileEdit[] = [];
   const changes = [...draft.config];
   if (draft.scene.length) {

@@ -38,7 +38,8 @@ export function Config() {
   const [copies, setCopies] = useState<string[]>();
   if (!config) return null;
   const { path, text, edit, digest } = config;
-  const begin = () => useTyped.setState({ draft: { basis: digest, text: text.replaceAll('\r\n', '\n') } });
+  const inForce = text.replaceAll('\r\n', '\n');
+  const begin = () => useTyped.setState({ draft: { basis: digest, from: inForce, text: inForce } });
   const accept = edit && (
     <ArmedButton
       subject={edit.digest}
@@ -89,7 +90,7 @@ export function Config() {
           </button>
         )}
       </div>
-      {draft ? <TextEditor draft={draft} /> : <Listing text={text} />}
+      {draft ? <TextEditor typed={draft} basis={digest} inForce={inForce} /> : <Listing text={text} />}
       {!edit && !draft && (
         <Note>An edit from another editor appears here too, and takes effect when you accept it.</Note>
       )}

@@ -1,8 +1,10 @@
 import './config.css';
+import { applyPatch, structuredPatch } from 'diff';
 import { useEffect, useState } from 'react';
 import { create } from 'zustand';
 import { visible } from '../../proxy/contract/visible.ts';
 import { ask } from '../host/connection.ts';
+import { useHost } from '../host/stores.ts';
 import { Note } from '../ui/Note.tsx';
 import { useAnswer } from '../ui/useAnswer.ts';
 import { counted } from '../ui/words.ts';
@@ -10,19 +12,36 @@ import { DraftReview } from './DraftReview.tsx';
 
 const CHECK_AFTER_MS = 300;
 
+interface Typed {
+  basis: string;
+  /** The text that was in force at `basis`. */
+  from: string;
+  text: string;
+}
+
 /** What is being typed. It outlasts a visit to another tab. */
-export const useTyped = create<{ draft?: { basis: string; text: string } }>(() => ({}));
+export const useTyped = create<{ draft?: Typed }>(() => ({}));
 
 const discard = () => useTyped.setState({ draft: undefined });
 
-export function TextEditor({ draft }: { draft: { basis: string; text: string } }) {
+export function TextEditor({ typed, basis, inForce }: { typed: Typed; basis: string; inForce: string }) {
+  const draft = { basis: typed.basis, text: typed.text };
+  const isHeld = useHost(({ state }) => Boolean(state?.config.edit));
   const [checked, setChecked] = useState(draft.text);
   const [reviewing, setReviewing] = useState(false);
+  // Another edit has been accepted. This one goes on top of it, unless both change the same lines.
+  useEffect(() => {
+    if (reviewing || basis === typed.basis) return;
+    const text = applyPatch(inForce, structuredPatch('', '', typed.from, typed.text, '', '', { context: 1 }));
+    if (text !== false) useTyped.setState({ draft: { basis, from: inForce, text } });
+  }, [basis, reviewing]);
   useEffect(() => {
     const timer = setTimeout(() => setChecked(draft.text), CHECK_AFTER_MS);
     return () => clearTimeout(timer);
   }, [draft.text]);
-  const { value: review, problem } = useAnswer(checked, () => ask('reviewDraft', { ...draft, text: checked }));
+  const { value: review, problem } = useAnswer(`${draft.basis} ${isHeld} ${checked}`, () =>
+    ask('reviewDraft', { ...draft, text: checked }),
+  );
   if (reviewing) return <DraftReview draft={draft} onBack={() => setReviewing(false)} onAccepted={discard} />;
 
   const problems = (checked === draft.text && review?.problems) || [];
@@ -48,7 +67,7 @@ export function TextEditor({ draft }: { draft: { basis: string; text: string } }
           aria-invalid={problems.length > 0}
           spellCheck={false}
           value={draft.text}
-          onChange={({ target }) => useTyped.setState({ draft: { ...draft, text: target.value } })}
+          onChange={({ target }) => useTyped.setState({ draft: { ...typed, text: target.value } })}
         />
       </div>
       <div className="row form-footer">
@@ -57,7 +76,7 @@ export function TextEditor({ draft }: { draft: { basis: string; text: string } }
           {problems[0] && (
             <Note tone="fault">
               {problems.length > 1 && `${counted(problems.length, 'mistake')}. `}Line {problems[0].line}:{' '}
-              {visible(problems[0].message)}
+              {visible(messagesAt(problems[0].line).join(' '))}
             </Note>
           )}
         </div>

@@ -96,7 +96,8 @@ export function Adder({ model }: { model: CellModel }) {
       {seen?.things?.map((thing) => (
         <div key={`${thing.position}`} className="row">
           <span className="grow">
-            {visible(thing.label)}{' '}
+            {visible(thing.label)}
+            <br />
             <span className="muted">at {thing.position.slice(0, 2).map(millimetres).join(', ')}</span>
           </span>
           <button

@@ -16,7 +16,9 @@ const ABOUT = {
 /** The selected thing, in millimetres from the arm's base. */
 export function Fields({ item }: { item: Item }) {
   const { key, kind, name, shape, yaw } = item;
-  const [anchor, meaning] = ABOUT[kind];
+  const isMesh = typeof shape !== 'string';
+  const anchor = isMesh ? 'Origin' : ABOUT[kind][0];
+  const meaning = item.unlisted ? 'It is unlisted: moves go around it only where a camera sees it.' : ABOUT[kind][1];
   const change = (field: string, to: (one: Item) => Item) =>
     edit((items) => items.map((one) => (one.key === key ? to(one) : one)), `${key} ${field}`);
   const triple = (field: 'position' | 'size', label: string) =>
@@ -56,7 +58,7 @@ export function Fields({ item }: { item: Item }) {
       </div>
       <span>{anchor}, mm</span>
       {triple('position', 'Position')}
-      {typeof shape === 'string' && (
+      {!isMesh && (
         <>
           <span>Size, mm</span>
           {triple('size', 'Size')}
@@ -69,7 +71,10 @@ export function Fields({ item }: { item: Item }) {
         value={yaw}
         onChange={(to) => change('yaw', (one) => placed(one, { yaw: to }))}
       />
-      <p className="muted">{meaning}</p>
+      <p className="muted">
+        {meaning}
+        {isMesh && " Its size is its mesh's."}
+      </p>
     </fieldset>
   );
 }

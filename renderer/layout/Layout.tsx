@@ -8,9 +8,9 @@ import { useHandling } from '../scene/staging.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
 import { Adder } from './Adder.tsx';
-import { begin, edit, redo, undo, useDraft, useLayout } from './draft.ts';
+import { edit, follow, redo, undo, useDraft, useLayout } from './draft.ts';
 import { Fields } from './Fields.tsx';
-import { changesBetween, itemsOf, placed } from './items.ts';
+import { changesBetween, type Item, itemsOf, placed, resized } from './items.ts';
 
 const GESTURES = [
   { gesture: 'translate', label: 'Drag', Icon: Move3d },
@@ -19,13 +19,16 @@ const GESTURES = [
 ] as const;
 
 /** A gesture changes only its own figure, so that the others are not rounded. */
-const pick = ({ position, yaw, size }: Placement, gesture: Gesture) =>
-  ({ translate: { position }, rotate: { yaw }, scale: { size } })[gesture];
+function dragged(item: Item, { position, yaw, size }: Placement, gesture: Gesture, all: Item[]): Item {
+  if (gesture !== 'scale') return placed(item, gesture === 'rotate' ? { yaw } : { position });
+  return resized(item, size, all.find(({ kind }) => kind === 'table')?.position[2] ?? 0);
+}
 
 const select = (selected?: string) => useDraft.setState({ selected });
 
-function useUndoKeys(): void {
+function useUndoKeys(enabled: boolean): void {
   useEffect(() => {
+    if (!enabled) return;
     const onKeyDown = (event: KeyboardEvent) => {
       if (
         !(event.ctrlKey || event.metaKey) ||
@@ -37,7 +40,7 @@ function useUndoKeys(): void {
     };
     addEventListener('keydown', onKeyDown);
     return () => removeEventListener('keydown', onKeyDown);
-  }, []);
+  }, [enabled]);
 }
 
 export function Layout() {
@@ -47,9 +50,12 @@ export function Layout() {
   const [reviewing, setReviewing] = useState(false);
   const changes = changesBetween(saved, items);
   const isChanged = changes.config.length + changes.scene.length > 0;
-  const restart = () => layout && model && begin(basis, itemsOf(layout, model));
-  useEffect(() => void (isChanged || restart()), [layout, model, isChanged || drafted === basis]);
-  useUndoKeys();
+  // What is being reviewed must not change under the reader.
+  useEffect(
+    () => void (layout && model && !reviewing && follow(basis, itemsOf(layout, model))),
+    [layout, model, reviewing],
+  );
+  useUndoKeys(!reviewing);
   useHandling(
     items.length
       ? {
@@ -62,7 +68,7 @@ export function Layout() {
           isScene: true,
           onSelect: select,
           onDrag: (key, to) =>
-            edit((all) => all.map((item) => (item.key === key ? placed(item, pick(to, gesture)) : item)), 'drag'),
+            edit((all) => all.map((item) => (item.key === key ? dragged(item, to, gesture, all) : item)), 'drag'),
           onDrop: () => useDraft.setState({ doing: undefined }),
         }
       : undefined,
@@ -108,7 +114,7 @@ export function Layout() {
       <fieldset className="things" aria-label="Things in the cell">
         {items.map(({ key, name, kind, color }) => (
           <button key={key} type="button" title={kind} aria-pressed={key === selected} onClick={() => select(key)}>
-            <i className={kind} style={{ color }} />
+            <i data-kind={kind} style={{ color }} />
             {visible(name)}
           </button>
         ))}
@@ -121,7 +127,7 @@ export function Layout() {
       )}
       <div className="row form-footer">
         <span className={`grow ${isChanged ? 'waiting' : 'muted'}`}>{isChanged ? 'Not in force yet' : 'In force'}</span>
-        <button type="button" disabled={!isChanged} onClick={restart}>
+        <button type="button" disabled={!isChanged} onClick={() => edit(() => saved)}>
           Discard
         </button>
         <button type="button" disabled={!isChanged} onClick={() => setReviewing(true)}>

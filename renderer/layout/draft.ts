@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import { askCell } from '../host/connection.ts';
 import { useHost } from '../host/stores.ts';
 import { useAnswer } from '../ui/useAnswer.ts';
-import type { Item } from './items.ts';
+import { type Item, rebased, withKeysOf } from './items.ts';
 
 interface Draft {
   /** The digest of the config that `saved` is of. */
@@ -19,8 +19,13 @@ interface Draft {
 
 export const useDraft = create<Draft>(() => ({ basis: '', saved: [], items: [], past: [], undone: [] }));
 
-export const begin = (basis: string, saved: Item[]): void =>
-  useDraft.setState({ basis, saved, items: saved, past: [], undone: [] }, true);
+/** Puts what is now in force under the draft, so that another edit costs nobody their work. */
+export const follow = (basis: string, inForce: Item[]): void =>
+  useDraft.setState((now) => {
+    const saved = withKeysOf(now.saved, inForce);
+    const carry = (items: Item[]) => rebased(now.saved, items, saved);
+    return { basis, saved, items: carry(now.items), past: now.past.map(carry), undone: now.undone.map(carry) };
+  });
 
 export const edit = (change: (items: Item[]) => Item[], doing?: string): void =>
   useDraft.setState((now) => ({

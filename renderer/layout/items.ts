@@ -17,6 +17,8 @@ export interface Item extends Omit<Handle, 'label'> {
   path: Change['path'];
   /** What a new one's entry has besides its name and its placement. */
   extra?: Entry;
+  /** An obstacle that the planner is not told of. */
+  unlisted?: boolean;
 }
 
 const TABLE_THICKNESS = 0.04;
@@ -57,13 +59,19 @@ function obstacleOf(obstacle: SceneFile['obstacles'][number], index: number, { f
     cylinder,
     sphere,
     position,
+    unlisted,
     rpy: [roll, pitch, yaw],
   } = obstacle;
   const across = 2 * (cylinder?.[0] ?? sphere ?? 0.5);
   const meshes = fixtures.find((fixture) => fixture.name === name)?.visuals.map(({ geometry }) => geometry) ?? [];
   const shape = box ? 'box' : cylinder ? 'cylinder' : sphere ? 'sphere' : meshes;
   const size: Vec3 = box ?? [across, across, cylinder?.[1] ?? across];
-  return newItem('obstacle', name, { position, size, yaw }, { path: ['obstacles', index], shape, tilt: [roll, pitch] });
+  return newItem(
+    'obstacle',
+    name,
+    { position, size, yaw },
+    { path: ['obstacles', index], shape, tilt: [roll, pitch], unlisted },
+  );
 }
 
 export function itemsOf({ scene, limits }: Layout, model: CellModel): Item[] {
@@ -102,6 +110,39 @@ export function placed(item: Item, change: Partial<Placement>): Item {
   return { ...item, ...change, size: kept };
 }
 
+/** Resizing by a handle leaves on the table what stands on it. */
+export function resized(item: Item, size: Vec3, tableHeight: number): Item {
+  const next = placed(item, { size });
+  const stands =
+    !item.rise && !item.tilt?.some(Boolean) && Math.abs(item.position[2] - item.size[2] / 2 - tableHeight) < 1e-4;
+  return stands ? { ...next, position: item.position.with(2, tableHeight + next.size[2] / 2) as Vec3 } : next;
+}
+
+/** Each of `fresh` takes the key of the known thing with its kind and name. */
+export function withKeysOf(known: Item[], fresh: Item[]): Item[] {
+  const free = [...known];
+  return fresh.map((item) => {
+    const at = free.findIndex(({ kind, name }) => kind === item.kind && name === item.name);
+    return { ...item, key: (at < 0 ? item : (free.splice(at, 1)[0] as Item)).key };
+  });
+}
+
+/** `fresh`, with what `mine` changed in `base`. */
+export function rebased(base: Item[], mine: Item[], fresh: Item[]): Item[] {
+  const kept = fresh.flatMap((item) => {
+    const [was, now] = [twinIn(base, item), twinIn(mine, item)];
+    if (!was || !now) return was ? [] : item;
+    const either = <Value>(before: Value, own: Value, theirs: Value) => (own === before ? theirs : own);
+    const triple = (field: 'position' | 'size') =>
+      item[field].map((theirs, axis) => either(was[field][axis], now[field][axis], theirs)) as Vec3;
+    const [name, yaw] = [either(was.name, now.name, item.name), either(was.yaw, now.yaw, item.yaw)];
+    return { ...item, name, yaw, position: triple('position'), size: triple('size') };
+  });
+  return [...kept, ...mine.filter((item) => !twinIn(base, item))];
+}
+
+const twinIn = (items: Item[], { key }: Item) => items.find((item) => item.key === key);
+
 function entryOf({ kind, name, shape, tilt = [0, 0], ...item }: Item): Entry {
   const [position, size] = [item.position.map(rounded), item.size.map(rounded)] as [Vec3, Vec3];
   const yaw = rounded(item.yaw) || undefined;
@@ -125,7 +166,6 @@ function entryOf({ kind, name, shape, tilt = [0, 0], ...item }: Item): Entry {
 /** Only values that differ are written. Removals come last to first, so that each index still names its entry. */
 export function changesBetween(before: Item[], after: Item[]): Record<Item['file'], Change[]> {
   const changes: Record<Item['file'], Change[]> = { config: [], scene: [] };
-  const twinIn = (items: Item[], { key }: Item) => items.find((item) => item.key === key);
   for (const item of before.toReversed()) {
     const now = twinIn(after, item);
     if (!now) changes[item.file].push({ path: item.path });

@@ -1,5 +1,6 @@
 /** Things in the 3D view that the operator can select, drag, turn and resize. */
 import {
+  Box3,
   type BufferGeometry,
   type Camera,
   EdgesGeometry,
@@ -58,8 +59,10 @@ const UNIT: Record<string, Geometry> = {
   cylinder: { kind: 'cylinder', radius: 0.5, length: 1 },
   sphere: { kind: 'sphere', radius: 0.5 },
 };
+/** A figure is built from these. */
+const LOOKS = ['label', 'shape', 'color'] as const;
 const SELECTED = '#4fa8ff';
-/** A press that goes further than this many pixels turns the view, and selects nothing. */
+/** A press that goes further than this many pixels is a drag, and selects nothing. */
 const CLICK_PIXELS = 4;
 const CREASE_DEGREES = 35;
 
@@ -109,6 +112,7 @@ export class Handles extends Group {
   private readonly figures = new Map<string, Figure>();
   private readonly gizmo: TransformControls;
   private handling?: Handling;
+  /** Until the press becomes a drag. */
   private pressedAt?: Vector2;
 
   constructor(
@@ -120,20 +124,31 @@ export class Handles extends Group {
     super();
     this.gizmo = new TransformControls(camera, canvas);
     this.gizmo.rotationSnap = MathUtils.degToRad(1);
+    // The library's pure blue is lost on a dark table.
+    this.gizmo.setColors('#f0524f', '#3fc463', '#3d9bff', '#ffd23f');
     this.add(this.gizmo.getHelper());
-    const tell = (event: 'onDrag' | 'onDrop') => () => {
+    const tell = (event: 'onDrag' | 'onDrop') => {
       const { handle, placement } = this.gizmo.object as Figure;
       this.handling?.[event](handle.key, placement);
     };
     this.gizmo.addEventListener('change', redraw);
-    this.gizmo.addEventListener('objectChange', tell('onDrag'));
-    this.gizmo.addEventListener('mouseUp', tell('onDrop'));
+    // The handles reach well beyond what is drawn, so a click on a neighbour often lands on one.
+    this.gizmo.addEventListener('objectChange', () => (this.pressedAt ? this.show(this.handling) : tell('onDrag')));
+    this.gizmo.addEventListener('mouseUp', () => this.pressedAt || tell('onDrop'));
     this.gizmo.addEventListener('dragging-changed', ({ value }) => Object.assign(orbit, { enabled: !value }));
     canvas.addEventListener('pointerdown', ({ offsetX, offsetY }) => {
-      this.pressedAt = this.gizmo.dragging ? undefined : new Vector2(offsetX, offsetY);
+      this.pressedAt = new Vector2(offsetX, offsetY);
     });
-    canvas.addEventListener('pointerup', ({ offsetX: x, offsetY: y }) => {
-      if (this.pressedAt && this.pressedAt.distanceTo(new Vector2(x, y)) <= CLICK_PIXELS)
+    canvas.addEventListener(
+      'pointermove',
+      ({ offsetX, offsetY }) => {
+        if (this.pressedAt && this.pressedAt.distanceTo(new Vector2(offsetX, offsetY)) > CLICK_PIXELS)
+          this.pressedAt = undefined;
+      },
+      { capture: true },
+    );
+    canvas.addEventListener('pointerup', ({ button, offsetX: x, offsetY: y }) => {
+      if (this.pressedAt && button === 0)
         this.handling?.onSelect?.(
           this.keyAt(new Vector2((2 * x) / canvas.clientWidth - 1, 1 - (2 * y) / canvas.clientHeight)),
         );
@@ -144,7 +159,7 @@ export class Handles extends Group {
     this.handling = handling;
     const { handles = [], selected = '', gesture = 'translate' } = handling ?? {};
     for (const [key, figure] of this.figures) {
-      if (handles.some((one) => one.key === key && one.label === figure.handle.label)) continue;
+      if (handles.some((one) => one.key === key && LOOKS.every((look) => one[look] === figure.handle[look]))) continue;
       dispose(figure);
       this.figures.delete(key);
     }
@@ -165,7 +180,7 @@ export class Handles extends Group {
     this.gizmo.dispose();
   }
 
-  /** The smallest that lies under the pointer, so that what is inside a zone can be reached. */
+  /** The smallest that can be seen under the pointer, so that what is inside a zone can be reached. */
   private keyAt(pointer: Vector2): string | undefined {
     const ray = new Raycaster();
     ray.setFromCamera(pointer, this.camera);
@@ -173,6 +188,8 @@ export class Handles extends Group {
       children.filter((child) => child instanceof Mesh),
     );
     const hit = ray.intersectObjects(meshes).map(({ object }) => object.parent as Figure);
-    return hit.sort((a, b) => a.scale.length() - b.scale.length())[0]?.handle.key;
+    const seen = hit.slice(0, hit.findIndex(({ handle }) => handle.opacity === 1) + 1 || undefined);
+    const extentOf = (figure: Figure) => new Box3().setFromObject(figure).getSize(new Vector3()).length();
+    return seen.sort((a, b) => extentOf(a) - extentOf(b))[0]?.handle.key;
   }
 }

@@ -49,6 +49,7 @@ export function Banners() {
   const problem = useHost(({ problem }) => problem);
   const notices = useHost(({ state }) => state?.notices) ?? [];
   const edited = useHost(({ state }) => Boolean(state?.config.edit));
+  const ofModel = useHost(({ state }) => Boolean(state?.config.edit?.files.length));
   const reviewing = useTab(({ tab }) => tab === 'Config');
   const stoppedBy = useTelemetry(({ stop }) => stop?.by);
   const mayMove = useMayMove();
@@ -83,7 +84,9 @@ export function Banners() {
       {edited && !reviewing && (
         <div className="banner due" role="status">
           <FilePen />
-          The config file has an edit that is not in force. Until you accept it, a call must pass both versions.
+          {ofModel
+            ? "The cell's model has an edit that is not in force. Nothing moves until you accept or undo it."
+            : 'The config file has an edit that is not in force. Until you accept it, a call must pass both versions.'}
           <button type="button" onClick={() => openTab('Config')}>
             Show the edit
           </button>

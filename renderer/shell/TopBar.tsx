@@ -31,7 +31,7 @@ export function TopBar() {
           {connection === 'connected' ? <Cable /> : <Unplug />}
           {frozen ? 'Not answering' : CONNECTION[connection]}
         </span>
-        <span className="status muted" title={clients.map(({ name }) => visible(name)).join(', ')}>
+        <span className="status muted client-count" title={clients.map(({ name }) => visible(name)).join(', ')}>
           <Bot />
           {counted(clients.length, 'client')}
         </span>

@@ -47,7 +47,7 @@ export function Proposal({ offered: { digest, plan }, title, children, run }: Pr
     <div className="row proposal">
       <div className="grow">
         <strong>{visible(title ?? plan.steps.map(({ label }) => label).join('; '))}</strong>{' '}
-        <span className="muted">in {plan.duration.toFixed(1)} s</span>
+        <span className="muted">in&nbsp;{plan.duration.toFixed(1)}&nbsp;s</span>
         {children}
         {warnings.map((warning) => (
           <Note key={warning} tone="fault">

@@ -1,5 +1,6 @@
 import { Crosshair, Save, Trash2 } from 'lucide-react';
 import { useState } from 'react';
+import { create } from 'zustand';
 import type { Change } from '../../proxy/contract/edits.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Recovery } from '../../servers/contract/console.ts';
@@ -73,15 +74,19 @@ export function Target({ model, disabled, want }: Props) {
   );
 }
 
+/** It outlasts the review of a new pose, which is then the one shown. */
+const useChosen = create(() => 'home');
+
 /** The poses that agents can name. Saving or removing one is an edit of the config. */
 export function Poses({ model, want, onEdit }: Omit<Props, 'disabled'> & { onEdit(change: Change): void }) {
   const [name, setName] = useState('');
-  const [chosen, setChosen] = useState('home');
+  const chosen = useChosen();
   const names = Object.keys(model.poses);
   const shown = names.includes(chosen) ? chosen : 'home';
   const save = () => {
     const joints = jointsForUser(model.robot.joints, useTelemetry.getState().latest?.joints ?? []);
     const digits = (joint: number) => (model.robot.joints[joint]?.kind === 'prismatic' ? 4 : 2);
+    useChosen.setState(name.trim());
     onEdit({
       path: ['cell', 'poses', name.trim()],
       value: joints.map((value, joint) => Number(value.toFixed(digits(joint))) + 0),
@@ -90,7 +95,7 @@ export function Poses({ model, want, onEdit }: Omit<Props, 'disabled'> & { onEdi
   return (
     <div className="row poses">
       <span className="caption">Poses that agents can name</span>
-      <select aria-label="Named pose" value={shown} onChange={({ target }) => setChosen(target.value)}>
+      <select aria-label="Named pose" value={shown} onChange={({ target }) => useChosen.setState(target.value)}>
         {names.map((one) => (
           <option key={one} value={one}>
             {visible(one)}

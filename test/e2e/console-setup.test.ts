@@ -116,6 +116,69 @@ test('a cell is laid out, limited and taught, and each edit lands in the files w
   ).toEqual(Array(3).fill(expect.stringContaining('browser')));
 });
 
+test('things are chosen, dragged, turned and resized with the mouse, and the draft outlasts another edit', {
+  timeout: 150_000,
+}, async () => {
+  const lab = new Lab({ servers: { arm: { builtin: 'arm' } }, cell: { scene: 'mine.yaml' } });
+  lab.write('wedge.obj', 'v 0 0 0\nv 0.2 0 0\nv 0 0.2 0\nv 0 0 0.1\nf 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n');
+  lab.write(
+    'mine.yaml',
+    `table: { center: [0.3, 0], size: [1.2, 1.2] }
+obstacles:
+    - { name: wedge, mesh: wedge.obj, position: [0.6, -0.4, 0] }
+    - { name: crate, box: [0.2, 0.1, 0.15], position: [0.7, 0.2, 0.075] }
+`,
+  );
+  const page = await openConsole(lab, { reducedMotion: 'reduce' });
+  const layout = await openTab(page, 'Layout');
+  await see(button(layout, 'crate')).toBeVisible();
+  const field = (label) => layout.getByLabel(label, { exact: true });
+  const figure = async (label) => Number(await field(label).inputValue());
+  const choose = (at, name) =>
+    see(async () => {
+      await page.mouse.click(...at);
+      await see(field('Name')).toHaveValue(name, { timeout: 1000 });
+    }).toPass({ timeout: 30_000 });
+  const drag = async (gesture, from, to) => {
+    await button(layout, gesture).click();
+    // A handle takes its place when it is drawn.
+    await page.evaluate(() => new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn))));
+    await page.mouse.move(...from);
+    await page.mouse.down();
+    await page.mouse.move(...to, { steps: 2 });
+    await page.mouse.up();
+  };
+
+  // These are pixels of the first view in a window of 1100 by 700.
+  await choose([385, 550], 'wedge');
+  await choose([572, 450], 'crate');
+  await drag('Resize', [578, 370], [578, 340]);
+  const height = await figure('Size Z');
+  expect([height > 170, await figure('Size X'), await figure('Position Z')]).toEqual([true, 200, height / 2]);
+  await page.keyboard.press('Control+z');
+  await see(field('Size Z')).toHaveValue('150');
+  await drag('Turn', [575, 476], [530, 470]);
+  const yaw = await figure('Turn');
+  expect(yaw).toBeLessThan(-10);
+  await drag('Drag', [578, 370], [578, 340]);
+  const z = await figure('Position Z');
+  expect([z > 100, await figure('Position X'), await figure('Turn')]).toEqual([true, 700, yaw]);
+  await page.keyboard.press('Control+z');
+  await see(field('Position Z')).toHaveValue('75');
+  await page.keyboard.press('Control+Shift+z');
+
+  const scene = () => readFileSync(join(lab.dir, 'mine.yaml'), 'utf8');
+  const theirs = scene()
+    .replace(/.*wedge.*\n/, '')
+    .replace('0.7,', '0.8,');
+  lab.write('mine.yaml', theirs);
+  await see(page.getByText('Nothing moves until you accept or undo it')).toBeVisible();
+  await (await lab.operator()).acceptEdit();
+  await see(field('Position X')).toHaveValue('800');
+  await accept(layout);
+  await expect.poll(scene).toBe(theirs.replace('0.075]', `${z / 1000}], rpy: [0, 0, ${yaw}]`));
+});
+
 test('the text is edited with its mistakes in place, and its secrets stay out of the page and in the file', async () => {
   const lab = new Lab(CONFIG.replaceAll('\n', '\r\n'));
   const page = await openConsole(lab, {}, withoutWebGl);
@@ -125,13 +188,20 @@ test('the text is edited with its mistakes in place, and its secrets stay out of
   const shown = await field.inputValue();
   expect(shown).not.toContain(KEY);
   await field.fill(shown.replace('max_speed', 'max_sped'));
-  await see(config.getByRole('status')).toContainText('Line 9: unknown key. Did you mean "max_speed"?');
+  await see(config.getByRole('status')).toContainText(
+    'Line 9: cell.limits.max_sped: unknown key. Did you mean "max_speed"?',
+  );
   await field.fill(shown.replace(':9/', ':19/'));
   await see(config.getByRole('status')).toContainText('Line 5: this line hides a secret');
   await field.fill(shown.replace('0.2 ', '0.1 '));
+  lab.configure(CONFIG.replace('Our', 'Their').replaceAll('\n', '\r\n'));
+  await press(button(config, 'Accept'));
+  await see(field).toHaveValue(/Their cell.*0\.1 /s);
   await accept(config);
   await see(config.getByRole('heading', { name: 'In force' })).toBeVisible();
-  expect(readFileSync(lab.config, 'utf8')).toBe(CONFIG.replace('0.2 ', '0.1 ').replaceAll('\n', '\r\n'));
+  expect(readFileSync(lab.config, 'utf8')).toBe(
+    CONFIG.replace('Our', 'Their').replace('0.2 ', '0.1 ').replaceAll('\n', '\r\n'),
+  );
 });
 
 test('an edit that cannot be put in force leaves the files as they were', async () => {

@@ -119,16 +119,18 @@ test('a card is answered for longer, marks a finding, and clears a taint', async
     await press(button(card, 'Approve'));
     expect((await call).isError).toBeUndefined();
   };
-  let call = client.call('s__write_file', { path: '/work/shop/src/a.ts', content: 'export {};' });
+  const shop = '/work/customers/a-long-name-for-a-customer/projects/shop';
+  let call = client.call('s__write_file', { path: `${shop}/src/a.ts`, content: 'export {};' });
   await button(card, 'For longer…').click();
-  await card.getByLabel('Folder').fill('/work/shop');
+  await card.getByLabel('Folder').fill(shop);
   await accessible(page);
   await approve(call);
-  await see(page.getByLabel('Active grants')).toContainText('write_file within /work/shop');
-  expect((await client.call('s__write_file', { path: '/work/shop/b.ts' })).isError).toBeUndefined();
+  await see(page.getByLabel('Active grants')).toContainText(`write_file within ${shop}`);
+  expect((await client.call('s__write_file', { path: `${shop}/b.ts` })).isError).toBeUndefined();
 
   call = client.call('s__run_command', { command: 'mkdir -p build && cd build && rm -rf *' });
   await see(card.locator('mark')).toHaveText('rm -rf *');
+  await see(button(page, 'Revoke')).toBeInViewport({ ratio: 1 });
   await see(button(card, 'For longer…')).toBeHidden();
   await approve(call);
 
