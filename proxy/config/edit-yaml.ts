@@ -45,10 +45,10 @@ function withCommentsOf(before: unknown, after: unknown): unknown {
   return Object.assign(after, { comment: before.comment, commentBefore: before.commentBefore });
 }
 
-/** A number may be in quotes. */
-const isSame = (node: unknown, value: unknown) =>
+/** A list is given whole, so a number of it that is in quotes and has not changed is left alone. */
+const isSame = (node: unknown, value: unknown, inList: boolean) =>
   JSON.stringify(node) === JSON.stringify(value) ||
-  (typeof value === 'number' && isScalar(node) && node.value !== '' && Number(`${node.value}`) === value);
+  (inList && typeof value === 'number' && isScalar(node) && node.value !== '' && Number(`${node.value}`) === value);
 
 function apply(document: Document, { path, value }: Change): void {
   const byHand = () => {
@@ -77,7 +77,7 @@ function apply(document: Document, { path, value }: Change): void {
           apply(document, { path: [...path, inner], value: value[inner] as never });
       } else if (isSeq(before) && Array.isArray(value) && before.items.length === value.length) {
         for (const [index, item] of value.entries()) apply(document, { path: [...path, index], value: item });
-      } else if (!isSame(before, value))
+      } else if (!isSame(before, value, isSeq(holder)))
         holder.set(key, withCommentsOf(before, nodeOf(document, value, isSeq(holder))));
       return;
     }
