@@ -1,6 +1,6 @@
 import { sensingOf } from '../../servers/contract/sensing-words.ts';
 import './calibration.css';
-import { useEffect, useState } from 'react';
+import { useEffect, useRef, useState } from 'react';
 import { create } from 'zustand';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
@@ -86,6 +86,11 @@ export function Calibration({ camera }: { camera: CameraView }) {
   const isRunning = run !== undefined && run.status !== 'ended';
   const [glimpse, fault] = [first ?? run?.latest, problem ?? sheet.problem ?? hindrance];
 
+  const status = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (proposed || run) status.current?.scrollIntoView({ block: 'nearest' });
+  }, [proposed, run?.status]);
+
   return (
     <div className="calibration">
       <div className="grow">
@@ -106,7 +111,7 @@ export function Calibration({ camera }: { camera: CameraView }) {
             </div>
           </>
         )}
-        <div role="status">
+        <div role="status" ref={status}>
           {fault && <Note tone="fault">{visible(fault)}</Note>}
           {proposed ? (
             <Proposal

@@ -135,7 +135,10 @@ function Steps(inForce: InForce) {
   const offersDemo = useHost(({ state }) => state?.hasCell && !state.hasRealArm && state.agent.status !== 'running');
   const isSkipped = (name: Step) => inForce.setup.driver === 'sim' && pages[name].ifSimulated !== undefined;
   const next = STEPS.slice(STEPS.indexOf(step) + 1).find((name) => !isSkipped(name));
-  const demo = () => send('runDemo', {}).then(() => openTab('Agent'));
+  const demo = () => {
+    openTab('Agent');
+    void send('runDemo', {});
+  };
   return (
     <div className="guide">
       <nav aria-label="Steps">

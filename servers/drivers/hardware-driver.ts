@@ -18,9 +18,13 @@ import { unlessAborted, until } from './waiting.ts';
 /** An arm is at rest once no joint has gone this far, or this share of its tolerance, for this long and this many readings. */
 const REST = { within: 0.002, ofTolerance: 1 / 6, ms: 200, readings: 3 };
 const SETTLE_SECONDS = 2;
+const TWITCH_SECONDS = 1;
 const ON_PATH = { trackingError: 0, stray: 0 };
 /** A stop is repeated sooner while a move may still arrive behind it. */
 const HALT_AGAIN_MS = { usual: 250, early: 50 };
+
+const stillMoving = () =>
+  new Refusal('busy', 'The arm is still moving.', 'Call get_current_pose until it is at rest, then ask again.');
 
 /** A stop is owed until the arm is seen at rest after one that overtook no move, however many links that takes. */
 interface OwedStop {
@@ -40,7 +44,7 @@ export class HardwareDriver implements Driver {
   readonly estimates: boolean;
   readonly gripControl: GripControl;
   private scene: Snapshot;
-  private rest: { joints: number[]; since: number; readings: number };
+  private rest: { joints: number[]; since: number; readings: number; isCentred?: boolean };
   private command?: AbortController;
   private path?: number[][];
   private maxForce?: number;
@@ -171,15 +175,13 @@ export class HardwareDriver implements Driver {
   private async perform(work: (controller: Controller, signal: AbortSignal) => Promise<void>): Promise<void> {
     const { controller } = this.connection;
     if (this.fault || !controller) throw new Refusal('stopped', `${this.fault}`, 'Tell the user.');
-    if (this.command || this.stopping || this.moving)
-      throw new Refusal(
-        'busy',
-        'The arm is still moving.',
-        'Call get_current_pose until it is at rest, then ask again.',
-      );
+    if (this.command || this.stopping) throw stillMoving();
     this.command = new AbortController();
     const { signal } = this.command;
     try {
+      // A servo that creeps or twitches between two steps must not fail the rest of them.
+      if (this.moving && !(await until(() => !this.moving, TWITCH_SECONDS, signal))) throw stillMoving();
+      signal.throwIfAborted();
       await unlessAborted(work(controller, signal), signal);
     } catch (error) {
       if (error instanceof Refusal) throw error;
@@ -204,6 +206,8 @@ export class HardwareDriver implements Driver {
     const noise = Math.max(REST.within, ...robot.joints.map(({ tolerance = 0 }) => tolerance * REST.ofTolerance));
     if (gap(joints, this.rest.joints) > noise) this.rest = { joints, since: heardAt, readings: 0 };
     else this.rest.readings++;
+    // It may have crept to the edge of what counts as rest, where any noise would count as a move.
+    if (!this.moving && !this.rest.isCentred) this.rest = { ...this.rest, joints, isCentred: true };
     if (this.path) this.off = this.offFrom(nearestOn(this.path, joints), joints);
     if (this.path && !this.stopping && Number(reading.force) > Number(this.maxForce)) this.stop();
 

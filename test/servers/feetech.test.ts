@@ -54,6 +54,20 @@ describe.concurrent('the SO-101', () => {
     expect(degreesOf(robot.joints).slice(1)).toEqual(within(0.8, [20, -20, 40, 0]));
   });
 
+  test.concurrent('a servo that twitches between two steps delays the next, and does not fail it', async (context) => {
+    const robot = await emulate();
+    const { driver } = (await openCell(context, robot)).cell;
+    await eventually(() => expect(robot.servos.every(({ on }) => on)).toBe(true));
+    await eventually(() => {
+      robot.servos[0].sag = robot.servos[0].angle < 0 ? -1.2 : 1.2;
+      expect(driver.measure().moving).toBe(true);
+    });
+    robot.servos[0].sag = 0;
+    const { joints } = driver.measure();
+    await driver.follow({ step: 0.5, points: [joints, joints.with(0, 0.1)] });
+    expect(degreesOf(robot.joints)).toEqual(within(1, SO101_HOME.with(0, 5.7)));
+  });
+
   test.concurrent('a joint that is blocked stops the move, and then does not press', async (context) => {
     const robot = await emulate();
     const cell = await openCell(context, robot);
