@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises';
+import pLimit from 'p-limit';
 import { stopAlarm } from '../../common/stop.ts';
 import { CONSOLE_ONLY, describe } from '../../proxy/approval/wording.ts';
 import { sendStop, userVia } from '../../proxy/client/stop.ts';
@@ -28,7 +29,7 @@ export async function approvals(options: GlobalOptions): Promise<void> {
   let shown: { approval: ShownApproval; at: number } | undefined;
   let latest: ConsoleState;
   let lineBegunAt = 0;
-  let printed = Promise.resolve();
+  const inTurn = pLimit(1);
 
   /** In the order of their causes, so that an answer never stands under the next request. */
   const print = (text: Promise<string>, done?: () => void) => {
@@ -36,7 +37,7 @@ export async function approvals(options: GlobalOptions): Promise<void> {
       (text) => ({ text, done }),
       (error) => ({ text: messageOf(error), done: undefined }),
     );
-    printed = printed.then(async () => {
+    void inTurn(async () => {
       const { text, done } = await ready;
       say(text);
       done?.();

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import type { Archived } from '../contract/log-care.ts';
 import type { OpenTable } from '../contract/open-table.ts';
 import type { Approver, Entry } from '../contract/records.ts';
@@ -59,7 +60,7 @@ export class Ledger extends AuditLog {
   private storeProblem?: string;
   private checkpointTimer?: NodeJS.Timeout;
   private sealTimer?: NodeJS.Timeout;
-  private checkpoints = Promise.resolve(true);
+  private readonly inTurn = pLimit(1);
   private finished = false;
 
   constructor(
@@ -124,9 +125,7 @@ export class Ledger extends AuditLog {
    */
   async archive(status: Archived['status'], handover: () => Handover): Promise<Archived> {
     // In turn with the checkpoints, so that none stores the old chain's head or key afterwards.
-    const archiving = this.checkpoints.then(() => this.beginAnew(status, handover));
-    this.checkpoints = archiving.then(Boolean, () => true);
-    const archived = await archiving;
+    const archived = await this.inTurn(() => this.beginAnew(status, handover));
     await this.secure();
     return archived;
   }
@@ -216,7 +215,7 @@ export class Ledger extends AuditLog {
   }
 
   private checkpoint(): Promise<boolean> {
-    this.checkpoints = this.checkpoints.then(async () => {
+    return this.inTurn(async () => {
       try {
         const saved = await this.save();
         this.storeProblem = undefined;
@@ -228,7 +227,6 @@ export class Ledger extends AuditLog {
         this.oncheckpoint?.();
       }
     });
-    return this.checkpoints;
   }
 
   /** The log reaches the disk first, so that after a power cut neither key, anchor nor stored head is ahead of it. */

@@ -1,5 +1,6 @@
 import { MessageChannel } from 'node:worker_threads';
 import type { Remote } from 'comlink';
+import pLimit from 'p-limit';
 import { Thread } from '../../common/worker.ts';
 import type { CommandParams } from '../contract/operator.ts';
 import type { TimelineStatus, Verification } from '../contract/records.ts';
@@ -21,7 +22,7 @@ export class Timeline {
   private timer?: NodeJS.Timeout;
   private browsing = false;
   private indexing = false;
-  private checks: Promise<unknown> = Promise.resolve();
+  private readonly checks = pLimit(1);
   private verifying?: Promise<Verification>;
   private checkingNew = false;
   private ended = false;
@@ -114,13 +115,11 @@ export class Timeline {
   private inTurn<Result extends Verification | undefined>(
     check: (them: Remote<IndexWorker>) => Promise<Result>,
   ): Promise<Result> {
-    const turn = this.checks.then(async () => {
+    return this.checks(async () => {
       const verification = await this.thread.ask(check);
       if (verification) this.events.verified(verification);
       return verification;
     });
-    this.checks = turn.catch(() => {});
-    return turn;
   }
 
   private trouble(error: unknown): void {

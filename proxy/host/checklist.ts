@@ -15,13 +15,13 @@ interface Host {
   readonly configWatch: ConfigWatch;
 }
 
-const factOf = (check: string) => `check ${check}`;
+const keyOf = (check: string) => `check ${check}`;
 
 export function checklistOf({ configWatch: { accepted }, builtins, audit }: Host): ChecklistView {
   const { path, settings, sources = [] } = accepted;
   const { checks, arm } = builtins.cell.checklist(settings.cell, dirname(path), sources);
   const resultOf = (fact?: string): CheckResult | undefined => fact && JSON.parse(fact);
-  return { arm, checks: checks.map((check) => ({ check, result: resultOf(readFact(audit.state, factOf(check))) })) };
+  return { arm, checks: checks.map((check) => ({ check, result: resultOf(readFact(audit.state, keyOf(check))) })) };
 }
 
 interface Finding {
@@ -39,7 +39,7 @@ export async function recordCheck(host: Host, { check, arm, passed }: Finding, b
   host.log.append({ phase: 'system', event, ...by, reason, detail: JSON.stringify({ check, arm }) });
   if (!(await host.log.synced())) throw new Error('The audit log cannot be written, so the result is not kept.');
   const result: CheckResult = { passed, by: by?.approver, at: Date.now(), arm };
-  writeFact(host.audit.state, factOf(check), JSON.stringify(result));
+  writeFact(host.audit.state, keyOf(check), JSON.stringify(result));
 }
 
 /** A check that the cell has seen pass. It counts once for an arm, and overrules no operator. */

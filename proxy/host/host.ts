@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import pLimit from 'p-limit';
 import { digestOf } from '../../common/sources.ts';
 import { protective, type Stop, type StopRequest } from '../../common/stop.ts';
 import { Grants } from '../approval/grants.ts';
@@ -101,7 +102,7 @@ export class Host implements Relay {
   private toolsNotice?: string;
   private cellRevision = 0;
   private grantingKeys?: string;
-  private accepting = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
   /** The caller holds the config's lock. `config` is the accepted one, which `file` may differ from. */
   constructor(
@@ -194,9 +195,7 @@ export class Host implements Relay {
 
   /** Edits take turns, so that no two cells are ever open. */
   acceptConfig(digest: string, by?: Approver): Promise<void> {
-    const apply = () => this.putInForce(digest, by);
-    this.accepting = this.accepting.then(apply, apply);
-    return this.accepting;
+    return this.inTurn(() => this.putInForce(digest, by));
   }
 
   /** Follows a config that was moved while this host ran. The move alone needs no operator. */

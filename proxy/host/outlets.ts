@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { expand } from '../../common/variables.ts';
 import { type ApprovalSettings, tokenVariables } from '../config/settings/approval.ts';
 import type { TelemetrySettings } from '../config/settings/gateway.ts';
@@ -22,7 +23,7 @@ interface Owner extends Pick<Relay, 'log' | 'checks' | 'approvals' | 'cell'> {
 /** All that a host sends off the machine. Each part is loaded only if the config in force asks for it. */
 export class Outlets {
   private open: Outlet[] = [];
-  private following = Promise.resolve();
+  private readonly inTurn = pLimit(1);
   private telegramProblem?: string;
   private telemetryProblem?: string;
 
@@ -41,9 +42,7 @@ export class Outlets {
 
   /** Brings them in line with the config in force. Edits take turns, so that no bot has two readers. */
   follow(): Promise<void> {
-    const reopen = () => this.reopen();
-    this.following = this.following.then(reopen, reopen);
-    return this.following;
+    return this.inTurn(() => this.reopen());
   }
 
   async close(): Promise<void> {

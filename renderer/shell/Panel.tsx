@@ -30,7 +30,7 @@ function useArrangement(tab: Tab): string {
   const isPage = reviewing || PAGES.includes(tab);
   if (idle && isPage) return 'page';
   if (idle && (tab === 'Layout' || tab === 'Teach')) return 'beside';
-  if ((isPage || tab === 'Cameras') && !staged) return 'roomy';
+  if ((isPage || tab === 'Cameras' || tab === 'Agent') && !staged) return 'roomy';
   return ['Agent', 'Teach', 'Layout'].includes(tab) ? 'half' : '';
 }
 

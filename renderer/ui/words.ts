@@ -1,4 +1,4 @@
-export { duration, factOf, sentence } from '../../proxy/contract/words.ts';
+export { duration, sentence } from '../../proxy/contract/words.ts';
 
 const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
 const day = new Intl.DateTimeFormat('en-GB', { day: 'numeric', month: 'short' });

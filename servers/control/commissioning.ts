@@ -1,4 +1,5 @@
 /** The guide's work on a real arm. None of it needs the cell to have loaded, since an arm that is being set up may not let it. */
+import pLimit from 'p-limit';
 import { Subprocess } from '../../common/worker.ts';
 import { factOf } from '../contract/refusal.ts';
 import { type Survey, type SweepView, sweepStep } from '../contract/setup.ts';
@@ -26,7 +27,7 @@ export async function survey(station: Station): Promise<Survey> {
 /** An SO-101's calibration, in the bus's own process. */
 export class ArmCalibration {
   private bus?: Subprocess<FeetechProcess>;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
   constructor(private readonly station: Station) {}
 
@@ -50,12 +51,6 @@ export class ArmCalibration {
   /** Lets a step that is being written to the servos finish. */
   close(): Promise<void> {
     return this.inTurn(() => this.end());
-  }
-
-  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => {});
-    return result;
   }
 
   private async begin(by: string): Promise<void> {

@@ -1,4 +1,5 @@
 /** What the depth cameras see that the scene does not explain. It is remembered until it is seen to have gone. */
+import pLimit from 'p-limit';
 import { Vector3 } from 'three';
 import type { Room } from '../contract/calibration.ts';
 import type { Frame } from '../contract/camera-frame.ts';
@@ -51,7 +52,7 @@ export class Sensing {
   private points: Float64Array = new Float64Array(0);
   private clearsHoles = false;
   private next?: Promise<Sensed>;
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = pLimit(1);
 
   constructor(
     private readonly cell: Senses,
@@ -62,9 +63,9 @@ export class Sensing {
   forPlan(doWithout: boolean): Promise<Report> {
     return this.report(this.cameras, doWithout, () => {
       // All who ask meanwhile share the next look, so that dry runs cannot crowd out the watch over a move.
-      this.next ??= this.last.then(() => {
+      this.next ??= this.inTurn(() => {
         this.next = undefined;
-        return this.look();
+        return this.update({});
       });
       return this.next;
     });
@@ -103,9 +104,7 @@ export class Sensing {
 
   /** Takes a new frame from each camera. One look runs at a time. */
   look(request: Request = {}): Promise<Sensed> {
-    const looking = this.last.then(() => this.update(request));
-    this.last = looking.catch(() => {});
-    return looking;
+    return this.inTurn(() => this.update(request));
   }
 
   /** After an edit, which may have moved a camera. */
