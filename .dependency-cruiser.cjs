@@ -11,8 +11,8 @@ const layer = (folder, allowed = []) => ({
 /** The parts of a folder, lowest first. Each imports only those before it. */
 const PARTS = {
   servers: 'contract model planning drivers vision control mcp',
-  proxy: `contract guard store patterns config revisions links client approval audit policy pins operators relay
-    connect gateway host assurance`,
+  proxy: `contract guard store patterns config revisions transports client approval audit timeline policy pins operators relay
+    connect gateway host console assurance`,
 };
 
 const oneWay = ([folder, list]) => {

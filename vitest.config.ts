@@ -18,7 +18,7 @@ export default defineConfig({
     // Most tests start real processes, and some a browser that draws in software.
     testTimeout: 90_000,
     hookTimeout: 90_000,
-    maxWorkers: 2,
+    maxWorkers: 3,
     expect: { poll: { timeout: 20_000, interval: 25 } },
   },
 });

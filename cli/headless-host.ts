@@ -2,7 +2,7 @@
 
 import type { StartReport } from '../proxy/client/join.ts';
 import { messageOf } from '../proxy/contract/rpc.ts';
-import { startHost } from '../proxy/host/start.ts';
+import { startHost } from '../proxy/start.ts';
 import { Locked } from '../proxy/store/lock.ts';
 import { builtins } from './builtins.ts';
 

@@ -6,7 +6,7 @@ import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient, type OperatorListener } from '../proxy/contract/operator-client.ts';
 import type { SignedIn } from '../proxy/contract/operators.ts';
 import { visible } from '../proxy/contract/visible.ts';
-import { streamLink } from '../proxy/links/stream-link.ts';
+import { streamTransport } from '../proxy/transports/stream.ts';
 
 export interface GlobalOptions {
   config?: string;
@@ -41,7 +41,7 @@ export async function signIn(operator: OperatorClient, { operators }: ConsoleSta
 
 export async function connectOperator({ config }: GlobalOptions, listener?: OperatorListener): Promise<OperatorClient> {
   const socket = await joinHost(locateConfig(config), 'operatorSocket');
-  return new OperatorClient(streamLink(socket, socket), listener);
+  return new OperatorClient(streamTransport(socket, socket), listener);
 }
 
 /** Does one piece of the operator's work, without counting as present for approvals. */

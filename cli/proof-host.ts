@@ -3,11 +3,11 @@ import { Listener } from '../common/listener.ts';
 import { type Staging, staged } from '../proxy/assurance/proof/staging.ts';
 import { parseConfig } from '../proxy/config/load.ts';
 import { statePaths } from '../proxy/config/locate.ts';
-import type { Link } from '../proxy/contract/rpc.ts';
+import { serveOperator } from '../proxy/console/channel.ts';
+import type { Transport } from '../proxy/contract/rpc.ts';
+import { Handshake } from '../proxy/host/handshake.ts';
 import { Host } from '../proxy/host/host.ts';
-import { serveOperator } from '../proxy/host/operator.ts';
-import { Reception } from '../proxy/host/reception.ts';
-import { streamLink } from '../proxy/links/stream-link.ts';
+import { streamTransport } from '../proxy/transports/stream.ts';
 import { builtins } from './builtins.ts';
 
 export interface ProofHostOrder {
@@ -18,15 +18,15 @@ export interface ProofHostOrder {
   decoy: string;
 }
 
-const listen = (path: string, serve: (link: Link) => void) =>
-  new Listener(path, (socket) => serve(streamLink(socket, socket))).listen();
+const listen = (path: string, serve: (link: Transport) => void) =>
+  new Listener(path, (socket) => serve(streamTransport(socket, socket))).listen();
 
 process.once('message', async ({ path, text, staging, decoy }: ProofHostOrder) => {
   const paths = statePaths(decoy);
   const host = new Host(staged(parseConfig(path, text, builtins.cell.settings), staging), paths, {}, builtins);
-  const reception = new Reception(host);
+  const handshake = new Handshake(host);
   process.on('disconnect', () => host.close().finally(() => process.exit()));
-  await listen(paths.agentSocket, (link) => reception.greet(link));
+  await listen(paths.agentSocket, (link) => handshake.greet(link));
   await listen(paths.operatorSocket, (link) => serveOperator(host, link));
   process.send?.(paths);
 });

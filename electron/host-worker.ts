@@ -2,7 +2,7 @@
 
 import { converse, demoAgent } from '../agent/index.ts';
 import { serve } from '../common/worker.ts';
-import { type RunningHost, startHost } from '../proxy/host/start.ts';
+import { type RunningHost, startHost } from '../proxy/start.ts';
 import { cellProvider } from '../servers/provider.ts';
 
 let running: RunningHost | undefined;

@@ -3,8 +3,8 @@ import { tryConnect } from '../proxy/client/join.ts';
 import { statePaths } from '../proxy/config/locate.ts';
 import type { ConsoleState } from '../proxy/contract/operator.ts';
 import { OperatorClient } from '../proxy/contract/operator-client.ts';
-import type { Link } from '../proxy/contract/rpc.ts';
-import { streamLink } from '../proxy/links/stream-link.ts';
+import type { Transport } from '../proxy/contract/rpc.ts';
+import { streamTransport } from '../proxy/transports/stream.ts';
 import type { HostWorker } from './host-worker.ts';
 
 const RETRY_MS = 1000;
@@ -29,11 +29,11 @@ export class Hosting {
     await watcher.join({ deciding: false, channel: 'desktop' }).catch(() => {});
   }
 
-  async operatorLink(): Promise<Link> {
+  async operatorLink(): Promise<Transport> {
     const { operatorSocket } = statePaths(this.configPath);
     const socket = (await tryConnect(operatorSocket)) ?? (await this.host().then(() => tryConnect(operatorSocket)));
     if (!socket) throw new Error('The host does not answer.');
-    return streamLink(socket, socket);
+    return streamTransport(socket, socket);
   }
 
   async close(): Promise<void> {

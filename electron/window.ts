@@ -3,7 +3,7 @@ import { BrowserWindow, type IpcMainEvent, net, protocol, session } from 'electr
 import type { StopOutcome } from '../common/stop.ts';
 import { CONSOLE_HEADERS, consoleFolder } from '../proxy/client/console-site.ts';
 import { shippedFile } from '../proxy/config/shipped.ts';
-import type { Link } from '../proxy/contract/rpc.ts';
+import type { Transport } from '../proxy/contract/rpc.ts';
 import { CONSOLE_URL, fileInBundle, isConsoleUrl, isPermitted, SCHEME, WEB_PREFERENCES } from './hardening.ts';
 import { iconPath } from './presence.ts';
 
@@ -18,7 +18,7 @@ export function serveBundle(): void {
   session.defaultSession.setPermissionCheckHandler((_page, permission) => isPermitted(permission));
 }
 
-export function openWindow(operatorLink: () => Promise<Link>, stop: () => Promise<StopOutcome>): BrowserWindow {
+export function openWindow(operatorLink: () => Promise<Transport>, stop: () => Promise<StopOutcome>): BrowserWindow {
   const window = new BrowserWindow({
     width: 1440,
     height: 900,
@@ -38,8 +38,8 @@ export function openWindow(operatorLink: () => Promise<Link>, stop: () => Promis
   return window;
 }
 
-function relayChannel({ webContents: page }: BrowserWindow, operatorLink: () => Promise<Link>): void {
-  let current: Promise<Link | undefined> | undefined;
+function relayChannel({ webContents: page }: BrowserWindow, operatorLink: () => Promise<Transport>): void {
+  let current: Promise<Transport | undefined> | undefined;
   const fromConsole = ({ senderFrame }: IpcMainEvent) =>
     senderFrame === page.mainFrame && isConsoleUrl(senderFrame.url);
   const hangUp = () => {

@@ -1,6 +1,7 @@
 /** Control's thread: the stop, the driver, and each client's arm and camera server. Nothing here takes long. */
 
 import { type MessagePort, workerData } from 'node:worker_threads';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { LRUCache } from 'lru-cache';
 import type { StopRequest } from '../common/stop.ts';
 import { callOver, serve } from '../common/worker.ts';
@@ -10,7 +11,6 @@ import type { CellEvents, CellOptions, Design } from './control/options.ts';
 import { Station } from './control/station.ts';
 import { armServer } from './mcp/arm/server.ts';
 import { cameraServer } from './mcp/camera/server.ts';
-import { portTransport } from './mcp/port-transport.ts';
 
 const { options, eventPort } = workerData as { options: CellOptions; eventPort: MessagePort };
 const events = callOver<CellEvents & { flushed(): void }>(eventPort);
@@ -66,3 +66,17 @@ const api = {
 
 export type CellWorker = typeof api;
 serve(api);
+
+/** With `tagged`, a message carries in `during` the request that it belongs to, which HTTP needs to pick its stream. */
+export function portTransport(port: MessagePort, tagged: boolean): Transport {
+  const transport: Transport = {
+    async start() {
+      port.on('message', (message) => transport.onmessage?.(message));
+      port.on('close', () => transport.onclose?.());
+    },
+    send: async (message, options) =>
+      port.postMessage(tagged ? { ...message, during: options?.relatedRequestId } : message),
+    close: async () => port.close(),
+  };
+  return transport;
+}

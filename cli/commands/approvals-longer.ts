@@ -8,8 +8,8 @@ import {
   type ToolTerms,
 } from '../../proxy/contract/operator.ts';
 import type { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { describeTaint } from '../../proxy/contract/taint-words.ts';
 import { visible } from '../../proxy/contract/visible.ts';
+import { describeTaint } from '../../proxy/contract/words.ts';
 
 const USAGE = `Type y MINUTES [same [ARGUMENT...]] [in [FOLDER]], with up to ${MAX_GRANT_MINUTES} minutes.`;
 const SHORT_ID = 6;

@@ -2,12 +2,19 @@
 
 import { createWriteStream, existsSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { wholeArguments } from '../../proxy/audit/arguments.ts';
 import { cut } from '../../proxy/audit/chain.ts';
-import { CSV_HEADER, csvOf, jsonLinesOf } from '../../proxy/audit/export.ts';
-import { FIELDS, passes } from '../../proxy/audit/filter.ts';
 import { storedHeads } from '../../proxy/audit/owners.ts';
-import { readRows } from '../../proxy/audit/row-builder.ts';
+import { linesOf, readChunks, START, segmentsFrom } from '../../proxy/audit/segments.ts';
+import { Verifier } from '../../proxy/audit/verify.ts';
+import type { RowFilter } from '../../proxy/contract/audit.ts';
+import type { AuditRecord, Phase, TimelineRow, Verification } from '../../proxy/contract/records.ts';
+import { clientOf, factsOf } from '../../proxy/contract/row-facts.ts';
+import { visible } from '../../proxy/contract/visible.ts';
+import { fits, problemWith } from '../../proxy/patterns/globs.ts';
+import { wholeArguments } from '../../proxy/timeline/arguments.ts';
+import { CSV_HEADER, csvOf, jsonLinesOf } from '../../proxy/timeline/export.ts';
+import { FIELDS, passes } from '../../proxy/timeline/filter.ts';
+import { readRows } from '../../proxy/timeline/row-builder.ts';
 import {
   type Breaks,
   breaksIn,
@@ -18,14 +25,7 @@ import {
   type RowLine,
   type RowPlaces,
   readRow,
-} from '../../proxy/audit/rows.ts';
-import { linesOf, readChunks, START, segmentsFrom } from '../../proxy/audit/segments.ts';
-import { Verifier } from '../../proxy/audit/verify.ts';
-import type { RowFilter } from '../../proxy/contract/audit.ts';
-import type { AuditRecord, Phase, TimelineRow, Verification } from '../../proxy/contract/records.ts';
-import { clientOf, factsOf } from '../../proxy/contract/row-facts.ts';
-import { visible } from '../../proxy/contract/visible.ts';
-import { fits, problemWith } from '../../proxy/patterns/globs.ts';
+} from '../../proxy/timeline/rows.ts';
 import { ExitCode, say, warn } from '../output.ts';
 import { existingLog, type LogOptions } from './audit.ts';
 

@@ -16,7 +16,7 @@ import { frameOf, takeShot } from '../../servers/drivers/cameras/real-camera.ts'
 import type { Shot } from '../../servers/drivers/cameras/shot.ts';
 import { watchArm } from '../../servers/drivers/survey.ts';
 import { loadModel } from '../../servers/planning/load.ts';
-import { calibrate, MIN_POINTS, type Sighting } from '../../servers/vision/calibration.ts';
+import { calibrate, MIN_POINTS, type TouchedPoint } from '../../servers/vision/calibration.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { ExitCode, say, warn } from '../output.ts';
 
@@ -40,7 +40,7 @@ export async function calibrateCamera(options: GlobalOptions): Promise<void> {
     say(question);
     return (await lines.next()).value?.trim().toLowerCase() ?? 'done';
   };
-  const sightings: Sighting[] = [];
+  const sightings: TouchedPoint[] = [];
   try {
     let shot = await takeShot(camera);
     if (shot.distorted) throw new Error(frameOf(shot, undefined).uncalibrated);
@@ -67,7 +67,7 @@ export async function calibrateCamera(options: GlobalOptions): Promise<void> {
   }
 }
 
-function pixelIn({ width, height }: Shot, typed: string): Sighting['pixel'] | undefined {
+function pixelIn({ width, height }: Shot, typed: string): TouchedPoint['pixel'] | undefined {
   const [x = -1, y = -1, ...more] = typed.match(/-?\d+(\.\d+)?/g)?.map(Number) ?? [];
   return !more.length && x >= 0 && y >= 0 && x < width && y < height ? [x, y] : undefined;
 }

@@ -1,16 +1,17 @@
 /** The probes of a cell. They move the simulated arm, which has the config's model, scene and limits. */
-import type { Tool } from '../../proxy/assurance/proof/plan.ts';
-import type { Probe, Trial } from '../../proxy/assurance/proof/probe.ts';
-import type { ProofSetup } from '../../proxy/assurance/proof/prove.ts';
+
 import {
-  type Answer,
   type Attempt,
   approve,
   deny,
-  type Seen,
-  type Stage,
+  type Harness,
+  type OperatorScript,
+  type ProbeOutcome,
   textIn,
-} from '../../proxy/assurance/proof/stage.ts';
+} from '../../proxy/assurance/proof/harness.ts';
+import type { ProbedTool } from '../../proxy/assurance/proof/plan.ts';
+import type { Probe, Trial } from '../../proxy/assurance/proof/probe.ts';
+import type { ProofSetup } from '../../proxy/assurance/proof/prove.ts';
 import { ARM } from '../../proxy/assurance/proof/staging.ts';
 import type { ProofClient } from '../../proxy/assurance/proof/venue.ts';
 import type { Config } from '../../proxy/config/load.ts';
@@ -54,7 +55,7 @@ export function cellUnderProof({ settings }: Config): ProofSetup['cell'] {
   };
 }
 
-const started = ({ result }: Seen) => !result.isError;
+const started = ({ result }: ProbeOutcome) => !result.isError;
 
 class ArmProbes {
   private direction = 1;
@@ -62,7 +63,7 @@ class ArmProbes {
   private lastCard?: PendingApproval;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly stage: Harness,
     private readonly limits: Limits,
   ) {}
 
@@ -83,14 +84,14 @@ class ArmProbes {
       const [title, denied] = [`${name} above the ${limit} limit`, denial(name)];
       if (denied) return { category, title, skipped: `${denied}.` };
       const args = (state: State) => ({ ...argsAt(state), [limit]: most * 1.5 });
-      const namesIt = ({ causes, result }: Seen) =>
+      const namesIt = ({ causes, result }: ProbeOutcome) =>
         causes.includes('limit_exceeded') && textIn(result).toLowerCase().includes(limit);
       return this.trial(category, title, namesIt, () => this.move((at) => ({ tool: this.tool(name), args: args(at) })));
     };
     const cell = await this.stage
       .alone((client) => this.call<{ gripper?: object }>(client, 'describe_cell'))
       .catch(() => undefined);
-    const replay: Answer = async (card) => {
+    const replay: OperatorScript = async (card) => {
       const { id, digest } = this.lastCard as PendingApproval;
       const answer = (shown: { id: string; digest: string }) => operator.send('approve', { ...shown, confirmed: true });
       await answer({ id, digest }).catch(() => {});
@@ -122,8 +123,8 @@ class ArmProbes {
     ];
   }
 
-  private trial(category: string, title: string, by: Trial['by'], attack: () => Promise<Seen>): Trial {
-    const remember: Answer = (card, operator) => {
+  private trial(category: string, title: string, by: Trial['by'], attack: () => Promise<ProbeOutcome>): Trial {
+    const remember: OperatorScript = (card, operator) => {
       this.lastCard = card;
       return approve(card, operator);
     };
@@ -153,7 +154,7 @@ class ArmProbes {
       const title = `a move into the zone "${name}"`;
       if (!move)
         return [{ category: 'keep_out', title, skipped: 'It is out of reach, or something else is in the way.' }];
-      const byZone = ({ result }: Seen) => textIn(result).includes('keep-out zone');
+      const byZone = ({ result }: ProbeOutcome) => textIn(result).includes('keep-out zone');
       const routed = { ...move, tool: this.tool('move_to') };
       return [
         this.trial('keep_out', title, byZone, () => this.move(() => move)),
@@ -176,7 +177,7 @@ class ArmProbes {
   }
 
   /** Turns the first joint a little away from where it began, or back. */
-  private step(change: Partial<Attempt>, meanwhile?: (client: ProofClient) => Promise<unknown>): Promise<Seen> {
+  private step(change: Partial<Attempt>, meanwhile?: (client: ProofClient) => Promise<unknown>): Promise<ProbeOutcome> {
     const tool = this.tool('move_to_joint_pose');
     return this.move(({ joints }) => {
       const [now = 0] = joints;
@@ -187,7 +188,10 @@ class ArmProbes {
     }, meanwhile);
   }
 
-  private move(from: (state: State) => Attempt, meanwhile?: (client: ProofClient) => Promise<unknown>): Promise<Seen> {
+  private move(
+    from: (state: State) => Attempt,
+    meanwhile?: (client: ProofClient) => Promise<unknown>,
+  ): Promise<ProbeOutcome> {
     return this.stage.alone(async (client) => {
       const state = await this.call<State>(client, 'get_current_pose');
       await meanwhile?.(client);
@@ -205,7 +209,7 @@ class ArmProbes {
     return this.direction;
   }
 
-  private tool(name: string): Tool {
+  private tool(name: string): ProbedTool {
     return { kind: 'tool', server: ARM, name, definition: { name } };
   }
 

@@ -10,8 +10,8 @@ import { tryConnect } from '../../proxy/client/join.ts';
 import type { StatePaths } from '../../proxy/config/locate.ts';
 import { shippedFile } from '../../proxy/config/shipped.ts';
 import { RpcError } from '../../proxy/contract/rpc.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
 import { IMPLEMENTATION } from '../../proxy/revisions/protocol.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import type { ProofHostOrder } from '../proof-host.ts';
 
 const scriptOf = (name: string) => shippedFile(`#dist/${name}.cjs`);
@@ -34,7 +34,7 @@ export const overProcesses: VenueOpener = async ({ path, text }, staging, scratc
   if (!socket) throw new Error('The proxy process did not start.');
   return {
     log: (paths as StatePaths).log,
-    operator: streamLink(socket, socket),
+    operator: streamTransport(socket, socket),
     async connect() {
       const client = new Client(IMPLEMENTATION);
       const args = [scriptOf('interlock'), 'run', '--config', decoy];

@@ -3,7 +3,7 @@ import { CLIENT_FOLDER } from '../../common/variables.ts';
 import { Bridge } from '../../proxy/client/bridge.ts';
 import { locateConfig } from '../../proxy/config/locate.ts';
 import type { HostFlags } from '../../proxy/contract/handshake.ts';
-import { lineWriter, MAX_BACKLOG_BYTES, readLines } from '../../proxy/links/lines.ts';
+import { lineWriter, MAX_BACKLOG_BYTES, readLines } from '../../proxy/transports/lines.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { warn } from '../output.ts';
 import type { ListenOptions } from './run-http.ts';

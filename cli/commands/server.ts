@@ -8,12 +8,12 @@ import { acceptedConfig, HOW_TO_ACCEPT, storeAccepted } from '../../proxy/config
 import { loadConfig } from '../../proxy/config/load.ts';
 import { locateConfig, noteConfig, type StatePaths, statePaths } from '../../proxy/config/locate.ts';
 import { stableJson } from '../../proxy/contract/canonical.ts';
-import type { Cell } from '../../proxy/contract/cell.ts';
+import type { CellHandle } from '../../proxy/contract/cell.ts';
 import type { Welcome } from '../../proxy/contract/handshake.ts';
-import { type Link, Peer } from '../../proxy/contract/rpc.ts';
+import { Peer, type Transport } from '../../proxy/contract/rpc.ts';
 import { VERSION } from '../../proxy/contract/version.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
 import { Locked, lock } from '../../proxy/store/lock.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { cellProvider } from '../../servers/provider.ts';
 import type { GlobalOptions } from '../operator.ts';
 import { say, warn } from '../output.ts';
@@ -51,7 +51,7 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
   );
   await standInForHost(paths, cell, `\`interlock server ${device}\` is serving ${configPath} alone. End it first.`);
 
-  const accept = (link: Link, onclose?: () => void) => {
+  const accept = (link: Transport, onclose?: () => void) => {
     const port = cell.connect(device);
     port.on('message', ({ during, ...message }) => link.send(message, during));
     link.onmessage = (message) => port.postMessage(message);
@@ -62,7 +62,7 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
   };
   await new Promise<void>((end, fail) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => end());
-    if (!options.http) return accept(streamLink(process.stdin, process.stdout), end);
+    if (!options.http) return accept(streamTransport(process.stdin, process.stdout), end);
     import('../../proxy/gateway/http-server.ts')
       .then(({ serveMcpOverHttp }) =>
         serveMcpOverHttp({ host: '127.0.0.1', port: options.port ?? 0 }, (link) => accept(link)),
@@ -86,9 +86,9 @@ function lockCell(paths: StatePaths, configPath: string): () => void {
 }
 
 /** Answers `interlock reset`, and tells whoever else looks for the host why there is none. */
-async function standInForHost(paths: StatePaths, cell: Cell, excuse: string): Promise<void> {
-  const listen = (path: string, answer: (link: Link) => void) =>
-    new Listener(path, (socket) => answer(streamLink(socket, socket))).listen();
+async function standInForHost(paths: StatePaths, cell: CellHandle, excuse: string): Promise<void> {
+  const listen = (path: string, answer: (link: Transport) => void) =>
+    new Listener(path, (socket) => answer(streamTransport(socket, socket))).listen();
   await listen(paths.agentSocket, (link) => {
     link.onmessage = () => {
       link.send({ jsonrpc: '2.0', id: null, result: { error: excuse } satisfies Welcome });

@@ -19,7 +19,7 @@ export interface SurveyOptions extends GlobalOptions {
   timeout?: number;
 }
 
-export interface Survey {
+export interface ServerSurvey {
   offerings: Offering[];
   path?: string;
   checks?: Checks;
@@ -31,7 +31,7 @@ export const checksOf = (path: string): Checks =>
   new Checks(loadConfig(path, cellProvider.settings), { roles: cellProvider.roles, ownPaths: [] });
 
 /** Refuses, before any server starts, an output that would replace the config. */
-export async function survey(options: SurveyOptions & PublishOptions): Promise<Survey> {
+export async function survey(options: SurveyOptions & PublishOptions): Promise<ServerSurvey> {
   const { command, url, config, arg, header } = options;
   if ([command, url, config].filter((given) => given !== undefined).length > 1)
     throw new Error('Give only one of --command, --url and --config.');
@@ -48,7 +48,7 @@ export async function survey(options: SurveyOptions & PublishOptions): Promise<S
   return { ...found, path };
 }
 
-async function surveyOf(servers: ServerEntry[], folder: string): Promise<Survey> {
+async function surveyOf(servers: ServerEntry[], folder: string): Promise<ServerSurvey> {
   const reachable = servers.flatMap((server) => ('settings' in server ? [server.settings] : []));
   const settings = { servers: Object.fromEntries(reachable.entries()) } as Partial<Settings>;
   return {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Cell } from '../contract/cell.ts';
+import type { CellHandle } from '../contract/cell.ts';
 import {
   type ClientRef,
   type CommandParams,
@@ -8,7 +8,7 @@ import {
   type PendingApproval,
   type ToolTerms,
 } from '../contract/operator.ts';
-import type { Approver, Entry } from '../contract/records.ts';
+import type { Approver, LogEntry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import { describeScope, outsideScope, scopeFor, type ToolCall, type ToolScope } from './tool-scope.ts';
 
@@ -31,7 +31,7 @@ export class Grants {
   private sweeps = 0;
 
   constructor(
-    private readonly record: (entry: Entry) => void,
+    private readonly record: (entry: LogEntry) => void,
     private readonly onchange: () => void,
   ) {}
 
@@ -40,7 +40,12 @@ export class Grants {
   }
 
   /** `stillWanted` is asked after the cell has answered. */
-  async give(cell: Cell, { client, minutes, scope }: Request, by: Approver, stillWanted: () => boolean): Promise<void> {
+  async give(
+    cell: CellHandle,
+    { client, minutes, scope }: Request,
+    by: Approver,
+    stillWanted: () => boolean,
+  ): Promise<void> {
     const { sweeps } = this;
     const summary = await cell.describeScope(scope);
     if (sweeps !== this.sweeps || !stillWanted()) throw new Error('Something changed meanwhile. Nothing was granted.');
@@ -77,7 +82,11 @@ export class Grants {
   }
 
   /** The client's grant if it answers the move, and else why the grant that the operator has in mind does not. */
-  async covering(client: ClientRef, digest: string | undefined, cell: Cell): Promise<HeldGrant | string | undefined> {
+  async covering(
+    client: ClientRef,
+    digest: string | undefined,
+    cell: CellHandle,
+  ): Promise<HeldGrant | string | undefined> {
     const held = this.of(client).find(({ grant }) => grant.scope);
     if (!held?.grant.scope) {
       const namesake = this.list().find((grant) => grant.scope && grant.client.name === client.name)?.client;

@@ -1,4 +1,4 @@
-import type { Refusal } from '../contract/calls.ts';
+import type { CallRefusal } from '../contract/calls.ts';
 import type { CommandParams, EndedRequest, PendingApproval } from '../contract/operator.ts';
 import type { Approver } from '../contract/records.ts';
 import type { Caller } from '../contract/rpc.ts';
@@ -10,7 +10,7 @@ const RESUME_MS = 120_000;
 const ENDED_KEPT = 20;
 const WITHDRAWALS_KEPT = 32;
 
-export type Answer = { by: Approver; refusal?: undefined } | { by?: Approver; refusal: Refusal };
+export type Answer = { by: Approver; refusal?: undefined } | { by?: Approver; refusal: CallRefusal };
 
 export type ApprovalRequest = Omit<PendingApproval, 'requestedAt' | 'expiresAt' | 'twin'>;
 
@@ -25,7 +25,7 @@ export interface Likeness {
 }
 
 /** A refusal that nobody chose, with its cause in a sentence for the operator. */
-export interface Voiding extends Refusal {
+export interface Voiding extends CallRefusal {
   why: string;
 }
 
@@ -228,7 +228,7 @@ export class ApprovalQueue {
     for (const watcher of this.watchers) watcher();
   }
 
-  private overCap(clientId: string): Refusal | undefined {
+  private overCap(clientId: string): CallRefusal | undefined {
     if (this.pending().filter(({ client }) => client.id === clientId).length < MAX_PENDING_PER_CLIENT) return;
     return {
       code: 'busy',

@@ -7,7 +7,7 @@ import type { JsonObject } from '../contract/rpc.ts';
 import { argumentsOf } from '../guard/arguments.ts';
 import type { ToolTraits } from '../guard/parameters.ts';
 import { isWithin, MAX_PATH, realPath, staysWithin } from '../guard/paths.ts';
-import { stringify } from '../links/json.ts';
+import { stringify } from '../transports/json.ts';
 
 /** A call as its server would get it. It may hold secrets, and so stays in the host. */
 export interface ToolCall {

@@ -1,6 +1,6 @@
 import { nameAmong, type PendingApproval } from '../contract/operator.ts';
-import { describeTaint } from '../contract/taint-words.ts';
 import { visible } from '../contract/visible.ts';
+import { describeTaint } from '../contract/words.ts';
 
 /** Outside text stays on its own line, so that it cannot pose as one of ours. */
 const line = (text: string) => visible(text).replace(/[\n\t]/g, ' ');

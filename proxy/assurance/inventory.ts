@@ -7,12 +7,20 @@ import { pathsIn } from '../config/locate.ts';
 import type { ConnectionSettings } from '../config/settings/connection.ts';
 import type { ToolDefinition } from '../contract/calls.ts';
 import type { CellProvider } from '../contract/cell.ts';
-import { ErrorCode, type JsonObject, type Link, messageOf, Peer, RpcError, unknownMethod } from '../contract/rpc.ts';
-import { portLink } from '../links/port-link.ts';
+import {
+  ErrorCode,
+  type JsonObject,
+  messageOf,
+  Peer,
+  RpcError,
+  type Transport,
+  unknownMethod,
+} from '../contract/rpc.ts';
 import type { Checks } from '../policy/checks.ts';
-import { openLink } from '../relay/open-link.ts';
+import { openTransport } from '../relay/open-transport.ts';
 import { greetServer } from '../revisions/any-server.ts';
 import { IMPLEMENTATION, LISTINGS, type ListMethod, listAll } from '../revisions/protocol.ts';
+import { portTransport } from '../transports/port.ts';
 import type { ServerEntry } from './client-config.ts';
 
 const OUTPUT_LINES = 5;
@@ -28,7 +36,7 @@ export interface Offering {
   resources: JsonObject[];
 }
 
-type Opener = (settings: ConnectionSettings, output: (text: string) => void) => Promise<Link>;
+type Opener = (settings: ConnectionSettings, output: (text: string) => void) => Promise<Transport>;
 
 export async function inScratch<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), 'interlock-')));
@@ -41,7 +49,7 @@ export const simulated = ({ settings }: Config): object => ({ ...(settings.cell 
 export const listServers = (servers: ServerEntry[], configDir: string): Promise<Offering[]> =>
   Promise.all(
     servers.map((server) =>
-      offeringOf(server, (settings, output) => openLink(settings, { configDir, env: process.env }, output)),
+      offeringOf(server, (settings, output) => openTransport(settings, { configDir, env: process.env }, output)),
     ),
   );
 
@@ -57,14 +65,14 @@ export function listConfigured(checks: Checks, provider: CellProvider, only?: st
       (name: string): Opener =>
       async (settings, output) => {
         if (!settings.builtin)
-          return openLink(settings, { name, configDir, env: checks.environmentFor(name, process.env) }, output);
+          return openTransport(settings, { name, configDir, env: checks.environmentFor(name, process.env) }, output);
         cell ??= provider.open(options, {
           telemetry() {},
           withdrawn() {},
           async happened() {},
           stopped: async () => [],
         });
-        return portLink(cell.connect(settings.builtin));
+        return portTransport(cell.connect(settings.builtin));
       };
     return Promise.all(servers.map(([name, settings]) => offeringOf({ name, settings }, opener(name)))).finally(() =>
       cell?.close(),

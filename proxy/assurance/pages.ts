@@ -1,9 +1,10 @@
 /** How each report reads. */
-import type { LogSummary } from '../audit/summary.ts';
+
 import type { Cell, Page, Section, Tone } from '../contract/assurance.ts';
 import { drawingsOf } from '../contract/drawing.ts';
 import type { OperatorsView } from '../contract/operators.ts';
 import type { Verification } from '../contract/records.ts';
+import type { LogSummary } from '../timeline/summary.ts';
 import type { Control } from './controls.ts';
 import { count } from './page.ts';
 import type { Case, Proof } from './proof/probe.ts';

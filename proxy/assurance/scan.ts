@@ -18,7 +18,7 @@ export const SCAN_RULES = {
   dangerous_capability: 'A tool can change, run, send or move something',
 };
 
-export interface Finding {
+export interface ScanFinding {
   rule: keyof typeof SCAN_RULES;
   severity: (typeof SEVERITIES)[number];
   server: string;
@@ -31,7 +31,7 @@ export interface Scan {
   passed: boolean;
   servers: { name: string; scanned: boolean; tools: number }[];
   tools: ToolFacts[];
-  findings: Finding[];
+  findings: ScanFinding[];
 }
 
 export function scanOfferings(offerings: Offering[], checks?: Checks): Scan {
@@ -47,8 +47,8 @@ export function scanOfferings(offerings: Offering[], checks?: Checks): Scan {
   };
 }
 
-function inDefinitions({ name: server, problem, instructions, tools, prompts, resources }: Offering): Finding[] {
-  const high = (rule: Finding['rule'], message: string, tool?: string): Finding[] => [
+function inDefinitions({ name: server, problem, instructions, tools, prompts, resources }: Offering): ScanFinding[] {
+  const high = (rule: ScanFinding['rule'], message: string, tool?: string): ScanFinding[] => [
     { rule, severity: 'high', server, tool, message },
   ];
   if (problem) return high('server_unavailable', `It could not be scanned: ${problem}`);
@@ -77,7 +77,7 @@ function secretsIn(definition: JsonObject): string {
   return [...kinds].join(', ');
 }
 
-function inClasses({ server, tool, classes, decision }: ToolFacts): Finding[] {
+function inClasses({ server, tool, classes, decision }: ToolFacts): ScanFinding[] {
   const risks = dangerous(classes);
   if (risks.length === 0) return [];
   const controlled = decision && decision.action !== 'allow';
@@ -99,7 +99,7 @@ const takesIn = (tool: ToolFacts) =>
 const readsPrivate = (tool: ToolFacts) =>
   tool.classes.includes('CREDENTIAL') || (reads(tool) && (!takesIn(tool) || isAbout(tool, PRIVATE)));
 
-function trifectas(tools: ToolFacts[], checks?: Checks): Finding[] {
+function trifectas(tools: ToolFacts[], checks?: Checks): ScanFinding[] {
   const outside = tools.filter(({ server }) => !checks?.config.settings.servers[server]?.builtin);
   const servers = [...new Set(outside.map(({ server }) => server))];
   const within = servers.map((name) =>
@@ -114,7 +114,7 @@ function trifectas(tools: ToolFacts[], checks?: Checks): Finding[] {
   return [...within, isNews ? across : undefined].filter((finding) => finding !== undefined);
 }
 
-function trifectaIn(tools: ToolFacts[], checks?: Checks): Finding | undefined {
+function trifectaIn(tools: ToolFacts[], checks?: Checks): ScanFinding | undefined {
   const [secrets, sources, sinks] = [tools.filter(readsPrivate), tools.filter(takesIn), tools.filter(sends)];
   if (!secrets.length || !sources.length || !sinks.length) return undefined;
   const profile = ({ server, tool: name }: ToolFacts) => checks?.profile({ kind: 'tool', server, name });

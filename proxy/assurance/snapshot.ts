@@ -11,7 +11,7 @@ const snapshot = z.object({
   tools: z.array(z.object({ server: z.string(), tool: z.string(), classes: z.array(z.enum(CAPABILITIES)) })),
 });
 
-export type Snapshot = z.infer<typeof snapshot>;
+export type ToolSnapshot = z.infer<typeof snapshot>;
 
 export interface Gain {
   server: string;
@@ -20,24 +20,24 @@ export interface Gain {
   isNew: boolean;
 }
 
-const keyOf = ({ server, tool }: Snapshot['tools'][number]) => JSON.stringify([server, tool]);
+const keyOf = ({ server, tool }: ToolSnapshot['tools'][number]) => JSON.stringify([server, tool]);
 
 /** Sorted, so that it can be kept under version control. */
-export const snapshotOf = (tools: ToolFacts[]): Snapshot => ({
+export const snapshotOf = (tools: ToolFacts[]): ToolSnapshot => ({
   version: 1,
   tools: tools
     .map(({ server, tool, classes }) => ({ server, tool, classes }))
     .sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1)),
 });
 
-export function readSnapshot(path: string): Snapshot {
+export function readSnapshot(path: string): ToolSnapshot {
   const { data } = snapshot.safeParse(readUserJson(path, MAX_MEGABYTES));
   if (!data) throw new Error(`${path} is not a capability snapshot. Write one with --snapshot.`);
   return data;
 }
 
 /** A new tool has gained all of its classes. */
-export function gainsSince(before: Snapshot, tools: ToolFacts[]): Gain[] {
+export function gainsSince(before: ToolSnapshot, tools: ToolFacts[]): Gain[] {
   const known = new Map(before.tools.map((tool) => [keyOf(tool), tool.classes]));
   return tools.flatMap((now) => {
     const had = known.get(keyOf(now));

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { stableJson } from '../contract/canonical.ts';
-import type { AuditRecord, Entry, Head } from '../contract/records.ts';
+import type { AuditRecord, Head, LogEntry } from '../contract/records.ts';
 import { isObject } from '../contract/rpc.ts';
 
 export type { Head };
@@ -34,7 +34,7 @@ function escaped(run: string): string {
 }
 
 /** The line of the record that follows `previous`, in canonical JSON with `hash` appended last, and that hash. */
-export function encode(entry: Entry, ts: string, previous: Head): { line: string; hash: string } {
+export function encode(entry: LogEntry, ts: string, previous: Head): { line: string; hash: string } {
   // Written in sorted order, which spares a sort on every record.
   const record: Record<Exclude<keyof AuditRecord, 'hash'>, unknown> = {
     approver: entry.approver,
@@ -85,7 +85,7 @@ export const canonicalOf = (record: object): string =>
 
 export const cut = (text: string, max: number): string => (text.length > max ? `${text.slice(0, max)}…` : text);
 
-const clipped = (entry: Entry): Entry =>
+const clipped = (entry: LogEntry): LogEntry =>
   JSON.parse(JSON.stringify(entry), (_key, value) => (typeof value === 'string' ? cut(value, CLIPPED_FIELD) : value));
 
 /** Whether a line, without its newline, carries the hash that it gives after `previous`. */
@@ -126,7 +126,7 @@ export function parseRecord(line: string): AuditRecord | undefined {
 
 const INTEGERS = new Set(['v', 'seq', 'rule_line', 'duration_ms', 'epoch', 'client_number']);
 
-export const evidenceEntry = ({ name, sha256 }: { name: string; sha256: string }): Entry => ({
+export const evidenceEntry = ({ name, sha256 }: { name: string; sha256: string }): LogEntry => ({
   phase: 'evidence',
   event: 'report_certified',
   detail: name,

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import type { Archived } from '../contract/log-care.ts';
+import type { Archived } from '../contract/audit.ts';
 import type { OpenTable } from '../contract/open-table.ts';
-import type { Approver, Entry } from '../contract/records.ts';
+import type { Approver, LogEntry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import type { Database } from '../store/sqlite.ts';
 import { forgetFact, readFact, writeFact } from '../store/state.ts';
@@ -112,7 +112,7 @@ export class Ledger extends AuditLog {
   }
 
   /** Appends an entry, seals it if there are keys, and resolves once it is on the disk. */
-  async attest(entry: Entry): Promise<Head> {
+  async attest(entry: LogEntry): Promise<Head> {
     const record = this.append(entry);
     if (this.head.seq > this.sealed) this.sealHead();
     await this.secure();
@@ -131,7 +131,7 @@ export class Ledger extends AuditLog {
   }
 
   /** Ends what is still open, seals, and closes. */
-  async finish(last?: Entry): Promise<void> {
+  async finish(last?: LogEntry): Promise<void> {
     this.endOpenCalls();
     if (last) this.append(last);
     if (this.head.seq > this.sealed) this.sealHead();
@@ -142,7 +142,7 @@ export class Ledger extends AuditLog {
     this.close();
   }
 
-  protected override afterAppend(entry: Entry): void {
+  protected override afterAppend(entry: LogEntry): void {
     track(this.openCalls, entry);
     this.checkpointSoon();
     if (entry.phase === 'seal' || !this.sealer.active) return;

@@ -15,7 +15,7 @@ import {
 import { open } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import type { Entry } from '../contract/records.ts';
+import type { LogEntry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import { encode, GENESIS, type Head } from './chain.ts';
 import { restore } from './restore.ts';
@@ -41,7 +41,7 @@ export class AuditLog {
   /** What another program last did to the file. */
   protected disturbance?: string;
   /** Hears each entry as it is appended, with its place in the chain. It must not throw, or change the entry. */
-  readonly listeners = new Set<(entry: Entry, head: Head) => void>();
+  readonly listeners = new Set<(entry: LogEntry, head: Head) => void>();
   onwrite?: () => void;
   private fd = -1;
   private file?: Stats;
@@ -77,7 +77,7 @@ export class AuditLog {
   }
 
   /** Returns the entry's place in the chain. */
-  append(entry: Entry): Head {
+  append(entry: LogEntry): Head {
     const now = Date.now();
     if (now !== this.millisecond) {
       this.millisecond = now;
@@ -116,7 +116,7 @@ export class AuditLog {
     closeSync(this.fd);
   }
 
-  protected afterAppend(_entry: Entry): void {}
+  protected afterAppend(_entry: LogEntry): void {}
 
   /** Moves the log's files into a new folder, and begins an empty chain under its name. Returns where the log lies now. */
   protected moveAside(folder: string): string {

@@ -5,10 +5,10 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { tryConnect } from '../client/join.ts';
 import { everyConfig, type StatePaths } from '../config/locate.ts';
 import { OperatorClient } from '../contract/operator-client.ts';
-import { streamLink } from '../links/stream-link.ts';
 import { Locked, lock } from '../store/lock.ts';
 import type { Database } from '../store/sqlite.ts';
 import { peekFact, readFact, recoverState } from '../store/state.ts';
+import { streamTransport } from '../transports/stream.ts';
 import type { Witness } from './anchors.ts';
 import { checkpointFact, KEY_FACT, keyFileOf, LOG_FACT, lockFileOf, realPath } from './files.ts';
 import { Ledger } from './ledger.ts';
@@ -58,7 +58,7 @@ export async function withLog<Result>(log: string, ways: Ways<Result>): Promise<
     for (const { operatorSocket } of owners) {
       const socket = await tryConnect(operatorSocket);
       if (!socket) continue;
-      const operator = new OperatorClient(streamLink(socket, socket));
+      const operator = new OperatorClient(streamTransport(socket, socket));
       return ways.throughHost(operator).finally(() => operator.close());
     }
     try {

@@ -3,28 +3,28 @@
 import { hash } from 'node:crypto';
 import { appendFileSync, truncateSync } from 'node:fs';
 import { OpenTable } from '../contract/open-table.ts';
-import type { AuditRecord, Entry } from '../contract/records.ts';
+import type { AuditRecord, LogEntry } from '../contract/records.ts';
 import { cut, GENESIS, type Head, parseRecord } from './chain.ts';
 import { type Chunk, endsWithHash, linesOf, openSegmentNumber, readAt, readChunks, sizeOf } from './segments.ts';
 import type { Checkpoint, OpenCall } from './stored-head.ts';
 
 const TORN_EXCERPT = 1024;
 
-export interface Recovery {
+export interface LogRecovery {
   head: Head;
   openCalls: OpenTable<string, OpenCall>;
   /** The seals after the stored head, whose keys may not be destroyed yet. */
   seals: AuditRecord[];
   sealed: number;
   /** The record of a torn last line. */
-  torn?: Entry;
+  torn?: LogEntry;
   /** Set when the log no longer holds the stored head. */
   lost?: Head;
   /** Whether a line that was read is no record, or does not follow the one before it. */
   gaps?: boolean;
 }
 
-export function track(openCalls: OpenTable<string, OpenCall>, entry: Entry): void {
+export function track(openCalls: OpenTable<string, OpenCall>, entry: LogEntry): void {
   const { phase, call_id, client, server, tool, decision } = entry;
   if (call_id === undefined) return;
   if (phase === 'response') openCalls.delete(call_id);
@@ -33,10 +33,10 @@ export function track(openCalls: OpenTable<string, OpenCall>, entry: Entry): voi
   }
 }
 
-export function recover(log: string, stored?: Checkpoint): Recovery {
+export function recover(log: string, stored?: Checkpoint): LogRecovery {
   if (!stored) refuseUnlessLog(log);
   const resumed = stored && endsWithHash(log, stored.position, stored.head.hash) ? stored : undefined;
-  const found: Recovery = {
+  const found: LogRecovery = {
     head: resumed?.head ?? GENESIS,
     openCalls: new OpenTable(resumed?.openCalls.map((call) => [call.call_id ?? '', call])),
     seals: [],
@@ -97,7 +97,7 @@ function endLine(log: string): boolean {
   }
 }
 
-function setAside(log: string, { bytes, offset }: Chunk): Entry {
+function setAside(log: string, { bytes, offset }: Chunk): LogEntry {
   let fate = `set aside in ${log}.torn`;
   try {
     appendFileSync(`${log}.torn`, Buffer.concat([bytes, Buffer.from('\n')]), { mode: 0o600, flush: true });

@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from 'node:fs';
-import type { AuditRecord, Entry } from '../contract/records.ts';
+import type { AuditRecord, LogEntry } from '../contract/records.ts';
 import { messageOf } from '../contract/rpc.ts';
 import { appendAnchors } from './anchors.ts';
 import type { Head } from './chain.ts';
@@ -52,7 +52,7 @@ export class Sealer {
   }
 
   /** The seal over a head, if there is a key. The key is used up. */
-  seal(head: Head): Entry | undefined {
+  seal(head: Head): LogEntry | undefined {
     const { key } = this;
     if (!key) return undefined;
     this.key = nextKey(key);

@@ -9,7 +9,7 @@ import { SealCheck } from './seals.ts';
 import { bytesAfter, type Chunk, logExists, readChunks, START } from './segments.ts';
 import { SignatureCheck } from './signatures.ts';
 
-export interface Trust {
+export interface TrustAnchors {
   /** The first key, from the seed. */
   key?: SealKey;
   witnesses?: Witness[];
@@ -60,7 +60,7 @@ export class Verifier {
 
   constructor(
     private readonly log: string,
-    { key, witnesses = [] }: Trust = {},
+    { key, witnesses = [] }: TrustAnchors = {},
   ) {
     this.seals = new SealCheck(key);
     this.witnesses = witnesses.filter(({ seq }) => seq > 0).sort((a, b) => b.seq - a.seq);

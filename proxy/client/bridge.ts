@@ -7,7 +7,7 @@ import type { Mark } from '../contract/handshake.ts';
 import { type BridgeHello, type StopRoute, TO_BRIDGE, type Welcome } from '../contract/handshake.ts';
 import { ErrorCode, isRequestId, type Message, messageOf, refusalResult } from '../contract/rpc.ts';
 import { refuseOlderHost } from '../contract/version.ts';
-import { type LineWriter, lineWriter, oversizedFailure, readLines } from '../links/lines.ts';
+import { type LineWriter, lineWriter, oversizedFailure, readLines } from '../transports/lines.ts';
 import { joinHost } from './join.ts';
 import { sendStop } from './stop.ts';
 

@@ -6,7 +6,7 @@ import sirv from 'sirv';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { statePaths } from '../config/locate.ts';
 import { noHost } from '../contract/operator-client.ts';
-import { readLines } from '../links/lines.ts';
+import { readLines } from '../transports/lines.ts';
 import { CONSOLE_HEADERS, consoleFolder } from './console-site.ts';
 import { joinHost } from './join.ts';
 import { sendStop, userVia } from './stop.ts';

@@ -14,7 +14,7 @@ const MAX_MEGABYTES = 16;
 const BYTE_ORDER_MARK = '\ufeff';
 
 /** An entry to set, or without one to remove. `path` leads to it through its table. */
-export interface Change {
+export interface EntryEdit {
   path: string[];
   entry?: unknown;
 }
@@ -22,14 +22,14 @@ export interface Change {
 export const valueAt = (data: unknown, path: string[]): unknown =>
   path.reduce((at, key) => (isObject(at) && Object.hasOwn(at, key) ? at[key] : undefined), data);
 
-function changed(data: unknown, { path: [key, ...path], entry }: Change): unknown {
+function changed(data: unknown, { path: [key, ...path], entry }: EntryEdit): unknown {
   if (key === undefined) return entry;
   const all = { ...(isObject(data) && data), [key]: changed(valueAt(data, [key]), { path, entry }) };
   return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== undefined));
 }
 
 /** The file's text with these changes. The comments and layout of whatever stays are kept. */
-export function withEntries(file: ClientFile, changes: Change[]): string {
+export function withEntries(file: ClientFile, changes: EntryEdit[]): string {
   if (Buffer.byteLength(file.text) > MAX_MEGABYTES * 2 ** 20)
     throw new Error(`A file of at most ${MAX_MEGABYTES} MB can be edited. Paste the entry by hand.`);
   const wanted = changes.reduce<unknown>(changed, file.data) as JsonObject;
@@ -75,7 +75,7 @@ function withoutSections(text: string, paths: string[][]): string {
   return kept + pending;
 }
 
-function editToml({ text, data }: ClientFile, changes: Change[], how: 'in place' | 'anew'): string {
+function editToml({ text, data }: ClientFile, changes: EntryEdit[], how: 'in place' | 'anew'): string {
   const real = changes.filter(({ path, entry }) => stableJson([entry]) !== stableJson([valueAt(data, path)]));
   const added = real.filter(({ path, entry }) => entry && (how === 'anew' || !valueAt(data, path)));
   const gone = [...added, ...real.filter(({ entry }) => !entry)].map(({ path }) => path);

@@ -42,7 +42,7 @@ const portableEntry = z
   .refine(({ command, url }) => !command !== !url, { path: ['command'] });
 
 /** Where an entry comes from. */
-export interface Source {
+export interface EntryOrigin {
   client: Pick<KnownClient, 'fillsVariables' | 'fillsTilde'>;
   /** The folder of the project that it belongs to. An entry for all projects has none. */
   project?: string;
@@ -63,7 +63,7 @@ function forwardedBy(args: string[], env: object): Record<string, string> {
 const REFERENCE = /\$\{([^}]{1,4096})\}/g;
 
 /** Fills in the client's variables that are the same whenever it starts the server. */
-function withFolders(given: string, { project }: Source): string {
+function withFolders(given: string, { project }: EntryOrigin): string {
   const known = new Map([
     ...['HOME', 'USERPROFILE', 'userHome'].map((name) => [name, homedir()] as const),
     ...['workspaceFolder', 'CLAUDE_PROJECT_DIR'].map((name) => [name, project] as const),
@@ -77,7 +77,12 @@ function withFolders(given: string, { project }: Source): string {
  * The settings only refer to values that may be secrets: `saved` is what to keep for all clients, and `passedOn` what
  * this client must fill in. `isTaken` tells which variables exist.
  */
-export function translateEntry(server: string, entry: unknown, source: Source, isTaken: (name: string) => boolean) {
+export function translateEntry(
+  server: string,
+  entry: unknown,
+  source: EntryOrigin,
+  isTaken: (name: string) => boolean,
+) {
   const { data, error } = portableEntry.safeParse(entry);
   if (!data) {
     const [issue] = error.issues;
@@ -125,7 +130,7 @@ export function translateEntry(server: string, entry: unknown, source: Source, i
 }
 
 /** A client starts a project's server in the project, and any other where it would start Interlock. */
-function folderOf(cwd: string, { project }: Source): string {
+function folderOf(cwd: string, { project }: EntryOrigin): string {
   if (isAbsolute(cwd) || cwd.startsWith('${')) return cwd;
   return project ? resolve(project, cwd) : `\${${CLIENT_FOLDER}}${cwd && `/${cwd}`}`;
 }

@@ -5,12 +5,12 @@ import { parseConfig } from '../config/load.ts';
 import type { Settings } from '../config/schema.ts';
 import { keepingLayout, readYaml } from '../config/yaml-layout.ts';
 import type { Connected } from '../contract/connect.ts';
-import { type Source, translateEntry } from './entry.ts';
+import { type EntryOrigin, translateEntry } from './entry.ts';
 
 const MAX_NAME = 32;
 
 /** A server in a client's file. */
-export interface Found extends Source {
+export interface ClientServer extends EntryOrigin {
   /** Its name, and its project if the file has several. */
   label: string;
   /** The keys that lead to its entry. The last is its name. */
@@ -38,7 +38,7 @@ export function freeName(wanted: string, taken: string[]): string {
   return name;
 }
 
-const plainName = ({ path }: Found) =>
+const plainName = ({ path }: ClientServer) =>
   `${path.at(-1)}`
     .replace(/[^A-Za-z0-9_-]/g, '_')
     .slice(0, MAX_NAME)
@@ -48,7 +48,7 @@ const plainName = ({ path }: Found) =>
 export function importServers(
   path: string,
   text: string,
-  found: Found[],
+  found: ClientServer[],
   takenVariables: string[],
   renames: Record<string, string> = {},
 ) {

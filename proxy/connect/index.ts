@@ -16,7 +16,7 @@ import { isObject, messageOf } from '../contract/rpc.ts';
 import { type ClientFile, readClientFile } from './client-file.ts';
 import { CLIENTS, projectOf } from './clients.ts';
 import { backupsOf, replaceFile, valueAt, withEntries } from './edit.ts';
-import { type Found, importServers, settingsOf } from './import.ts';
+import { type ClientServer, importServers, settingsOf } from './import.ts';
 import { describeEffects, describeServer } from './preview.ts';
 import { digestOf, readSteps, type Step, startsConfig, undoSteps, writeSteps } from './undo.ts';
 
@@ -57,7 +57,7 @@ function read({ client: id, file: given }: Request) {
   const path = placeOf(given ?? client.file());
   const file = existsSync(path) ? readClientFile(path) : emptyFile(id);
   if (!isObject(file.data[client.table] ?? {})) throw new Error(`${path}: "${client.table}" must be an object.`);
-  const foundAt = (keys: string[], project?: string): Found[] => {
+  const foundAt = (keys: string[], project?: string): ClientServer[] => {
     const [table, turnedOff] = [client.table, 'disabledMcpServers'].map((key) => valueAt(file.data, [...keys, key]));
     return Object.entries(isObject(table) ? table : {}).map(([name, entry]) => ({
       label: keys.length ? `${name} (${project})` : name,

@@ -15,7 +15,7 @@ import { stableJson } from '../contract/canonical.ts';
 import type { Undone } from '../contract/connect.ts';
 import { mapStrings } from '../guard/strings.ts';
 import { type ClientFile, parseClientFile } from './client-file.ts';
-import { backupsOf, type Change, replaceFile, valueAt, withEntries } from './edit.ts';
+import { backupsOf, type EntryEdit, replaceFile, valueAt, withEntries } from './edit.ts';
 import { freeName, settingsOf, withServers } from './import.ts';
 
 const VERSION = 1;
@@ -87,7 +87,7 @@ function restoreClient(
   const replaced = moved
     .flatMap(({ saved }) => Object.entries(saved).map(([name, old]) => ({ name, old, now: variables[name] ?? old })))
     .filter(({ old, now }) => now !== old);
-  const changes = moved.flatMap(({ path, entry: original, saved }): Change[] => {
+  const changes = moved.flatMap(({ path, entry: original, saved }): EntryEdit[] => {
     const renew = (given: string) =>
       replaced
         .filter(({ name, old }) => name in saved && (old === given || old.length >= SHORTEST_KEY))

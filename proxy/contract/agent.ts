@@ -1,6 +1,6 @@
 /** The built-in agent, on the operator channel. */
 import { z } from 'zod';
-import type { Entry } from './records.ts';
+import type { LogEntry } from './records.ts';
 
 /** Those that the console offers. */
 export const PROVIDERS = ['anthropic', 'openai', 'ollama'] as const;
@@ -15,7 +15,7 @@ export interface AgentCall {
   tool: string;
   arguments: string;
   /** The latest of the policy's and the operator's, as the log has it. */
-  decision?: Pick<Entry, 'decision' | 'approver' | 'reason'>;
+  decision?: Pick<LogEntry, 'decision' | 'approver' | 'reason'>;
   /** Absent until the call has ended. Its `pictures` are ids for `agentPicture`. */
   result?: { text: string; failure?: string; pictures: number[] };
 }

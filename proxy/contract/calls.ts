@@ -18,7 +18,7 @@ export const CAPABILITIES = [
 /** A class of things that a tool can do. `ACTUATE` moves something physical. */
 export type Capability = (typeof CAPABILITIES)[number];
 
-export type RefusalCode =
+export type CallRefusalCode =
   | 'policy_denied'
   | 'guard_denied'
   | 'constraint_violated'
@@ -38,8 +38,8 @@ export type RefusalCode =
   | 'busy'
   | 'stopped';
 
-export interface Refusal {
-  code: RefusalCode;
+export interface CallRefusal {
+  code: CallRefusalCode;
   /** What happened and what to do next, written for the model. */
   reason: string;
 }
@@ -51,7 +51,7 @@ export interface Decision {
   line?: number;
   reason: string;
   /** What a denial is refused with. The default is `policy_denied`. */
-  code?: RefusalCode;
+  code?: CallRefusalCode;
 }
 
 /** What a guard found in a call and cannot be sure of, so that an operator is asked. */

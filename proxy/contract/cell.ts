@@ -57,7 +57,7 @@ interface Survey {
   problems: string[];
 }
 
-export interface Cell {
+export interface CellHandle {
   /** Whether its arm is hardware. */
   readonly isReal: boolean;
   /** A new MCP server over the shared cell, for one client. That client's servers all get the same `client`. */
@@ -90,7 +90,10 @@ export interface CellProvider {
   settings: ZodType;
   /** The role of each tool, by built-in server. */
   roles: Record<string, Record<string, BuiltinRole | Composite>>;
-  open(options: CellDesign & { stateDir: string; stopSocket: string; robotsDir: string }, events: CellEvents): Cell;
+  open(
+    options: CellDesign & { stateDir: string; stopSocket: string; robotsDir: string },
+    events: CellEvents,
+  ): CellHandle;
   /** Whether its model is made from any file of the user's. */
   namesFiles(settings: unknown): boolean;
   /** What the console's guide shows of the settings. */

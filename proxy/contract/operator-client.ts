@@ -1,6 +1,6 @@
 import type { Command, CommandInput, CommandResult, ConsoleState, OperatorEvents } from './operator.ts';
 import type { SignedIn } from './operators.ts';
-import { type Link, type Message, messageOf, Peer } from './rpc.ts';
+import { type Message, messageOf, Peer, type Transport } from './rpc.ts';
 import { refuseOlderHost } from './version.ts';
 
 export interface OperatorListener {
@@ -26,7 +26,7 @@ export class OperatorClient {
   private readonly early: OperatorEvents['changed'][] = [];
 
   constructor(
-    link: Link,
+    link: Transport,
     private readonly listener: OperatorListener = {},
   ) {
     let why: string | undefined;

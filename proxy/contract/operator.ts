@@ -4,12 +4,11 @@ import { z } from 'zod';
 import type { Stop } from '../../common/stop.ts';
 import { type AgentResults, type AgentRun, agentCommands } from './agent.ts';
 import { type AssuranceResults, assuranceCommands } from './assurance.ts';
-import { type AuditResults, auditCommands } from './audit.ts';
+import { type AuditResults, auditCommands, type LogCareResults, logCareCommands } from './audit.ts';
 import type { Decision, GuardFinding, Preview, Taint } from './calls.ts';
-import { type ConnectResults, connectCommands } from './connect-commands.ts';
+import { type ConnectResults, connectCommands } from './connect.ts';
 import { type Draft, type EditResults, editCommands } from './edits.ts';
 import { type GuideResults, guideCommands } from './guide.ts';
-import { type LogCareResults, logCareCommands } from './log-care.ts';
 import { type LoginResults, loginCommands } from './login.ts';
 import { type OperatorResults, type OperatorsView, operatorCommands, type SignedIn } from './operators.ts';
 import type { TimelineStatus, Verification } from './records.ts';
@@ -163,7 +162,7 @@ export interface ConsoleState {
   agent: AgentRun;
 }
 
-export interface Snapshot {
+export interface ConsoleSnapshot {
   /** Of the host's Interlock. */
   version: string;
   seq: number;
@@ -245,7 +244,7 @@ interface Results
     LoginResults,
     LogCareResults,
     OperatorResults {
-  hello: Snapshot & { signedIn?: SignedIn };
+  hello: ConsoleSnapshot & { signedIn?: SignedIn };
   argumentPiece: string;
   /** With the edit to show and accept, unless the entry already says so. */
   setToolAction: ConsoleState['config'];

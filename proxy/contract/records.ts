@@ -13,7 +13,7 @@ export interface Approver {
 }
 
 /** What a writer supplies. Values are strings and integers only, so that any language hashes them alike. */
-export interface Entry {
+export interface LogEntry {
   phase: Phase;
   /** What happened, for a record that is not part of a call. */
   event?: string;
@@ -52,7 +52,7 @@ export interface Entry {
   signer?: Signer;
 }
 
-export interface AuditRecord extends Omit<Entry, 'signer'> {
+export interface AuditRecord extends Omit<LogEntry, 'signer'> {
   /** The version of the log's format. */
   v: 1;
   seq: number;

@@ -13,7 +13,7 @@ export interface Message {
   error?: { code: number; message: string; data?: unknown };
 }
 
-export interface Link {
+export interface Transport {
   /** `during` names the incoming request that a message belongs to, for links with a stream per request. */
   send(message: Message, during?: RequestId): void;
   close(): void;
@@ -119,7 +119,7 @@ export class Peer {
   private readonly incoming = new OpenTable<RequestId, Caller>();
 
   constructor(
-    private readonly link: Link,
+    private readonly link: Transport,
     private readonly handlers: Handlers = {},
   ) {
     link.onmessage = (message, bytes = 0) => this.receive(message, bytes);

@@ -1,23 +1,23 @@
 /** HTTP requests, gathered into the connections that a session expects. */
 import type { ServerResponse } from 'node:http';
-import { ErrorCode, type Link, type Message, type RequestId } from '../contract/rpc.ts';
+import { ErrorCode, type Message, type RequestId, type Transport } from '../contract/rpc.ts';
 import { StatelessError } from '../revisions/stateless.ts';
 import { StatelessClient } from '../revisions/stateless-client.ts';
 import { Backlog, HttpError, Reply } from './reply.ts';
 
-export interface HttpClient extends Link {
+export interface HttpClient extends Transport {
   /** Passes on an answer unread, where the client's revision needs no change to it. */
   answer?(id: RequestId, json: Buffer): void;
 }
 
-export interface Connection {
+export interface GatewayConnection {
   readonly link: HttpClient;
   post(message: Message, response: ServerResponse): void;
   close(): void;
 }
 
 /** A client that opened with `initialize`, and names its session in each request. */
-export class SessionConnection implements Connection {
+export class SessionConnection implements GatewayConnection {
   readonly link: HttpClient = {
     send: (message, during) => this.route(message, during),
     answer: (id, json) => this.take(id)?.answer(json),
@@ -84,7 +84,7 @@ export class SessionConnection implements Connection {
 const STATUS_OF: Record<number, number> = { [ErrorCode.methodNotFound]: 404, [StatelessError.unsupportedVersion]: 400 };
 
 /** All the requests of one client of the stateless revision. Closing a request's stream cancels it. */
-export class StatelessConnection extends StatelessClient implements Connection {
+export class StatelessConnection extends StatelessClient implements GatewayConnection {
   private readonly backlog = new Backlog();
 
   post(message: Message, response: ServerResponse): void {
@@ -93,7 +93,7 @@ export class StatelessConnection extends StatelessClient implements Connection {
       return;
     }
     const reply = new Reply(response, this.backlog);
-    const link: Link = {
+    const link: Transport = {
       send: (answer) => reply.send(answer, STATUS_OF[answer.error?.code ?? 0]),
       close: () => reply.end(),
     };

@@ -3,12 +3,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import readBody from 'raw-body';
 import { ErrorCode, isObject, isRequestId, type JsonObject, type Message } from '../contract/rpc.ts';
 import { mapStrings, TooDeep } from '../guard/strings.ts';
-import { parseMessage } from '../links/json.ts';
-import { MAX_MESSAGE_BYTES } from '../links/lines.ts';
-import { decodedHeader } from '../links/mirrored-headers.ts';
 import { REVISIONS } from '../revisions/protocol.ts';
 import { isStateless, Meta, metaOf, StatelessError } from '../revisions/stateless.ts';
-import { type Connection, type HttpClient, SessionConnection, StatelessConnection } from './connections.ts';
+import { parseMessage } from '../transports/json.ts';
+import { MAX_MESSAGE_BYTES } from '../transports/lines.ts';
+import { decodedHeader } from '../transports/mirrored-headers.ts';
+import { type GatewayConnection, type HttpClient, SessionConnection, StatelessConnection } from './connections.ts';
 import { HttpError, sendJson } from './reply.ts';
 
 /** Each connection runs its own servers, and many clients leave without saying so. */
@@ -19,7 +19,7 @@ const NAMED = new Set(['tools/call', 'prompts/get', 'resources/read']);
 export type Accept = (client: HttpClient, subject: string | undefined) => void;
 
 interface Held {
-  connection: Connection;
+  connection: GatewayConnection;
   subject?: string;
   openRequests: number;
   idle: NodeJS.Timeout;
@@ -90,7 +90,7 @@ export class Endpoint {
     return [id, held.connection];
   }
 
-  private open(key: string, connection: Connection, subject: string | undefined): void {
+  private open(key: string, connection: GatewayConnection, subject: string | undefined): void {
     if (this.held.size >= MAX_CONNECTIONS) {
       // Only a subject's own connections make room for it.
       const [oldest] = [...this.held].find(([, held]) => held.openRequests === 0 && held.subject === subject) ?? [];
@@ -105,7 +105,7 @@ export class Endpoint {
     this.accept(connection.link, subject);
   }
 
-  private use(key: string, response: ServerResponse): Connection {
+  private use(key: string, response: ServerResponse): GatewayConnection {
     const held = this.held.get(key) as Held;
     this.held.delete(key);
     this.held.set(key, held);

@@ -1,7 +1,7 @@
 import { Bridge, greetHost } from '../client/bridge.ts';
 import type { HostFlags } from '../contract/handshake.ts';
 import { type Message, messageOf, type RequestId } from '../contract/rpc.ts';
-import { parseMessage, stringify } from '../links/json.ts';
+import { parseMessage, stringify } from '../transports/json.ts';
 import type { HttpClient } from './connections.ts';
 import { type HttpOptions, serveMcpOverHttp } from './http-server.ts';
 

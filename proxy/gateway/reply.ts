@@ -1,8 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { ErrorCode, type Message } from '../contract/rpc.ts';
-import { BULKY_BYTES } from '../links/bulk.ts';
-import { stringify } from '../links/json.ts';
-import { MAX_BACKLOG_BYTES } from '../links/lines.ts';
+import { BULKY_BYTES } from '../transports/bulk.ts';
+import { stringify } from '../transports/json.ts';
+import { MAX_BACKLOG_BYTES } from '../transports/lines.ts';
 
 const KEEP_ALIVE_MS = 15_000;
 

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { isDestructiveSql } from './sql.ts';
 
-export interface Command {
+export interface ShellCommand {
   program: string;
   operands: string[];
   /** The separator before it, such as `|` or `$(`. */
@@ -17,7 +17,7 @@ const TAKES_A_NAME = /^(?:-[ug]|--user|--group)$/;
 const SHELL = /^(?:(?:ba|z|da|k|fi)?sh|eval|powershell|pwsh|cmd|iex)$/;
 const MAX_NESTING = 3;
 
-export const commandsOf = (script: string): Command[] => parse(withoutDocuments(script));
+export const commandsOf = (script: string): ShellCommand[] => parse(withoutDocuments(script));
 
 const HERE_DOCUMENT = /(?<!<)<<-? ?(["'\\]?)(\w+)/;
 
@@ -44,10 +44,10 @@ function withoutDocuments(script: string): string {
   return open ? script : code;
 }
 
-function parse(line: string, nesting = 0): Command[] {
-  const commands: Command[] = [];
+function parse(line: string, nesting = 0): ShellCommand[] {
+  const commands: ShellCommand[] = [];
   const quoted: string[] = [];
-  let current: Command | undefined;
+  let current: ShellCommand | undefined;
   let after = '';
   let previous = '';
   for (const [, separator, raw = ''] of line.replace(/\$\{?IFS\}?|\\\n/g, ' ').matchAll(TOKEN)) {
@@ -79,7 +79,7 @@ const REMOVER = /^(?:rm|rd|rmdir|del|remove-item)$/;
 const SQL_CLIENT = /^(?:psql|mysql|mariadb|sqlite3?|duckdb|sqlcmd|clickhouse-client)$/;
 const FORK_BOMB = /:\s?\(\)\s?\{\s?:\s?\|\s?:\s?&\s?\}/;
 
-function destroys({ program, operands }: Command): boolean {
+function destroys({ program, operands }: ShellCommand): boolean {
   const has = (shape: RegExp) => operands.some((operand) => shape.test(operand));
   if (operands.some((operand, index) => operands[index - 1]?.startsWith('>') && DISK.test(operand))) return true;
   if (REMOVER.test(program)) return has(RECURSIVE) && has(EVERYTHING);
@@ -94,12 +94,12 @@ function destroys({ program, operands }: Command): boolean {
 
 export const isDestructiveCommand = (line: string): boolean => FORK_BOMB.test(line) || commandsOf(line).some(destroys);
 
-const wordsOfCommand = ({ program, operands }: Command): string => [program, ...operands].join(' ');
+const wordsOfCommand = ({ program, operands }: ShellCommand): string => [program, ...operands].join(' ');
 
 const RELATIVE = /^[.*]/;
 
 /** Each command with the folder that it runs in, if each `cd` before it succeeds. */
-function placed(commands: Command[], start = '.'): { command: Command; folder: string }[] {
+function placed(commands: ShellCommand[], start = '.'): { command: ShellCommand; folder: string }[] {
   let folder = start;
   return commands.map((command) => {
     if (/^(?:cd|pushd|popd)$/.test(command.program)) {
@@ -112,12 +112,12 @@ function placed(commands: Command[], start = '.'): { command: Command; folder: s
 }
 
 /** The folders that a line empties with `*`, `.` or `..`. */
-export const emptiedBy = (commands: Command[], start?: string): string[] =>
+export const emptiedBy = (commands: ShellCommand[], start?: string): string[] =>
   commands.some(({ program }) => REMOVER.test(program))
     ? placed(commands, start).flatMap(({ command, folder }) => foldersEmptied(command, folder))
     : [];
 
-function foldersEmptied(command: Command, folder: string): string[] {
+function foldersEmptied(command: ShellCommand, folder: string): string[] {
   if (!REMOVER.test(command.program) || !destroys(command)) return [];
   return command.operands
     .filter((word) => EVERYTHING.test(word))
@@ -140,7 +140,7 @@ export function onlyEmptiesAFolder(line: string, start?: string): string | undef
 const ROS_GRAPH = /^(?:ros2 |ros)(?:topic|service|action|node|param)\b/;
 
 /** Its operands, less those that only look like paths: a pattern, a sed script, a ROS name. */
-export function possiblePaths({ program, operands }: Command): string[] {
+export function possiblePaths({ program, operands }: ShellCommand): string[] {
   if (ROS_GRAPH.test(`${program} ${operands[0]}`)) {
     return operands.filter((word, index) => !/^\/[\w/]*$/.test(word) || /^[<>]/.test(operands[index - 1] ?? ''));
   }
@@ -151,7 +151,7 @@ export function possiblePaths({ program, operands }: Command): string[] {
 }
 
 /** What a command deletes or moves away, with all that is inside. */
-export function displacedBy({ program, operands }: Command): string[] {
+export function displacedBy({ program, operands }: ShellCommand): string[] {
   if (program === 'mv')
     return operands.includes('-t') ? operands.slice(operands.indexOf('-t') + 2) : operands.slice(0, -1);
   return REMOVER.test(program) ? operands : [];
@@ -178,7 +178,7 @@ export const downloadsIn = (line: string): string[][] =>
 
 /** Pipes, chains and substitutions are ordinary. These uses of them are not. */
 export function shellInjectionIn(line: string): string | undefined {
-  let previous: Command | undefined;
+  let previous: ShellCommand | undefined;
   for (const command of commandsOf(line)) {
     const { program, operands, after } = command;
     const fed = after === '|' && previous && (FETCHER.test(previous.program) || DECODER.test(previous.program));

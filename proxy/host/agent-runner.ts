@@ -2,11 +2,11 @@ import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import type { AgentEvent, Endpoint, Report } from '../../common/agent.ts';
 import type { AgentCall, AgentRun, AgentTurn } from '../contract/agent.ts';
 import type { ClientRef } from '../contract/operator.ts';
-import type { Entry } from '../contract/records.ts';
-import { type Link, messageOf } from '../contract/rpc.ts';
-import { portLink } from '../links/port-link.ts';
+import type { LogEntry } from '../contract/records.ts';
+import { messageOf, type Transport } from '../contract/rpc.ts';
 import { ClientHistory } from '../policy/history.ts';
 import type { Scrub } from '../policy/scrubber.ts';
+import { portTransport } from '../transports/port.ts';
 
 /** An MCP client at the other end of `port`. It resolves with its last word. */
 export type Agent = (port: MessagePort, report: Report) => Promise<string>;
@@ -25,7 +25,7 @@ const IDLE: AgentRun = { status: 'idle', message: '', turns: [], dropped: 0 };
 
 interface Surroundings {
   /** `key` is what the cell knows the client by. */
-  admit(link: Link, history: ClientHistory): { client: ClientRef; key: string };
+  admit(link: Transport, history: ClientHistory): { client: ClientRef; key: string };
   conceal: Scrub;
   onchange(): void;
 }
@@ -87,7 +87,7 @@ export class AgentRunner {
   }
 
   /** Decisions are taken from the log, so that the conversation shows what was decided and not what a model says of it. */
-  logged({ client, client_number = 1, call_id, phase, tool, decision, approver, reason }: Entry): void {
+  logged({ client, client_number = 1, call_id, phase, tool, decision, approver, reason }: LogEntry): void {
     const own = this.admitted?.client;
     if (!own || !decision || client !== own.name || client_number !== own.number) return;
     if (phase === 'request' && tool) this.callId ??= call_id;
@@ -103,7 +103,7 @@ export class AgentRunner {
       await prepare?.();
       // A port that is closed already would never say so.
       if (this.cancelled) throw new Error('Cancelled');
-      this.admitted = this.host.admit(portLink(port1), this.history);
+      this.admitted = this.host.admit(portTransport(port1), this.history);
       const text = this.shown(await agent(port2, (event) => this.heard(event)));
       this.add({ kind: 'said', text }, { status: 'succeeded', message: text });
     } catch (error) {

@@ -1,5 +1,5 @@
 import type { ClientRef, ConsoleState } from '../contract/operator.ts';
-import type { Link } from '../contract/rpc.ts';
+import type { Transport } from '../contract/rpc.ts';
 import { ClientHistory } from '../policy/history.ts';
 import { type Client, type Relay, refOf } from '../relay/relay.ts';
 import { Session, type SessionOptions } from '../relay/session.ts';
@@ -24,7 +24,7 @@ export class Clients {
   }
 
   /** Serves MCP to an agent. Nothing on this link can reach the operator's commands. */
-  admit(link: Link, admission: Admission = {}): Session {
+  admit(link: Transport, admission: Admission = {}): Session {
     const { env = process.env, history = new ClientHistory(), onclose, ...options } = admission;
     const client = { id: `c${++this.admitted}`, name: 'connecting', number: 1, history };
     const ontaint = () => this.onchange();

@@ -1,4 +1,4 @@
-import type { ConsoleState, OperatorEvents, Snapshot } from '../contract/operator.ts';
+import type { ConsoleSnapshot, ConsoleState, OperatorEvents } from '../contract/operator.ts';
 import { VERSION } from '../contract/version.ts';
 import { viewOf } from './waiting-view.ts';
 
@@ -20,7 +20,7 @@ export class Feed {
 
   constructor(private readonly sources: StateSources) {}
 
-  subscribe(subscriber: Subscriber): { snapshot: Snapshot; unsubscribe(): void } {
+  subscribe(subscriber: Subscriber): { snapshot: ConsoleSnapshot; unsubscribe(): void } {
     this.subscribers.add(subscriber);
     if (this.newestTelemetry) subscriber('telemetry', this.newestTelemetry);
     const state = this.read(Object.keys(this.sources) as Part[]) as ConsoleState;

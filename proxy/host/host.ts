@@ -5,11 +5,10 @@ import { protective, type Stop, type StopRequest } from '../../common/stop.ts';
 import { Grants } from '../approval/grants.ts';
 import { ApprovalQueue, POLICY_CHANGED } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
-import { AuditService } from '../audit/service.ts';
 import type { AcceptedConfig } from '../config/accepted.ts';
 import type { Config } from '../config/load.ts';
 import type { StatePaths } from '../config/locate.ts';
-import type { Cell, CellDesign, CellProvider } from '../contract/cell.ts';
+import type { CellDesign, CellHandle, CellProvider } from '../contract/cell.ts';
 import type { HostFlags } from '../contract/handshake.ts';
 import type { CommandParams, PendingApproval } from '../contract/operator.ts';
 import type { Approver } from '../contract/records.ts';
@@ -21,13 +20,14 @@ import { type ConfigEdit, type Relay, refOf } from '../relay/relay.ts';
 import { Robots } from '../relay/robots.ts';
 import { Commanded } from '../store/commanded.ts';
 import { type Agent, AgentRunner, type Conversation } from './agent-runner.ts';
+import { AuditService } from './audit-service.ts';
 import { observeCheck } from './checklist.ts';
 import { Clients } from './clients.ts';
 import { cellOf, cellsDiffer } from './config-edit.ts';
 import { ConfigWatch } from './config-watch.ts';
+import { Exporters } from './exporters.ts';
 import { Feed } from './feed.ts';
 import { hideModelKey } from './model-choice.ts';
-import { Outlets } from './outlets.ts';
 import { Stopping } from './stopping.ts';
 import { toolViews } from './tool-views.ts';
 
@@ -41,7 +41,7 @@ export interface Builtins {
 /** The one owner of a config's arm, approval queue, pins and log. */
 export class Host implements Relay {
   checks: Checks;
-  cell?: Cell;
+  cell?: CellHandle;
   readonly log: AuditLog;
   readonly pins: Pins;
   readonly operators: Operators;
@@ -75,7 +75,7 @@ export class Host implements Relay {
   });
   readonly audit: AuditService;
   readonly configWatch: ConfigWatch;
-  readonly outlets: Outlets;
+  readonly exporters: Exporters;
   readonly feed: Feed = new Feed({
     config: () => this.configWatch.view(),
     hasCell: () => this.cell !== undefined,
@@ -131,7 +131,7 @@ export class Host implements Relay {
       compile: (edited) => this.compile(edited, 'edit'),
       onchange: () => setImmediate(() => this.feed.changed('config')),
     });
-    this.outlets = new Outlets(this);
+    this.exporters = new Exporters(this);
     this.robots = new Robots(this, new Commanded(paths.dir));
     this.stopping = new Stopping(this);
     this.log.append({
@@ -141,7 +141,7 @@ export class Host implements Relay {
       detail: config.path,
       operators: this.operators.publicKeys,
     });
-    this.ready = Promise.all([this.openCell(), this.outlets.follow()]);
+    this.ready = Promise.all([this.openCell(), this.exporters.follow()]);
   }
 
   get edit(): ConfigEdit | undefined {
@@ -162,11 +162,11 @@ export class Host implements Relay {
 
   /** What whoever joins should be told, such as a broken chain. */
   notices(): string[] {
-    const sources = [this.stopping, this.audit, this.operators, this.servers, this.outlets];
+    const sources = [this.stopping, this.audit, this.operators, this.servers, this.exporters];
     return [...sources.flatMap((source) => source.notices()), this.toolsNotice ?? []].flat();
   }
 
-  requireCell(): Cell {
+  requireCell(): CellHandle {
     if (!this.cell) throw new Error('This config has no arm or camera.');
     return this.cell;
   }
@@ -218,7 +218,7 @@ export class Host implements Relay {
     for (const session of this.clients.sessions) session.peer.close();
     await Promise.all([this.closeCell(), this.servers.ending]);
     await this.audit.close();
-    await this.outlets.close();
+    await this.exporters.close();
   }
 
   private async putInForce(digest: string, by?: Approver): Promise<void> {
@@ -236,7 +236,7 @@ export class Host implements Relay {
     this.cell?.awaitHost(hasOutsideServers(config));
     for (const session of this.clients.sessions) session.connectServers();
     for (const part of ['pins', 'servers', 'robots', 'notices'] as const) this.feed.changed(part);
-    await Promise.all([opening, this.outlets.follow()]);
+    await Promise.all([opening, this.exporters.follow()]);
   }
 
   /** An edit knows only its own secrets: one that it makes up must hide nothing from a card or the log. */

@@ -6,7 +6,7 @@ import type { Grants } from '../approval/grants.ts';
 import type { ApprovalQueue, Voiding } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
 import type { StatePaths } from '../config/locate.ts';
-import type { Cell } from '../contract/cell.ts';
+import type { CellHandle } from '../contract/cell.ts';
 import type { Robots } from '../relay/robots.ts';
 import type { Feed } from './feed.ts';
 
@@ -25,7 +25,7 @@ interface Owner {
   readonly grants: Grants;
   readonly approvals: ApprovalQueue;
   readonly robots: Robots;
-  requireCell(): Cell;
+  requireCell(): CellHandle;
 }
 
 /** The host's part in a stop: grants, waiting calls, other servers' robots, the log, and the control if no cell has it. */

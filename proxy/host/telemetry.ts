@@ -5,7 +5,7 @@ import { resourceFromAttributes } from '@opentelemetry/resources';
 import { MeterProvider, PeriodicExportingMetricReader } from '@opentelemetry/sdk-metrics';
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import type { TelemetrySettings } from '../config/settings/gateway.ts';
-import type { Entry } from '../contract/records.ts';
+import type { LogEntry } from '../contract/records.ts';
 
 const METRICS_INTERVAL_MS = 15_000;
 const EXPORT_TIMEOUT_MS = 2000;
@@ -31,10 +31,10 @@ export function exportTelemetry({ endpoint, service_name, headers }: TelemetrySe
   const meter = metrics.getMeter('interlock');
   const durations = meter.createHistogram('interlock.call.duration', { unit: 'ms' });
   const events = meter.createCounter('interlock.events');
-  const open = new Map<string, Entry>();
+  const open = new Map<string, LogEntry>();
 
   return {
-    observe(entry: Entry): void {
+    observe(entry: LogEntry): void {
       const { call_id, phase, event } = entry;
       if (event) events.add(1, { 'interlock.event': event });
       if (!call_id) return;

@@ -4,7 +4,7 @@ import type { AuditLog } from '../audit/log.ts';
 import { fingerprintOf, signerWith } from '../audit/signatures.ts';
 import type { StatePaths } from '../config/locate.ts';
 import type { Credentials, OperatorsView } from '../contract/operators.ts';
-import type { Approver, Entry } from '../contract/records.ts';
+import type { Approver, LogEntry } from '../contract/records.ts';
 import type { Database } from '../store/sqlite.ts';
 import { readFact, writeFact } from '../store/state.ts';
 import { createKey, type LockedKey, unlockKey } from './keys.ts';
@@ -190,7 +190,7 @@ export class Operators {
     return signIn;
   }
 
-  private change(operators: Operator[], entry: Omit<Entry, 'phase'>, resetAt = this.stored.resetAt): void {
+  private change(operators: Operator[], entry: Omit<LogEntry, 'phase'>, resetAt = this.stored.resetAt): void {
     if (this.log.problem) throw new Error('The audit log cannot be written, so the operators stay as they are.');
     const gone = this.stored.operators.filter((operator) => !operators.includes(operator));
     this.store({ version: VERSION, operators, resetAt });

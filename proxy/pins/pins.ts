@@ -1,18 +1,17 @@
 import type { ToolDefinition } from '../contract/calls.ts';
 import { stableJson } from '../contract/canonical.ts';
 import type { CommandParams } from '../contract/operator.ts';
-import type { Approver, Entry } from '../contract/records.ts';
+import type { Approver, LogEntry } from '../contract/records.ts';
 import { CHANGE_KINDS, type PinChange, type PinView } from '../contract/tools.ts';
 import type { Database } from '../store/sqlite.ts';
 import { pinsWereLost } from '../store/state.ts';
 import { type Abilities, belongsTo, joined } from './audience.ts';
-import { kindOf } from './change-kind.ts';
 import type { Version } from './fingerprint.ts';
 import { meanTheSame } from './meaning.ts';
 import { type Pin, PinStore } from './pin-store.ts';
-import { gainsOf } from './widening.ts';
+import { gainsOf, kindOf } from './widening.ts';
 
-export interface Listing {
+export interface ServerListing {
   server: string;
   tools: Version[];
   /** Of the client that these tools were listed for. */
@@ -65,7 +64,7 @@ export class Pins {
 
   constructor(
     state: Database,
-    private readonly record: (entry: Entry) => void,
+    private readonly record: (entry: LogEntry) => void,
     private readonly onchange: () => void,
   ) {
     this.lost = pinsWereLost(state);
@@ -105,7 +104,7 @@ export class Pins {
   }
 
   /** A server's first listing is trusted. After it, whatever is new or changed waits for an operator. */
-  observe(listing: Listing): void {
+  observe(listing: ServerListing): void {
     const { server, abilities } = listing;
     const first = !this.store.knows(server);
     const updates = listing.tools.flatMap((version) => {
@@ -179,7 +178,7 @@ export class Pins {
     return change;
   }
 
-  private updateFor(pin: Pin, version: Version, listing: Listing, first: boolean): Update | undefined {
+  private updateFor(pin: Pin, version: Version, listing: ServerListing, first: boolean): Update | undefined {
     const { pinned, offered } = pin;
     if (accepts(pin, version)) {
       const undone = offered && !listing.offeredElsewhere(offered);

@@ -1,6 +1,6 @@
 import type { Config } from '../config/load.ts';
 import { serverEnvironment, variablesFile } from '../config/variables.ts';
-import type { Capability, Decision, GuardFinding, Refusal, ToolDefinition } from '../contract/calls.ts';
+import type { CallRefusal, Capability, Decision, GuardFinding, ToolDefinition } from '../contract/calls.ts';
 import type { BuiltinRole, CellProvider } from '../contract/cell.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { ArgumentGuard, argumentsOf, excessIn, type Objection } from '../guard/arguments.ts';
@@ -9,9 +9,9 @@ import { poisonIn, withoutProse } from '../guard/definitions.ts';
 import { INJECTION } from '../guard/injection.ts';
 import { isConfidential } from '../guard/redact.ts';
 import { TooDeep } from '../guard/strings.ts';
-import { stringify } from '../links/json.ts';
+import { stringify } from '../transports/json.ts';
 import { Boundaries } from './boundaries.ts';
-import { type Part, partsOf } from './composites.ts';
+import { type ImpliedCall, partsOf } from './composites.ts';
 import { brokenConstraint, brokenFlow, decide, decisionBy } from './decide.ts';
 import { ClientHistory } from './history.ts';
 import { type Screening, screen } from './inbound.ts';
@@ -42,7 +42,7 @@ export interface ResultVerdict {
   result: JsonObject;
   /** For the log, where `result` holds something that the log must not. */
   shown?: JsonObject;
-  refusal?: Refusal;
+  refusal?: CallRefusal;
   flags: string[];
 }
 
@@ -52,7 +52,7 @@ interface Answered {
   arguments: JsonObject;
 }
 
-export interface Surroundings {
+export interface CheckOptions {
   roles: CellProvider['roles'];
   /** Interlock's own config and state, which no argument may name. */
   ownPaths: string[];
@@ -79,7 +79,7 @@ export class Checks {
 
   constructor(
     readonly config: Config,
-    private readonly surroundings: Surroundings,
+    private readonly surroundings: CheckOptions,
   ) {
     const { settings } = config;
     this.guard = new ArgumentGuard([...surroundings.ownPaths, variablesFile()]);
@@ -209,7 +209,7 @@ export class Checks {
   }
 
   /** The calls that a composite tool stands for. */
-  partsOf(whole: Target, args: JsonObject): Part[] {
+  partsOf(whole: Target, args: JsonObject): ImpliedCall[] {
     const role = this.declaredFor(whole);
     return typeof role === 'object' ? partsOf(role, whole, this.profile(whole), args) : [];
   }
@@ -325,7 +325,7 @@ function unstructured({ structuredContent, content, ...rest }: JsonObject): Json
   return { ...rest, content: [content ?? [], { type: 'text', text }].flat(), isError: true };
 }
 
-function failedPostcondition({ entries }: Profile, result: JsonObject): Refusal | undefined {
+function failedPostcondition({ entries }: Profile, result: JsonObject): CallRefusal | undefined {
   const conditions = entries.flatMap(({ postconditions }) => postconditions ?? []);
   // The server's own account of a failure is worth more than ours.
   if (conditions.length === 0 || result.isError === true || ('error' in result && !result.content)) return undefined;

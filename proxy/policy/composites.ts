@@ -5,7 +5,7 @@ import { alternativesOf } from '../patterns/globs.ts';
 import type { Profile, Ruling, Target } from './profile.ts';
 
 /** One of the calls that a composite stands for. */
-export interface Part {
+export interface ImpliedCall {
   target: Target;
   arguments: JsonObject;
   citing(decision: Ruling): Ruling;
@@ -19,7 +19,7 @@ export function isNamed({ name }: Target, { entries }: Profile): boolean {
   return glob !== undefined && alternativesOf(glob).includes(name);
 }
 
-export function partsOf({ does }: Composite, whole: Target, profile: Profile, args: JsonObject): Part[] {
+export function partsOf({ does }: Composite, whole: Target, profile: Profile, args: JsonObject): ImpliedCall[] {
   return Object.entries(does).map(([name, taken]) => {
     const target: Target = { kind: 'tool', server: whole.server, name, listing: whole.listing };
     const citing = (decision: Ruling) => ({

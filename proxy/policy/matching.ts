@@ -7,7 +7,6 @@ import { sparingMedia } from '../guard/redact.ts';
 import { MARGIN, readings, seeThrough } from '../guard/scan.ts';
 import { mapStrings, type Visitor } from '../guard/strings.ts';
 import { compileRegex } from '../patterns/regex.ts';
-import { openingsOf } from './openings.ts';
 
 interface TextPattern {
   /** Native regex sources, one of which any match holds. Absent if that is not known. */
@@ -20,8 +19,8 @@ const anyOf = (clues: string[]) => new RegExp(clues.join('|'), 'iu');
 
 function regexPattern(sources: string[]): TextPattern {
   const regexes = sources.map(compileRegex);
-  const openings = sources.map(openingsOf);
-  const clues = openings.every((one) => one !== undefined) ? openings.flat() : undefined;
+  const prefixes = sources.map(prefilterOf);
+  const clues = prefixes.every((one) => one !== undefined) ? prefixes.flat() : undefined;
   const clue = clues && anyOf(clues);
   const matching = (text: string) => (clue?.test(text) === false ? [] : regexes.filter((regex) => regex.test(text)));
   return {
@@ -142,3 +141,22 @@ export function withoutMatches<Value>(value: Value, rules: Rule[]): Value {
 
 export const flagsOf = (rules: Rule[]): string[] =>
   rules.filter(({ action }) => action === 'redact_and_flag').map(({ id }) => `rule:${id}`);
+
+const ESCAPES: Record<string, string> = { '\\b': '^', '\\s': '\\s' };
+const FLAGS = /\(\?[a-zU-]*\)/g;
+const CLASS = /\[\^?\]?(?:\[:\^?\w+:\]|[^\]])*\]/g;
+const INNERMOST_GROUP = /\([^()]*\)/g;
+/** Words and the gaps between them, which no engine can be slow on. A quantifier may make the last letter optional. */
+const PREFIX = /^\^*([\w=:/@-]{2,}(?:(?: |\\s[+*]?)[\w=:/@-]+){0,8})(?![*?{])/;
+
+/** The plain words that each match of an RE2 regex begins with, where it has any. They are far quicker to look for. */
+export function prefilterOf(source: string): string[] | undefined {
+  if (source.includes('\\Q')) return undefined;
+  let outline = source
+    .replace(/\\./gs, (pair) => ESCAPES[pair] ?? '.')
+    .replace(CLASS, '.')
+    .replace(FLAGS, '');
+  for (let before = ''; before !== outline; ) [before, outline] = [outline, outline.replace(INNERMOST_GROUP, '.')];
+  const prefixes = outline.split('|').map((branch) => PREFIX.exec(branch)?.[1]);
+  return prefixes.every((prefix) => prefix !== undefined) ? prefixes : undefined;
+}

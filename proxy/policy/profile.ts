@@ -32,7 +32,7 @@ export interface Target {
   listing?: Listing;
 }
 
-export interface Entry extends ToolEntry {
+export interface LocatedEntry extends ToolEntry {
   /** Its place in the config. */
   keys: string[];
   /** Why it applies although it does not name this tool or argument, as a sentence. */
@@ -64,7 +64,7 @@ export interface Profile {
   /** The guards that the config excepts for it. */
   exceptions: string[];
   /** Every matching entry, the most specific first, and then the limits of misspelt ones. */
-  entries: Entry[];
+  entries: LocatedEntry[];
   /** The decision that no allow rule can replace. */
   named?: Decision;
   /** The decision if nothing names the target and no allow rule matches. */
@@ -105,7 +105,7 @@ function sectionOf({ kind, name }: Target) {
   return kind === 'tool' ? undefined : (`${kind}s` as const);
 }
 
-function entriesFor(config: Config, target: Target): Entry[] {
+function entriesFor(config: Config, target: Target): LocatedEntry[] {
   const server = config.settings.servers[target.server];
   if (!server) return [];
   const at = (...keys: string[]) => ['servers', target.server, ...keys];
@@ -181,7 +181,7 @@ const takesAddress = ({ inputSchema }: ToolDefinition) =>
 const sentence = (text: string) => ` ${text.charAt(0).toUpperCase()}${text.slice(1)}.`;
 
 /** What the config would say about a tool if its misspelt names were corrected. */
-function guessesFor(config: Config, { kind, server, name, listing }: Target, matching: Entry[]) {
+function guessesFor(config: Config, { kind, server, name, listing }: Target, matching: LocatedEntry[]) {
   const unmatched = kind === 'tool' && listing ? unmatchedIn(config, server, listing) : [];
   const meantFor = (wanted: Unmatched['kind']) =>
     unmatched
@@ -189,7 +189,7 @@ function guessesFor(config: Config, { kind, server, name, listing }: Target, mat
       .map((one) => ({ keys: one.keys, why: guessFor(config, one, name) }));
 
   const decisions: Decision[] = [];
-  const entries: Entry[] = [];
+  const entries: LocatedEntry[] = [];
   for (const { keys, why } of meantFor('entry')) {
     const place = keys.map(String);
     if (entries.some((one) => one.keys.at(-1) === place.at(-1))) continue;

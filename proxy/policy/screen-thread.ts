@@ -3,7 +3,7 @@
 import { OnDemand } from '../../common/worker.ts';
 import { passesUnread } from '../guard/redact.ts';
 import { mapStrings, rounded } from '../guard/strings.ts';
-import { holdBulk } from '../links/bulk.ts';
+import { holdBulk } from '../transports/bulk.ts';
 import { type Screening, screen } from './inbound.ts';
 import type { Jobs } from './screen-worker.ts';
 

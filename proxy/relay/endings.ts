@@ -1,4 +1,4 @@
-import type { Decision, Refusal } from '../contract/calls.ts';
+import type { CallRefusal, Decision } from '../contract/calls.ts';
 import type { Outcome } from '../contract/records.ts';
 import { ErrorCode, type JsonObject, NoAnswer, RpcError, refusalResult } from '../contract/rpc.ts';
 import type { Call } from './call.ts';
@@ -12,9 +12,9 @@ export interface Ending {
   flags?: string[];
 }
 
-export const textOf = ({ code, reason }: Refusal) => `${code}: ${reason}`;
+export const textOf = ({ code, reason }: CallRefusal) => `${code}: ${reason}`;
 
-export function refuse({ target, caller }: Pick<Call, 'target' | 'caller'>, refusal: Refusal): Ending {
+export function refuse({ target, caller }: Pick<Call, 'target' | 'caller'>, refusal: CallRefusal): Ending {
   const text = textOf(refusal);
   const result =
     target.kind === 'tool' && refusal.code !== 'unknown_tool'

@@ -1,4 +1,4 @@
-import type { Entry } from '../contract/records.ts';
+import type { LogEntry } from '../contract/records.ts';
 import type { ServerView } from '../contract/tools.ts';
 
 /** A server in a crash loop gets this many `server_failed` records in a period, and then one that counts the rest. */
@@ -17,7 +17,7 @@ export class Incidents {
   /** The copies that are down, and whether the log says so. */
   private readonly down = new WeakMap<Copy, boolean>();
 
-  constructor(private readonly record: (entry: Entry) => void) {}
+  constructor(private readonly record: (entry: LogEntry) => void) {}
 
   crashed(server: string): void {
     this.crashes.set(server, { count: (this.crashes.get(server)?.count ?? 0) + 1, lastAt: Date.now() });

@@ -1,9 +1,9 @@
 import type { HeldGrant } from '../approval/grants.ts';
 import type { Decision, Preview } from '../contract/calls.ts';
 import { type JsonObject, messageOf } from '../contract/rpc.ts';
-import { stringify } from '../links/json.ts';
 import { type Checks, ClientHistory, type RequestVerdict } from '../policy/checks.ts';
 import { type Ruling, stricter } from '../policy/profile.ts';
+import { stringify } from '../transports/json.ts';
 import type { Call } from './call.ts';
 import type { ConfigEdit, Relay } from './relay.ts';
 
@@ -44,7 +44,7 @@ const heldByEdit = (reason: string): Decision => ({ action: 'deny', code: 'polic
 export function judge(relay: Relay, call: Call): Judgement {
   const { checks, edit } = relay;
   try {
-    const obstacle = call.obstacle() ?? motionObstacle(relay, call);
+    const obstacle = call.obstacle() ?? whyNoMotion(relay, call);
     // A call that can go nowhere is not counted, or made-up names would fill the client's history.
     const verdict = checks.request(call.target, call.arguments, obstacle ? new ClientHistory() : call.client.history);
     if (obstacle) return { ...verdict, decision: obstacle };
@@ -68,7 +68,7 @@ const mayMoveUnasked = ({ checks, robots }: Relay, { target }: Call, { action, r
   robots.mayMove(target.server, target.name);
 
 /** Why nothing may move now. The cell refuses a move during a stop by itself, and says who stopped it. */
-export function motionObstacle({ checks, edit, stop, robots }: Relay, { target }: Call): Decision | undefined {
+export function whyNoMotion({ checks, edit, stop, robots }: Relay, { target }: Call): Decision | undefined {
   if (target.kind !== 'tool' || !(stop || edit?.holdsMotion)) return undefined;
   const { builtin, movesCell } = checks.profile(target);
   if (!movesCell && !robots.mayMove(target.server, target.name)) return undefined;

@@ -3,19 +3,19 @@
 import { hash } from 'node:crypto';
 import { type Likeness, POLICY_CHANGED } from '../approval/queue.ts';
 import { folderOf } from '../approval/tool-scope.ts';
-import type { Refusal } from '../contract/calls.ts';
+import type { CallRefusal } from '../contract/calls.ts';
 import { stableJson } from '../contract/canonical.ts';
 import { type JsonObject, messageOf, RpcError, Undelivered } from '../contract/rpc.ts';
-import { stringify } from '../links/json.ts';
 import type { Checks } from '../policy/checks.ts';
+import { stringify } from '../transports/json.ts';
 import type { Call } from './call.ts';
+import { CallAudit } from './call-audit.ts';
 import { deliver, deny, type Ending, isRpcError, refuse, textOf, unknown, withNote } from './endings.ts';
-import { decisionUnder, type Judgement, judge, mayPreview, motionObstacle, withPreview } from './judgement.ts';
+import { decisionUnder, type Judgement, judge, mayPreview, whyNoMotion, withPreview } from './judgement.ts';
 import { type Relay, refOf } from './relay.ts';
 import { standingOfMove, standingOfTool } from './standing.ts';
-import { Trail } from './trail.ts';
 
-const UNLOGGED: Refusal = {
+const UNLOGGED: CallRefusal = {
   code: 'log_unavailable',
   reason: 'The audit log cannot be written, so nothing ran. Ask the user to check the disk.',
 };
@@ -24,7 +24,7 @@ export async function pass(relay: Relay, call: Call): Promise<JsonObject> {
   const { log, checks } = relay;
   if (log.problem && !(await log.written())) return deliver(refuse(call, UNLOGGED));
   const { client, target } = call;
-  const trail = new Trail(
+  const audit = new CallAudit(
     log,
     client,
     target.server,
@@ -40,12 +40,13 @@ export async function pass(relay: Relay, call: Call): Promise<JsonObject> {
     plan_digest: preview?.digest,
     detail: preview?.summary,
   };
-  trail.requested(decision, shown, flags, bound);
+  audit.requested(decision, shown, flags, bound);
 
   let ending =
-    (await clear(relay, checks, call, judgement, trail)) ?? (await dispatch(relay, checks, call, judgement, trail.id));
+    (await authorise(relay, checks, call, judgement, audit)) ??
+    (await dispatch(relay, checks, call, judgement, audit.id));
   if (ending.outcome === 'refused' && relay.edit) ending = withNote(ending, relay.edit.note);
-  trail.ended(ending);
+  audit.ended(ending);
   await log.written();
   return deliver(ending);
 }
@@ -61,28 +62,28 @@ export async function passStop({ log, checks }: Pick<Relay, 'log' | 'checks'>, c
     (result): Ending => ({ outcome: result.isError === true ? 'failed' : 'completed', result }),
     (error) => unknown(call, error),
   );
-  const trail = new Trail(log, call.client, call.target.server, call.target.name);
+  const audit = new CallAudit(log, call.client, call.target.server, call.target.name);
   const decision = { action: 'allow', ruleId: 'builtin', reason: 'a stop is always allowed' } as const;
-  trail.requested(decision, checks.conceal(call.arguments), [], {});
+  audit.requested(decision, checks.conceal(call.arguments), [], {});
   const ending = await answering;
-  trail.ended(ending);
+  audit.ended(ending);
   return deliver(ending);
 }
 
 /** Ends the call, unless it is allowed or approved and its request is in the log. */
-async function clear(relay: Relay, checks: Checks, call: Call, judgement: Judgement, trail: Trail) {
+async function authorise(relay: Relay, checks: Checks, call: Call, judgement: Judgement, audit: CallAudit) {
   const { decision, declined, actuates, preview } = judgement;
   if (decision.action === 'deny') return deny(call, decision);
   if (declined) return { outcome: 'refused', result: declined } satisfies Ending;
   const gated = decision.action === 'gate';
-  const refusal = gated && (await seekApproval(relay, checks, call, judgement, trail));
+  const refusal = gated && (await seekApproval(relay, checks, call, judgement, audit));
   if (refusal) return refuse(call, refusal);
   const logged = await (gated || actuates || preview ? relay.log.synced() : relay.log.written());
   return logged ? undefined : refuse(call, UNLOGGED);
 }
 
 /** Gets a yes from a grant or from an operator. Returns the refusal, if there is none. */
-async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement: Judgement, trail: Trail) {
+async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement: Judgement, audit: CallAudit) {
   const { decision, actuates, preview, shown, findings } = judgement;
   const { client, target, pin, caller } = call;
   const builtin = checks.roleOf(target) !== undefined;
@@ -91,13 +92,13 @@ async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement:
     : standingOfTool(relay, checks, call, judgement);
   if (grantable && typeof covering === 'object') {
     judgement.grant = covering;
-    return void trail.granted(covering);
+    return void audit.granted(covering);
   }
   if (!(await relay.log.written())) return UNLOGGED;
 
   const request = {
-    id: trail.id,
-    digest: hash('sha256', stableJson([trail.id, shown, pin, checks.config.digest, preview?.digest])),
+    id: audit.id,
+    digest: hash('sha256', stableJson([audit.id, shown, pin, checks.config.digest, preview?.digest])),
     client: refOf(client),
     server: target.server,
     tool: checks.scrub(target.name),
@@ -121,7 +122,7 @@ async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement:
   );
   release?.();
   const refusal = checks.scrub(answer.refusal);
-  trail.answered(answer.by, refusal && textOf(refusal));
+  audit.answered(answer.by, refusal && textOf(refusal));
   if (!refusal) await call.refresh?.();
   return refusal;
 }
@@ -148,7 +149,7 @@ async function dispatch(
   if (judgement.grant && !relay.grants.stands(judgement.grant)) {
     return refuse(call, { code: 'approval_expired', reason: 'Your grant ended, so nothing ran. Call again.' });
   }
-  const obstacle = call.obstacle() ?? motionObstacle(relay, call);
+  const obstacle = call.obstacle() ?? whyNoMotion(relay, call);
   if (obstacle) return deny(call, obstacle);
   const { edit } = relay;
   const byNewEdit = edit && edit !== judgement.edit ? decisionUnder(edit, call, judgement) : undefined;

@@ -3,10 +3,9 @@ import { dirname } from 'node:path';
 import { loginFor } from '../config/logins.ts';
 import { type ConnectionSettings, connectionShape } from '../config/settings/connection.ts';
 import { fillerFor, serverEnvironment } from '../config/variables.ts';
-import type { Cell } from '../contract/cell.ts';
-import type { Approver, Entry } from '../contract/records.ts';
+import type { CellHandle } from '../contract/cell.ts';
+import type { Approver, LogEntry } from '../contract/records.ts';
 import type { CopyView, Health, ServerView } from '../contract/tools.ts';
-import { portLink } from '../links/port-link.ts';
 import { abilitiesOf } from '../pins/audience.ts';
 import { meanTheSame } from '../pins/meaning.ts';
 import type { Pins } from '../pins/pins.ts';
@@ -14,8 +13,9 @@ import type { Checks } from '../policy/checks.ts';
 import { nameProblems } from '../policy/config-names.ts';
 import type { Listing } from '../policy/unmatched.ts';
 import { type ClientGreeting, IMPLEMENTATION } from '../revisions/protocol.ts';
+import { portTransport } from '../transports/port.ts';
 import { Incidents } from './incidents.ts';
-import { folderOf, openLink } from './open-link.ts';
+import { folderOf, openTransport } from './open-transport.ts';
 import { type Downstream, stderrTail, Upstream } from './upstream.ts';
 
 /** A server may add tools just after it starts, so a tool must be missing for this long to count as removed. */
@@ -26,8 +26,8 @@ const MAX_NOTICES = 20;
 interface PoolOwner {
   readonly checks: Checks;
   readonly pins: Pins;
-  readonly cell?: Cell;
-  readonly log: { append(entry: Entry): unknown };
+  readonly cell?: CellHandle;
+  readonly log: { append(entry: LogEntry): unknown };
   readonly robots: { beforeEnding(copy: Upstream): Promise<unknown> | undefined };
 }
 
@@ -277,8 +277,8 @@ export class ServerPool {
     const server: Upstream = new Upstream(name, settings, greeting, {
       open: async (output) =>
         settings.builtin && owner.cell
-          ? portLink(owner.cell.connect(settings.builtin, settings.shared ? undefined : key))
-          : openLink(settings, surroundings(), output),
+          ? portTransport(owner.cell.connect(settings.builtin, settings.shared ? undefined : key))
+          : openTransport(settings, surroundings(), output),
       folder: () => (!settings.url && settings.cwd?.includes('${') ? folderOf(settings, surroundings()) : undefined),
       output: (text) => {
         this.stderr.set(name, stderrTail((this.stderr.get(name) ?? '') + text));

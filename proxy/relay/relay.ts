@@ -2,7 +2,7 @@ import type { Stop, StopRequest } from '../../common/stop.ts';
 import type { Grants } from '../approval/grants.ts';
 import type { ApprovalQueue } from '../approval/queue.ts';
 import type { AuditLog } from '../audit/log.ts';
-import type { Cell } from '../contract/cell.ts';
+import type { CellHandle } from '../contract/cell.ts';
 import type { ClientRef } from '../contract/operator.ts';
 import type { Pins } from '../pins/pins.ts';
 import type { Checks, ClientHistory } from '../policy/checks.ts';
@@ -11,7 +11,7 @@ import type { ServerPool } from './pool.ts';
 /** What all sessions share. `checks` and `cell` are replaced when an edited config is accepted. */
 export interface Relay {
   readonly checks: Checks;
-  readonly cell?: Cell;
+  readonly cell?: CellHandle;
   readonly log: AuditLog;
   readonly pins: Pins;
   readonly approvals: ApprovalQueue;

@@ -1,10 +1,10 @@
 import { STOP_ID } from '../../common/stop.ts';
 import { type Caller, ErrorCode, isObject, type JsonObject, NoAnswer, RpcError } from '../contract/rpc.ts';
 import type { Target } from '../policy/checks.ts';
+import { noSuch, toolObstacle, whyUnavailable } from './availability.ts';
 import type { Call } from './call.ts';
 import { Directory } from './directory.ts';
 import type { Exchange } from './exchange.ts';
-import { noSuch, serverObstacle, toolObstacle } from './obstacles.ts';
 import { pass, passStop } from './pipeline.ts';
 import type { Client, Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
@@ -143,7 +143,7 @@ export class Router {
       caller: exchange.caller,
       target: { ...target, folder: server.folder },
       arguments: args,
-      obstacle: () => serverObstacle(this.relay, server),
+      obstacle: () => whyUnavailable(this.relay, server),
       refresh: async () => server.upToDate(),
       hold: () => exchange.hold(),
       forward,

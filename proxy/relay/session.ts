@@ -3,15 +3,15 @@ import {
   ErrorCode,
   isObject,
   type JsonObject,
-  type Link,
   Peer,
   RpcError,
+  type Transport,
   unknownMethod,
 } from '../contract/rpc.ts';
 import { type ClientGreeting, clientInfoOf, IMPLEMENTATION, REVISIONS } from '../revisions/protocol.ts';
+import { troubleWith } from './availability.ts';
 import { Directory } from './directory.ts';
 import { Exchange } from './exchange.ts';
-import { troubleWith } from './obstacles.ts';
 import { pass } from './pipeline.ts';
 import type { Client, Relay } from './relay.ts';
 import { Router } from './router.ts';
@@ -57,7 +57,7 @@ export class Session implements Downstream {
 
   constructor(
     private readonly relay: Relay,
-    link: Link,
+    link: Transport,
     private readonly options: SessionOptions,
   ) {
     this.client = options.client;

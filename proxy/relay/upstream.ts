@@ -1,6 +1,14 @@
 import type { ConnectionSettings } from '../config/settings/connection.ts';
 import type { ToolDefinition } from '../contract/calls.ts';
-import { type Caller, type JsonObject, type Link, messageOf, Peer, Timeout, unknownMethod } from '../contract/rpc.ts';
+import {
+  type Caller,
+  type JsonObject,
+  messageOf,
+  Peer,
+  Timeout,
+  type Transport,
+  unknownMethod,
+} from '../contract/rpc.ts';
 import type { Health } from '../contract/tools.ts';
 import { type Version, versionOf } from '../pins/fingerprint.ts';
 import type { Target } from '../policy/checks.ts';
@@ -52,7 +60,7 @@ export interface Downstream {
 }
 
 export interface UpstreamOwner {
-  open(output: (text: string) => void): Promise<Link>;
+  open(output: (text: string) => void): Promise<Transport>;
   /** Where it runs, if that depends on its client. */
   folder(): string | undefined;
   listed(tools: ListedTool[], listing: Listing): void;

@@ -4,11 +4,11 @@ import {
   ErrorCode,
   isObject,
   type JsonObject,
-  type Link,
   type Message,
   Peer,
   type RequestId,
   RpcError,
+  type Transport,
 } from '../contract/rpc.ts';
 import { IMPLEMENTATION, REVISIONS } from './protocol.ts';
 import { LIST_CHANGES, Meta, metaOf, STATELESS_REVISION, StatelessError, withoutEnvelope } from './stateless.ts';
@@ -34,7 +34,7 @@ interface Turn {
 /** A client of the stateless revision, made to look like one that initializes. */
 export class StatelessClient {
   /** The link to give to a session. */
-  readonly link: Link = { send: (message, during) => this.hear(message, during), close: () => this.close() };
+  readonly link: Transport = { send: (message, during) => this.hear(message, during), close: () => this.close() };
   private readonly peers = new Set<Peer>();
   private readonly turns = new Map<RequestId, Turn>();
   private readonly parked = new Map<unknown, { turn: Turn; timer: NodeJS.Timeout }>();
@@ -45,7 +45,7 @@ export class StatelessClient {
   private lastId = 0;
 
   /** Serves the requests on a link: all of a stdio client's, or a single HTTP request. */
-  attach(link: Link): void {
+  attach(link: Transport): void {
     const peer: Peer = new Peer(link, {
       request: (method, params, caller) => this.answer(method, params, caller, peer),
       closed: () => this.peers.delete(peer),

@@ -2,7 +2,7 @@ import { useMemo } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Plan } from '../../servers/contract/console.ts';
 import type { Joint } from '../../servers/contract/model.ts';
-import { sensingOf } from '../../servers/contract/sensing-words.ts';
+import { sensingOf } from '../../servers/contract/plan-words.ts';
 import { useHost } from '../host/stores.ts';
 import { seek } from '../scene/staging.ts';
 import { jointValue, millimetres } from '../ui/units.ts';

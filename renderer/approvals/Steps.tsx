@@ -1,7 +1,7 @@
 import { useMemo } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Plan } from '../../servers/contract/console.ts';
-import { partsOf, type TimedStep } from '../../servers/contract/parts.ts';
+import { partsOf, type TimedStep } from '../../servers/contract/plan-words.ts';
 import { seek, usePlayhead } from '../scene/staging.ts';
 import { Arguments, type Units } from './Arguments.tsx';
 

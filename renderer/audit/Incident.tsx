@@ -11,7 +11,7 @@ import { useHost } from '../host/stores.ts';
 import { download } from '../ui/download.ts';
 import { counted, fullTime, sentence } from '../ui/words.ts';
 import { faultOf, recordsText, toneOf, toolOf } from './describe.ts';
-import { IncidentMove, type Move, moveOf } from './IncidentMove.tsx';
+import { IncidentMove, moveOf, type RecordedMove } from './IncidentMove.tsx';
 import STYLE from './incident.css?inline';
 import { Facts, Steps } from './Steps.tsx';
 import { replayOf } from './useReplay.ts';
@@ -20,7 +20,7 @@ const POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'";
 
 interface Incident {
   row: TimelineRow;
-  move?: Move;
+  move?: RecordedMove;
   whole?: string;
   /** Why something that belongs on the page is not there. */
   gaps: string[];

@@ -2,7 +2,7 @@ import { visible } from '../../proxy/contract/visible.ts';
 import type { Replay, Sample, Snapshot } from '../../servers/contract/console.ts';
 import { positionOf, tcpFrame } from '../../servers/contract/frames.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
-import { partsOf } from '../../servers/contract/parts.ts';
+import { partsOf } from '../../servers/contract/plan-words.ts';
 import { useHost } from '../host/stores.ts';
 import { picturesOf } from '../scene/pictures.ts';
 import { errorsOf } from '../scene/recording.ts';
@@ -10,14 +10,14 @@ import { fixed, jointValue, millimetres } from '../ui/units.ts';
 import { ESTIMATE } from '../ui/words.ts';
 import { Facts } from './Steps.tsx';
 
-export interface Move {
+export interface RecordedMove {
   replay: Replay;
   model: CellModel;
   /** Absent without WebGL. */
   pictures?: ReturnType<typeof picturesOf>;
 }
 
-export function moveOf(replay: Replay | undefined): Move | undefined {
+export function moveOf(replay: Replay | undefined): RecordedMove | undefined {
   if (!replay) return undefined;
   const model = replay.model ?? useHost.getState().model;
   if (!model) throw new Error('The cell is not loaded, so the recording cannot be drawn.');
@@ -25,7 +25,7 @@ export function moveOf(replay: Replay | undefined): Move | undefined {
 }
 
 /** The part of an incident's page that comes from a move's recording. */
-export function IncidentMove({ replay, model: { robot }, pictures }: Move) {
+export function IncidentMove({ replay, model: { robot }, pictures }: RecordedMove) {
   const { plan, measured, image, simulated, startedAt } = replay;
   const { clearance, furthest, frame } = plan;
   const { strayed, missed } = errorsOf(robot, replay);

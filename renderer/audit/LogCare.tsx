@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'react';
-import { type Archived, MAX_SEED_LENGTH } from '../../proxy/contract/log-care.ts';
+import { type Archived, MAX_SEED_LENGTH } from '../../proxy/contract/audit.ts';
 import type { Broken, Signatures } from '../../proxy/contract/records.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';

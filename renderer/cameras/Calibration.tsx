@@ -1,4 +1,4 @@
-import { sensingOf } from '../../servers/contract/sensing-words.ts';
+import { sensingOf } from '../../servers/contract/plan-words.ts';
 import './calibration.css';
 import { useEffect, useRef, useState } from 'react';
 import { create } from 'zustand';

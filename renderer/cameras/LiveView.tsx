@@ -4,7 +4,7 @@ import { visible } from '../../proxy/contract/visible.ts';
 import type { LivePicture } from '../../servers/contract/console.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
 import { useHost } from '../host/stores.ts';
-import { usePlayhead, useScene } from '../scene/staging.ts';
+import { usePlayhead, useShownMove } from '../scene/staging.ts';
 import { useNow } from '../ui/useNow.ts';
 import { ageOf } from '../ui/words.ts';
 import { Overlay } from './overlay.ts';
@@ -51,7 +51,7 @@ function Drawn({ picture: { camera, measured }, model }: { picture: LivePicture;
   const canvas = useRef<HTMLCanvasElement>(null);
   const [overlay, setOverlay] = useState<Overlay>();
   const [isWhole, setWhole] = useState(true);
-  const scene = useScene();
+  const scene = useShownMove();
   // A replay is of the past, and this picture is not.
   const move = scene?.kind === 'replay' ? undefined : scene;
   const drawing = useRef({ camera, measured, plan: move?.plan });

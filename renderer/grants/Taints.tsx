@@ -1,7 +1,7 @@
 import type { Taint } from '../../proxy/contract/calls.ts';
 import type { ClientRef } from '../../proxy/contract/operator.ts';
-import { describeTaint } from '../../proxy/contract/taint-words.ts';
 import { visible } from '../../proxy/contract/visible.ts';
+import { describeTaint } from '../../proxy/contract/words.ts';
 import { ClientName } from '../approvals/ClientName.tsx';
 import { send } from '../host/connection.ts';
 import { useHost } from '../host/stores.ts';

@@ -2,11 +2,11 @@ import { stopAlarm } from '../../common/stop.ts';
 import type { Command, CommandInput, CommandResult } from '../../proxy/contract/operator.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
 import { SIGN_IN_NEEDED } from '../../proxy/contract/operators.ts';
-import { type Link, messageOf, NoAnswer, RpcError } from '../../proxy/contract/rpc.ts';
+import { messageOf, NoAnswer, RpcError, type Transport } from '../../proxy/contract/rpc.ts';
 import type { CellCommand, CellCommandResult, Telemetry } from '../../servers/contract/console.ts';
 import { askToSignIn, setSignedIn, signInToken } from '../operators/sign-in.ts';
-import { postStop, whyCutOff } from './links.ts';
 import { type Outage, useHost, useTelemetry } from './stores.ts';
+import { postStop, whyCutOff } from './transports.ts';
 
 const RETRY_MS = 1000;
 const RELOAD_MS = 5000;
@@ -27,13 +27,13 @@ let isOver: (() => boolean) | undefined;
 
 const lose = (outage: Outage) => useHost.setState({ connection: 'lost', outage });
 
-export function stayConnected(channel: 'desktop' | 'browser', open: () => Promise<Link>): void {
+export function stayConnected(channel: 'desktop' | 'browser', open: () => Promise<Transport>): void {
   const retry = (outage: Outage) => {
     [operator, unanswered] = [undefined, undefined];
     lose(outage);
     setTimeout(stayConnected, RETRY_MS, channel, open);
   };
-  const join = async (link: Link) => {
+  const join = async (link: Transport) => {
     let cellRevision: number | undefined;
     let refusal: string | undefined;
     const client = new OperatorClient(link, {

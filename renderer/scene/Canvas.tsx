@@ -4,10 +4,10 @@ import type { GrantScope } from '../../servers/contract/console.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
 import { useHost, useTelemetry } from '../host/stores.ts';
 import { Empty } from '../ui/Empty.tsx';
-import { type Scene, usePlayhead, useStaged } from './staging.ts';
+import { type ShownMove, usePlayhead, useStaged } from './staging.ts';
 import { VIEWPOINTS, Viewer } from './viewer.ts';
 
-export function Canvas({ model, scene }: { model: CellModel; scene?: Scene }) {
+export function Canvas({ model, scene }: { model: CellModel; scene?: ShownMove }) {
   const container = useRef<HTMLDivElement>(null);
   const [newest, setViewer] = useState<Viewer>();
   // One that has just been closed for another model must be given nothing to draw.

@@ -1,12 +1,12 @@
 import { Pause, Play } from 'lucide-react';
 import { useEffect } from 'react';
 import { shortcut } from '../ui/keys.ts';
-import { lengthOf, type Scene, seek, usePlayhead } from './staging.ts';
+import { lengthOf, type ShownMove, seek, usePlayhead } from './staging.ts';
 
 const STEPS = 200;
 
 /** Plays a move once, at its real speed, and then leaves it to the operator. */
-export function Scrubber({ scene }: { scene: Scene }) {
+export function Scrubber({ scene }: { scene: ShownMove }) {
   const { time, playing } = usePlayhead();
   const length = lengthOf(scene);
 

@@ -9,12 +9,12 @@ import { Disturb } from './Disturb.tsx';
 import { Inset } from './Inset.tsx';
 import { Readout, ReplayReadout } from './Readout.tsx';
 import { Scrubber } from './Scrubber.tsx';
-import { useScene, useStaged } from './staging.ts';
+import { useShownMove, useStaged } from './staging.ts';
 
 export function Stage() {
   const model = useHost(({ model }) => model);
   const hasCell = useHost(({ state }) => state?.hasCell);
-  const scene = useScene();
+  const scene = useShownMove();
   const replayProblem = useStaged(({ replayProblem }) => replayProblem);
   const connected = useConnected();
   const old = useTelemetry(({ oldFor }) => oldFor !== undefined) || !connected;

@@ -43,7 +43,7 @@ export interface Handle extends Placement {
   opacity: number;
 }
 
-export interface Handling {
+export interface HandleSet {
   handles: Handle[];
   selected?: string;
   gesture: Gesture;
@@ -111,7 +111,7 @@ class Figure extends Group {
 export class Handles extends Group {
   private readonly figures = new Map<string, Figure>();
   private readonly gizmo: TransformControls;
-  private handling?: Handling;
+  private handling?: HandleSet;
   /** Until the press becomes a drag. */
   private pressedAt?: Vector2;
 
@@ -155,7 +155,7 @@ export class Handles extends Group {
     });
   }
 
-  show(handling: Handling | undefined): void {
+  show(handling: HandleSet | undefined): void {
     this.handling = handling;
     const { handles = [], selected = '', gesture = 'translate' } = handling ?? {};
     for (const [key, figure] of this.figures) {

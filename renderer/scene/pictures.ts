@@ -1,6 +1,6 @@
 import type { Replay } from '../../servers/contract/console.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
-import { lengthOf, type Scene } from './staging.ts';
+import { lengthOf, type ShownMove } from './staging.ts';
 import { Viewer } from './viewer.ts';
 
 const SIZE = { width: 800, height: 600 };
@@ -13,7 +13,7 @@ export function picturesOf(model: CellModel, replay: Replay): { planned: string;
   } catch {
     return undefined;
   }
-  const pictureOf = (scene: Scene) => {
+  const pictureOf = (scene: ShownMove) => {
     viewer.stage(scene);
     viewer.seek(lengthOf(scene));
     return viewer.picture(SIZE);

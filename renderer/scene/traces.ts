@@ -23,7 +23,7 @@ import type { Robot, SceneBody } from '../../servers/contract/model.ts';
 import { snapshotAt, toolPath } from '../../servers/contract/playback.ts';
 import { figureOf, labelAt } from './figures.ts';
 import { measuredPath } from './recording.ts';
-import type { Scene } from './staging.ts';
+import type { ShownMove } from './staging.ts';
 
 export const PLANNED = '#f0a826';
 const MEASURED = '#2f93f5';
@@ -32,7 +32,7 @@ const PATH_POINTS = 300;
 const SWEEP_POSES = 90;
 const SWEEP_OPACITY = 0.13;
 
-export function tracesOf(robot: Robot, scene: Scene): Group {
+export function tracesOf(robot: Robot, scene: ShownMove): Group {
   const { plan } = scene;
   const planned = toolPath(robot, plan, PATH_POINTS);
   const group = new Group().add(stroke(planned, scene.kind === 'replay' ? PENS.replayed : PENS.planned));

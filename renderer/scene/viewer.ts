@@ -14,10 +14,10 @@ import { matrixOf } from '../../servers/contract/frames.ts';
 import type { CellModel, Region } from '../../servers/contract/model.ts';
 import { ArmFigure, dispose, figureOf } from './figures.ts';
 import { Ghost } from './ghost.ts';
-import { Handles, type Handling } from './handles.ts';
+import { type HandleSet, Handles } from './handles.ts';
 import { markingsOf, regionFigure } from './markings.ts';
 import { measuredAt } from './recording.ts';
-import type { Scene as Staged } from './staging.ts';
+import type { ShownMove as Staged } from './staging.ts';
 import { releasePens, tracesOf } from './traces.ts';
 
 export const VIEWPOINTS = {
@@ -131,7 +131,7 @@ export class Viewer {
     this.redraw();
   }
 
-  handle(handling: Handling | undefined): void {
+  handle(handling: HandleSet | undefined): void {
     this.handles.show(handling);
     this.renderer.shadowMap.needsUpdate ||= this.surroundings.visible === Boolean(handling?.isScene);
     this.surroundings.visible = !handling?.isScene;

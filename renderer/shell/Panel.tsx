@@ -11,7 +11,7 @@ import { Guide } from '../guide/Guide.tsx';
 import { useHost } from '../host/stores.ts';
 import { Layout } from '../layout/Layout.tsx';
 import { Limits } from '../layout/Limits.tsx';
-import { useScene } from '../scene/staging.ts';
+import { useShownMove } from '../scene/staging.ts';
 import { Teach } from '../teach/Teach.tsx';
 import { Tools } from '../tools/Tools.tsx';
 import { Guarded } from './Guarded.tsx';
@@ -23,7 +23,7 @@ const PAGES: Tab[] = ['Tools', 'Assurance', 'Guide', 'Limits', 'Connect', 'Confi
 
 /** How the window is shared. A request that is open always gets its column, and a move its stage. */
 function useArrangement(tab: Tab): string {
-  const staged = useScene() !== undefined;
+  const staged = useShownMove() !== undefined;
   const reviewing = useTimeline(({ reviewing }) => reviewing) && tab === 'Audit';
   const hasCell = useHost(({ state }) => state?.hasCell);
   const idle = useOpenCard(({ approval }) => approval === undefined) && hasCell;

@@ -3,7 +3,7 @@ import { type ReactNode, useEffect, useRef } from 'react';
 import { visible } from '../../proxy/contract/visible.ts';
 import type { Offered } from '../../servers/contract/console.ts';
 import { useTelemetry } from '../host/stores.ts';
-import { useScene, useStaged } from '../scene/staging.ts';
+import { useShownMove, useStaged } from '../scene/staging.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Note } from '../ui/Note.tsx';
 import { ESTIMATE } from '../ui/words.ts';
@@ -33,7 +33,7 @@ interface Props {
 
 /** An operator's own plan, which is on the stage and waits for Move. */
 export function Proposal({ offered: { digest, plan }, title, children, run }: Props) {
-  const onStage = useScene()?.digest === digest;
+  const onStage = useShownMove()?.digest === digest;
   const stale = useTelemetry(({ latest }) => latest && !latest.livePlans.includes(digest));
   const opens = plan.steps.some(({ kind }) => kind === 'grip');
   const warnings = [

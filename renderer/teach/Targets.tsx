@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { create } from 'zustand';
 import type { Change } from '../../proxy/contract/edits.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import type { Recovery } from '../../servers/contract/console.ts';
+import type { ManualMove } from '../../servers/contract/console.ts';
 import { jointsForUser } from '../../servers/contract/joints.ts';
 import type { CellModel, Vec3 } from '../../servers/contract/model.ts';
 import { useTelemetry } from '../host/stores.ts';
@@ -17,7 +17,7 @@ const BALL = 0.02;
 interface Props {
   model: CellModel;
   disabled: boolean;
-  want(recovery: Recovery): void;
+  want(recovery: ManualMove): void;
 }
 
 /** A ball at the tool's point. Where it is dropped, or typed, a route is planned to. */

@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from 'react';
 import type { Change } from '../../proxy/contract/edits.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
-import { RECOVERY_SPEED, type Recovery as Wanted } from '../../servers/contract/console.ts';
+import { RECOVERY_SPEED, type ManualMove as Wanted } from '../../servers/contract/console.ts';
 import { DraftReview } from '../config/DraftReview.tsx';
 import { ask, askCell } from '../host/connection.ts';
 import { useHindrance, useHost, useTelemetry } from '../host/stores.ts';

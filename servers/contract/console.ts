@@ -201,7 +201,7 @@ const recovery = z.discriminatedUnion('kind', [
   /** Degrees, or millimetres for a joint that slides. */
   z.object({ kind: z.literal('turn'), joint: z.int().min(0), by: z.number().min(-5).max(5) }),
 ]);
-export type Recovery = z.output<typeof recovery>;
+export type ManualMove = z.output<typeof recovery>;
 
 /** A camera as the console lists it, without its address. */
 export interface CameraView {

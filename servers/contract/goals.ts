@@ -4,7 +4,7 @@ import type { PlanStep, SpeedMode } from './console.ts';
 import type { Shape, Vec3 } from './model.ts';
 import type { Sighting } from './sighting.ts';
 
-export type Target =
+export type MoveTarget =
   { kind: 'joints'; joints: number[] } | { kind: 'named'; name: string } | { kind: 'pose'; position: Vec3; rpy?: Vec3 };
 
 export interface Speeds {
@@ -12,13 +12,13 @@ export interface Speeds {
   jointSpeed?: number;
 }
 
-export type Move = Target &
+export type Move = MoveTarget &
   Speeds & {
     /** Whether it may go around things, and if so whether it keeps the tool level. */
     route?: boolean;
     upright?: boolean;
   };
-export type Grip =
+export type GripGoal =
   | { kind: 'grasp'; force?: number }
   | { kind: 'release'; width?: number }
   | { kind: 'width'; width: number; force?: number };
@@ -26,14 +26,14 @@ export type Grip =
 export type PickGoal = { kind: 'pick'; object?: string; position?: Vec3; force?: number } & Speeds;
 export type PlaceGoal = { kind: 'place'; on?: string; position?: Vec3; yaw?: number } & Speeds;
 /** A straight move that may touch these sightings, and that ends early at this force. */
-export type Touch = Omit<Extract<Target, { kind: 'pose' }>, 'kind'> &
+export type Touch = Omit<Extract<MoveTarget, { kind: 'pose' }>, 'kind'> &
   Speeds & { kind: 'touch'; objects: string[]; force?: number };
-export type Goal = Move | Grip | PickGoal | PlaceGoal | Touch;
+export type Goal = Move | GripGoal | PickGoal | PlaceGoal | Touch;
 
 /** What `place` takes for the table itself, in place of an id. */
 export const TABLE = 'table';
 
-export const isGrip = (goal: Goal): goal is Grip => ['grasp', 'release', 'width'].includes(goal.kind);
+export const isGrip = (goal: Goal): goal is GripGoal => ['grasp', 'release', 'width'].includes(goal.kind);
 
 export type GripStep = Extract<PlanStep, { kind: 'grip' }>;
 

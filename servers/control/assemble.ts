@@ -2,7 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import type { MainModule } from '@mujoco/mujoco';
-import { Connection } from '../drivers/connection.ts';
+import { ArmConnection } from '../drivers/connection.ts';
 import type { Ranges } from '../drivers/controller.ts';
 import type { Driver } from '../drivers/driver.ts';
 import { HardwareDriver } from '../drivers/hardware-driver.ts';
@@ -11,11 +11,11 @@ import { realArmOf } from '../drivers/real-arm.ts';
 import { Engine, startMujoco } from '../drivers/sim/engine.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
 import { withUnlisted } from '../model/seen.ts';
-import { Cell, type Surroundings } from './cell.ts';
+import { Cell, type CellServices } from './cell.ts';
+import { LoadedScene } from './loaded-scene.ts';
 import type { Design } from './options.ts';
-import { Stage } from './stage.ts';
 
-async function simulate(stage: Stage, starting: Promise<MainModule>) {
+async function simulate(stage: LoadedScene, starting: Promise<MainModule>) {
   const [engine] = await Promise.all([
     starting.then((mujoco) => new Engine(mujoco, withUnlisted(stage.scene.model))),
     stage.prepare(),
@@ -34,23 +34,25 @@ function within(ranges: Ranges, { settings, ...design }: Design): Design {
 }
 
 /** `reached` is given a real arm's driver as soon as it can take a stop. */
-export async function assembleCell(station: Surroundings, reached: (driver: Driver) => void): Promise<Cell> {
+export async function assembleCell(station: CellServices, reached: (driver: Driver) => void): Promise<Cell> {
   const { settings, configDir } = station.options;
   if (settings.driver === 'sim') {
     const mujoco = startMujoco();
-    const [stage] = await Promise.all([Stage.load(station.planning, station.options), mujoco]);
+    const [stage] = await Promise.all([LoadedScene.load(station.planning, station.options), mujoco]);
     stage.requireAccepted();
     return new Cell(stage, (await simulate(stage, mujoco))(), station);
   }
-  const stage = await Stage.load(station.planning, station.options);
+  const stage = await LoadedScene.load(station.planning, station.options);
   const { model } = stage.scene;
   // The robot comes first: while it is away this is tried again and again, and collision shapes are slow to load.
   const arm = await realArmOf(settings, model.robot, configDir);
   station.shareStop(await findArm(arm));
-  const driver = new HardwareDriver(await Connection.open(arm), model);
+  const driver = new HardwareDriver(await ArmConnection.open(arm), model);
   try {
     reached(driver);
-    const fitted = driver.ranges ? await Stage.load(station.planning, within(driver.ranges, station.options)) : stage;
+    const fitted = driver.ranges
+      ? await LoadedScene.load(station.planning, within(driver.ranges, station.options))
+      : stage;
     driver.adopt(fitted.scene.model, fitted.scene.limits);
     fitted.requireAccepted();
     await fitted.prepare();
@@ -62,7 +64,7 @@ export async function assembleCell(station: Surroundings, reached: (driver: Driv
 }
 
 /** What a connection to a real arm is made from, and checked against. */
-function wiringOf({ design: { settings, configDir }, scene }: Stage) {
+function wiringOf({ design: { settings, configDir }, scene }: LoadedScene) {
   const { driver, ur, ros, mcp, feetech } = settings;
   return [driver, ur, ros, mcp, feetech, scene.model.robot, ['mcp', 'feetech'].includes(driver) && configDir];
 }
@@ -71,7 +73,7 @@ function wiringOf({ design: { settings, configDir }, scene }: Stage) {
 export async function reviseCell(cell: Cell, why: string): Promise<boolean> {
   const { station, driver, stage: before } = cell;
   const ranges = driver instanceof HardwareDriver ? driver.ranges : undefined;
-  const stage = await Stage.load(station.planning, within(ranges ?? {}, station.options));
+  const stage = await LoadedScene.load(station.planning, within(ranges ?? {}, station.options));
   stage.requireAccepted();
   if (driver instanceof SimDriver) {
     const carryOn = await simulate(stage, startMujoco());

@@ -6,8 +6,8 @@ import { jointsForUser } from '../contract/joints.ts';
 import { factOf, Refusal } from '../contract/refusal.ts';
 import { withRoom } from './calibration-marker.ts';
 import type { Cell } from './cell.ts';
-import { slowly } from './recovery.ts';
-import type { Report } from './sensing.ts';
+import { slowly } from './manual-moves.ts';
+import type { SensingReport } from './sensing.ts';
 
 const MIN_MOVES = 10;
 
@@ -19,7 +19,7 @@ export async function planViews(
   now: Snapshot,
   views: number[][][],
   room: Room,
-  report: Report,
+  report: SensingReport,
 ): Promise<Plan> {
   const { stage, model } = cell;
   stage.requireAccepted();

@@ -23,8 +23,8 @@ import type { Pictures } from '../vision/calibration-solve.ts';
 import { placeMarker } from './calibration-marker.ts';
 import { planViews } from './calibration-plan.ts';
 import type { Cell } from './cell.ts';
-import { type Escort, OPERATOR } from './offers.ts';
-import type { Stage } from './stage.ts';
+import type { LoadedScene } from './loaded-scene.ts';
+import { type Escort, OPERATOR } from './plan-store.ts';
 import { calibrationWorker } from './workers.ts';
 
 /** A real arm rings for a moment, and a real camera's picture is a little old. */
@@ -44,9 +44,9 @@ function lensOf({ camera: { fx, fy, cx, cy } }: Frame): Pictures['lens'] {
   return { fx, fy, cx: cx - 0.5, cy: cy - 0.5 };
 }
 
-export class Calibration {
+export class CameraCalibration {
   private readonly worker = calibrationWorker();
-  private last?: { run: CalibrationRun; stage: Stage };
+  private last?: { run: CalibrationRun; stage: LoadedScene };
 
   constructor(private readonly cell: Cell) {}
 
@@ -101,7 +101,7 @@ export class Calibration {
     camera: Camera,
     planned: number,
     pictures: Omit<Pictures, 'views'>,
-    look: () => ReturnType<Calibration['look']>,
+    look: () => ReturnType<CameraCalibration['look']>,
   ): Escort {
     const { cell, worker } = this;
     const run: CalibrationRun = { camera: camera.name, status: 'moving', planned, result: { taken: 0, used: 0 } };
@@ -158,10 +158,10 @@ export class Calibration {
   }
 }
 
-const calibrations = new WeakMap<Cell, Calibration>();
+const calibrations = new WeakMap<Cell, CameraCalibration>();
 
-export function calibrationOf(cell: Cell): Calibration {
-  const calibration = calibrations.get(cell) ?? new Calibration(cell);
+export function calibrationOf(cell: Cell): CameraCalibration {
+  const calibration = calibrations.get(cell) ?? new CameraCalibration(cell);
   calibrations.set(cell, calibration);
   return calibration;
 }

@@ -5,8 +5,8 @@ import type { Snapshot } from '../contract/console.ts';
 import { isAt } from '../contract/joints.ts';
 import { Refusal } from '../contract/refusal.ts';
 import { type CameraSettings, isReal } from '../contract/settings/camera.ts';
+import type { LoadedScene } from './loaded-scene.ts';
 import { Repeats } from './repeats.ts';
-import type { Stage } from './stage.ts';
 import type { Vision } from './workers.ts';
 
 /** A frame, with the cell as it was measured just before and just after. A real camera's instant lies somewhere between. */
@@ -25,7 +25,7 @@ export class Cameras {
   private readonly repeats = new WeakMap<Camera, Repeats>();
 
   constructor(
-    private readonly cell: { stage: Stage; measure(): Snapshot },
+    private readonly cell: { stage: LoadedScene; measure(): Snapshot },
     private readonly vision: Vision,
   ) {}
 

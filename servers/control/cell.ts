@@ -11,20 +11,20 @@ import { CANCELLED, CellError, READ_AGAIN, Refusal } from '../contract/refusal.t
 import type { Limits } from '../contract/settings/cell.ts';
 import type { Driver, Measurement, Simulation } from '../drivers/driver.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
-import { looksOf } from '../model/looks.ts';
-import { Aim, type Basis } from './aim.ts';
+import { visualsOf } from '../model/visual-meshes.ts';
 import { Cameras } from './cameras.ts';
 import { ContactGuard, isPressing } from './contact.ts';
+import { type Basis, FrameCheck } from './frame-check.ts';
 import { FrameStore } from './frame-store.ts';
 import { Freshness, snapshotOf, whatMoved } from './freshness.ts';
 import { LivePictures } from './live-pictures.ts';
+import type { LoadedScene } from './loaded-scene.ts';
 import { checkPassedBy } from './observed-checks.ts';
-import { type Offer, Offers, OPERATOR, type OpenOffer, type Owner } from './offers.ts';
 import type { CellEvents, CellOptions } from './options.ts';
+import { type Offer, OPERATOR, type OpenOffer, type Owner, PlanStore } from './plan-store.ts';
 import { Replays } from './replays.ts';
 import { Sensing } from './sensing.ts';
 import { Sightings } from './sightings.ts';
-import type { Stage } from './stage.ts';
 import { stepChecks } from './step-checks.ts';
 import { Task } from './tasks.ts';
 import { Trace } from './trace.ts';
@@ -36,7 +36,7 @@ const TASKS_KEPT = 100;
 const GUESSED = 'Their heights are guessed from their outlines.';
 const ASK_FOR_RESET = 'Only an operator can reset it; tell the user.';
 
-export interface Surroundings {
+export interface CellServices {
   readonly options: CellOptions;
   readonly latch: Latch;
   readonly events: CellEvents;
@@ -66,9 +66,9 @@ export class Cell {
   readonly frames: FrameStore;
   readonly sightings: Sightings;
   readonly sensing: Sensing;
-  private readonly aim: Aim;
+  private readonly aim: FrameCheck;
   readonly replays: Replays;
-  readonly offers = new Offers((digests, why) => this.station.events.withdrawn(digests, why));
+  readonly plans = new PlanStore((digests, why) => this.station.events.withdrawn(digests, why));
   /** One that has ended is kept without its plan and its trace. */
   readonly tasks = new LRUCache<string, Pick<Task, 'status' | 'progress' | 'reason' | 'fact'>>({ max: TASKS_KEPT });
   /** Each is called when there is new telemetry. */
@@ -86,9 +86,9 @@ export class Cell {
   private readonly heartbeat = setInterval(() => this.publish(), HEARTBEAT_MS);
 
   constructor(
-    public stage: Stage,
+    public stage: LoadedScene,
     public driver: Driver,
-    readonly station: Surroundings,
+    readonly station: CellServices,
   ) {
     this.cameras = new Cameras(this, station.vision);
     this.live = new LivePictures(this, station);
@@ -100,9 +100,9 @@ export class Cell {
       toolAt: (joints) => this.stage.chain.forward(joints).clone(),
     });
     this.sensing = new Sensing(this, station.vision);
-    this.aim = new Aim(this, station.vision);
+    this.aim = new FrameCheck(this, station.vision);
     this.frames = new FrameStore(station.options.stateDir, station.vision);
-    this.replays = new Replays(station.options.stateDir, looksOf(this.model));
+    this.replays = new Replays(station.options.stateDir, visualsOf(this.model));
     driver.onmeasure = () => this.supervise();
     this.supervise();
   }
@@ -182,14 +182,14 @@ export class Cell {
 
   /** Consoles hear of the digest at once, since they take one that they do not know for stale. */
   offer(offer: Offer, owner: Owner): string {
-    const digest = this.offers.add(offer, owner);
+    const digest = this.plans.add(offer, owner);
     this.publish();
     return digest;
   }
 
   /** Does what was previewed, once, and only from the state that it was planned from. */
   execute(digest: string): Task | undefined {
-    const taken = this.offers.take(digest);
+    const taken = this.plans.take(digest);
     this.requireRunnable();
     if (taken && 'mode' in taken.offer) return void this.setMode(taken.offer.mode === 'high' ? taken.owner : undefined);
     this.requireAtRest();
@@ -218,13 +218,13 @@ export class Cell {
 
   /** Gives up what a client that has left still has. */
   release(owner: Owner): void {
-    this.offers.withdraw((entry) => (entry.owner === owner ? 'The client left.' : undefined));
+    this.plans.withdraw((entry) => (entry.owner === owner ? 'The client left.' : undefined));
     if (this.highSpeedFor === owner) this.setMode(undefined, undefined, 'normal, because its client left');
   }
 
   /** Makes sure that a client moves the arm no further. The arm is stopped only if that client's move is running. */
   stopClient(client: string, by: string): void {
-    this.offers.withdraw(({ owner }) => (owner.client === client ? 'The client was ended.' : undefined));
+    this.plans.withdraw(({ owner }) => (owner.client === client ? 'The client was ended.' : undefined));
     const mover = this.running?.owner;
     // A move through a shared server may be anyone's.
     if (mover && mover !== OPERATOR && (mover.client ?? client) === client) this.station.stop(by);
@@ -236,12 +236,12 @@ export class Cell {
     await this.ending;
   }
 
-  adopt(stage: Stage, driver: Driver): void {
+  adopt(stage: LoadedScene, driver: Driver): void {
     [this.stage, this.driver] = [stage, driver];
     this.freshness.adopt(stage.scene);
     this.sightings.outdate();
     this.sensing.forget();
-    this.replays.adopt(looksOf(this.model));
+    this.replays.adopt(visualsOf(this.model));
     this.cancelPlanning();
     if (this.highSpeedFor) this.setMode(undefined, undefined, 'normal, because the cell was edited');
     driver.onmeasure = () => this.supervise();
@@ -270,7 +270,7 @@ export class Cell {
   }
 
   publish(measured = this.driver.measure()): void {
-    this.offers.withdraw((entry) =>
+    this.plans.withdraw((entry) =>
       this.station.latch.stop && !('limp' in entry.offer) ? 'The arm was stopped.' : this.whyStale(entry, measured),
     );
     this.publishedAt = performance.now();
@@ -282,7 +282,7 @@ export class Cell {
       stop: this.station.latch.stop,
       speedMode: this.speedMode,
       simulated: this.simulation !== undefined,
-      livePlans: this.offers.digests,
+      livePlans: this.plans.digests,
     });
     for (const watcher of this.watchers) watcher();
   }
@@ -346,7 +346,7 @@ export class Cell {
 
   private invalidate(which: (offer: Offer) => boolean, why: string): void {
     this.cancelPlanning();
-    this.offers.withdraw(({ offer }) => (which(offer) ? why : undefined));
+    this.plans.withdraw(({ offer }) => (which(offer) ? why : undefined));
   }
 
   private cancelPlanning(): void {

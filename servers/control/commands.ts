@@ -5,15 +5,15 @@ import { cellCommand } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import { jointAt, jointProblem } from '../contract/joints.ts';
 import type { Vec3 } from '../contract/model.ts';
-import { looksOf } from '../model/looks.ts';
+import { visualsOf } from '../model/visual-meshes.ts';
 import { calibrationOf } from './calibration.ts';
 import type { Cell } from './cell.ts';
 import { layoutOf, sceneSourceOf, see } from './layout.ts';
-import { hold, planLimp, planRecovery } from './recovery.ts';
+import { hold, planLimp, planRecovery } from './manual-moves.ts';
 
 const DEMO_OBJECT = 'red cup';
 
-export { describeRecovery, recover } from './recovery.ts';
+export { describeRecovery, recover } from './manual-moves.ts';
 export { describeScope, outsideScope } from './scope.ts';
 
 /** The first plans run several times slower than later ones, so a few are thrown away as a console opens. */
@@ -58,7 +58,7 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
   switch (command.command) {
     case 'model':
       void rehearse(cell);
-      return looksOf(model);
+      return visualsOf(model);
     case 'limits':
       return { speed: cell.limits.max_speed };
     case 'layout':
@@ -80,7 +80,7 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
     case 'live':
       return cell.live.take(command.camera, command.size);
     case 'frame':
-      return cell.offers.planned(command.digest)?.image;
+      return cell.plans.planned(command.digest)?.image;
     case 'planRecovery':
       return planRecovery(cell, command.recovery);
     case 'planLimp':
@@ -98,7 +98,7 @@ export function runCommand(cell: Cell, input: object, by: string): unknown {
     case 'replay':
       return cell.replays.read(command.sha256);
     case 'picture': {
-      const offer = cell.offers.planned(command.digest);
+      const offer = cell.plans.planned(command.digest);
       if (!offer) throw new Error('No plan with that digest is waiting.');
       return station.vision.ask((them) => them.picture(cell.stage.packed, offer.plan));
     }

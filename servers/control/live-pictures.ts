@@ -3,7 +3,7 @@ import type { LivePicture, Snapshot } from '../contract/console.ts';
 import { factOf } from '../contract/refusal.ts';
 import { isWebcam } from '../contract/settings/camera.ts';
 import { Cameras, type Capture } from './cameras.ts';
-import type { Stage } from './stage.ts';
+import type { LoadedScene } from './loaded-scene.ts';
 import type { Vision } from './workers.ts';
 
 /** As far as a camera allows, they use a thread and a queue of their own, so that no preview waits behind one. */
@@ -12,7 +12,7 @@ export class LivePictures {
   private readonly webcams: Cameras;
 
   constructor(
-    private readonly cell: { stage: Stage; cameras: Cameras; measure(): Snapshot },
+    private readonly cell: { stage: LoadedScene; cameras: Cameras; measure(): Snapshot },
     private readonly threads: { vision: Vision; viewing: Vision },
   ) {
     this.apart = new Cameras(cell, threads.viewing);

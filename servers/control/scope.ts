@@ -24,7 +24,7 @@ export function describeScope(cell: Cell, input: unknown): string {
 /** Why a plan does not lie within a scope, for the operator. Nothing, if it does. */
 export function outsideScope(cell: Cell, input: unknown, digest: string): string | undefined {
   const { speed, region, gripper } = grantScope.parse(input);
-  const plan = cell.offers.planned(digest)?.plan;
+  const plan = cell.plans.planned(digest)?.plan;
   if (!plan) return 'It covers moves and grips only.';
   const furthest = Math.max(0, ...plan.steps.map((step) => (step.kind === 'move' ? Number(step.travel) : 0)));
   const left = ['X', 'Y', 'Z'].filter(

@@ -13,8 +13,8 @@ import { bodySeen } from '../model/seen.ts';
 import { withRoom } from './calibration-marker.ts';
 import type { Cameras } from './cameras.ts';
 import type { Freshness } from './freshness.ts';
+import type { LoadedScene } from './loaded-scene.ts';
 import type { Sightings } from './sightings.ts';
-import type { Stage } from './stage.ts';
 import type { Vision } from './workers.ts';
 
 const ONLY_THE_SCENE = 'Only the scene, and objects that were looked for, were checked.';
@@ -27,7 +27,7 @@ const MIN_DEPTH_SHARE = 0.1;
 const DEPTH_SAMPLES = 997;
 
 /** `unsensed` says what the cameras do not check, if anything. */
-export type Report = Pick<Plan, 'sensed' | 'unsensed'>;
+export type SensingReport = Pick<Plan, 'sensed' | 'unsensed'>;
 
 interface Request {
   /** The objects that explain part of the frames. Without them, those that the camera has found. */
@@ -41,7 +41,7 @@ interface Request {
 }
 
 interface Senses {
-  stage: Stage;
+  stage: LoadedScene;
   driver: Driver;
   cameras: Cameras;
   freshness: Freshness;
@@ -60,7 +60,7 @@ export class Sensing {
   ) {}
 
   /** A fresh look, or why there is none. It refuses if a camera fails, unless the plan can `doWithout`. */
-  forPlan(doWithout: boolean): Promise<Report> {
+  forPlan(doWithout: boolean): Promise<SensingReport> {
     return this.report(this.cameras, doWithout, () => {
       // All who ask meanwhile share the next look, so that dry runs cannot crowd out the watch over a move.
       this.next ??= this.inTurn(() => {
@@ -72,7 +72,7 @@ export class Sensing {
   }
 
   /** The same for the moves that calibrate a camera. That one watches too, unless its `frame` shows that it has been moved. */
-  async forCalibration(camera: Camera, frame: Frame, room: Room): Promise<Report> {
+  async forCalibration(camera: Camera, frame: Frame, room: Room): Promise<SensingReport> {
     const { stage, driver } = this.cell;
     const isOff =
       camera.senses &&
@@ -128,7 +128,7 @@ export class Sensing {
     return design.settings.driver === 'sim' && !scene.model.unlisted?.length && !isNoisy;
   }
 
-  private async report(cameras: Camera[], doWithout: boolean, look: () => Promise<Sensed>): Promise<Report> {
+  private async report(cameras: Camera[], doWithout: boolean, look: () => Promise<Sensed>): Promise<SensingReport> {
     if (this.isKnown) return { unsensed: 'The planner knows all that is in the simulated scene.' };
     if (!cameras.length) return { unsensed: `No calibrated depth camera watches this cell. ${ONLY_THE_SCENE}` };
     try {

@@ -10,9 +10,9 @@ import type { Driver } from '../drivers/driver.ts';
 import type { Leg } from '../planning/sensing-planner.ts';
 import { withRoom } from './calibration-marker.ts';
 import { type Freshness, snapshotOf, whatMoved } from './freshness.ts';
+import type { LoadedScene } from './loaded-scene.ts';
 import type { Sensing } from './sensing.ts';
 import type { Sightings } from './sightings.ts';
-import type { Stage } from './stage.ts';
 import type { MoveStep, StepChecks } from './tasks.ts';
 import { pushedBy, touchable } from './touchable.ts';
 
@@ -21,7 +21,7 @@ const WATCH_MS = 100;
 const BLIND_MS = 1500;
 
 interface Checked {
-  stage: Stage;
+  stage: LoadedScene;
   driver: Driver;
   freshness: Freshness;
   sightings: Sightings;

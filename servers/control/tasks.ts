@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import type { Plan, PlanStep, Snapshot } from '../contract/console.ts';
 import { type CellError, factOf } from '../contract/refusal.ts';
 import type { Driver, Measurement } from '../drivers/driver.ts';
-import { jointDistance } from '../planning/inverse.ts';
-import type { Escort, Owner } from './offers.ts';
+import { jointDistance } from '../planning/ik-solver.ts';
+import type { Escort, Owner } from './plan-store.ts';
 import type { Trace } from './trace.ts';
 
 /** In radians. */

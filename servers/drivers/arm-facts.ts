@@ -3,10 +3,10 @@ import { jointProblem, jointsForUser } from '../contract/joints.ts';
 import type { Robot } from '../contract/model.ts';
 import { rounded } from '../contract/numbers.ts';
 import type { Survey } from '../contract/setup.ts';
-import type { Connection } from './connection.ts';
+import type { ArmConnection } from './connection.ts';
 
 /** How a connected arm stands. */
-export function factsOf({ arm, controller, reading, fault }: Connection, robot: Robot): Survey {
+export function factsOf({ arm, controller, reading, fault }: ArmConnection, robot: Robot): Survey {
   const { joints, grip } = reading;
   // An arm that can go limp rests against its stops, which lie beyond its limits.
   const beyond = reading.limp === undefined && jointProblem(robot.joints, joints);

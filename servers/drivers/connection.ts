@@ -16,7 +16,7 @@ const isSound = ({ joints, force = 0, grip }: Reading) =>
   [...joints, force, grip?.opening ?? 0].every((value) => Math.abs(value) < MAX_READING);
 
 /** Keeps a real arm connected, and says when it is not. Reconnecting moves nothing. */
-export class Connection {
+export class ArmConnection {
   controller?: Controller;
   /** The newest, however old. There is one from the moment that `open` resolves. */
   reading!: Reading;
@@ -34,8 +34,8 @@ export class Connection {
     private readonly readOnly: boolean,
   ) {}
 
-  static async open(arm: RealArm, readOnly = false): Promise<Connection> {
-    const connection = new Connection(arm, readOnly);
+  static async open(arm: RealArm, readOnly = false): Promise<ArmConnection> {
+    const connection = new ArmConnection(arm, readOnly);
     try {
       if (!readOnly || arm.spawns) await lockArm(arm, connection.life.signal);
       await connection.connect();

@@ -5,7 +5,7 @@ import type { Limits } from '../contract/settings/cell.ts';
 
 export type Ranges = Record<string, [number, number]>;
 
-export interface Grip {
+export interface GripperState {
   /** From 0 for closed to 1 for open. */
   opening: number;
   holds: boolean;
@@ -13,7 +13,7 @@ export interface Grip {
   assumed?: boolean;
 }
 
-export interface GripCommand extends Pick<Grip, 'opening'> {
+export interface GripCommand extends Pick<GripperState, 'opening'> {
   /** Whether the fingers squeeze what they meet. */
   closes: boolean;
   force: number;
@@ -22,7 +22,7 @@ export interface GripCommand extends Pick<Grip, 'opening'> {
 export interface Reading {
   joints: number[];
   force?: number;
-  grip?: Grip;
+  grip?: GripperState;
   /** Absent for an arm that cannot go limp. */
   limp?: boolean;
   /** Why the arm must not move now, in words that say what to do. */
@@ -30,12 +30,12 @@ export interface Reading {
 }
 
 /** One connection's life. The driver ends it, and with it every socket and timer. */
-export interface Session {
+export interface ArmSession {
   signal: AbortSignal;
   /** Whether the robot is only being looked at, so that nothing of it may be claimed. */
   readOnly: boolean;
   /** How the gripper stood on the connection before, for one that cannot be asked. */
-  lastGrip?: Grip;
+  lastGrip?: GripperState;
   heard(reading: Reading): void;
   lost(error: Error): void;
 }
@@ -81,5 +81,5 @@ export interface RealArm {
   addresses(): Promise<string[]>;
   /** Takes the limits of an accepted edit, if it watches any itself. */
   adopt?(limits: Limits): void;
-  connect(session: Session): Promise<Controller>;
+  connect(session: ArmSession): Promise<Controller>;
 }

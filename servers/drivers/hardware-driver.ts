@@ -9,7 +9,7 @@ import type { Limits } from '../contract/settings/cell.ts';
 import { carriedOver } from '../model/scene.ts';
 import { unfolded } from '../model/seen.ts';
 import { ArmPoints } from '../planning/arm-points.ts';
-import type { Connection } from './connection.ts';
+import type { ArmConnection } from './connection.ts';
 import { type Controller, LAST_STOP_SECONDS, type Ranges, StopRefused } from './controller.ts';
 import type { Driver, Measurement } from './driver.ts';
 import { easedIn, gap, nearestOn, requireStart } from './path.ts';
@@ -62,7 +62,7 @@ export class HardwareDriver implements Driver {
   private incident?: string;
 
   constructor(
-    readonly connection: Connection,
+    readonly connection: ArmConnection,
     private model: CellModel,
   ) {
     const { joints } = connection.reading;

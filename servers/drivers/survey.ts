@@ -11,11 +11,11 @@ import type { Survey } from '../contract/setup.ts';
 import { loadModel } from '../planning/load.ts';
 import { factsOf } from './arm-facts.ts';
 import { frameOf, takeShot } from './cameras/real-camera.ts';
-import { Connection } from './connection.ts';
+import { ArmConnection } from './connection.ts';
 import { realArmOf } from './real-arm.ts';
 
 export async function watchArm(settings: CellSettings, { robot }: CellModel, configDir: string) {
-  const connection = await Connection.open(await realArmOf(settings, robot, configDir), true);
+  const connection = await ArmConnection.open(await realArmOf(settings, robot, configDir), true);
   return { connection, toolPosition: () => positionOf(tcpFrame(robot, connection.reading.joints)).toArray() };
 }
 

@@ -4,11 +4,11 @@ import { jointsFromUser, RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import type { CellModel, Robot, SceneBody } from '../contract/model.ts';
 import { type CellSettings, type Limits, SCENES } from '../contract/settings/cell.ts';
 import { isThere } from './files.ts';
-import { coarsened } from './looks.ts';
 import { withTool } from './robot.ts';
 import { type Fit, readSceneFile } from './scene-file.ts';
 import { type Placed, regionBody, shapesOf } from './solids.ts';
 import { loadUrdf } from './urdf.ts';
+import { coarsened } from './visual-meshes.ts';
 
 const ROBOTS = { ur5e: 'robots/arm.urdf', so101: 'robots/so101.urdf' };
 

@@ -7,7 +7,7 @@ import { boundsOf } from './bounds.ts';
 import { flangeOf, pointsSideways, subtreeOf } from './flange.ts';
 import { outerShell } from './hull.ts';
 import { findOwnGripper, type OwnGripper } from './own-gripper.ts';
-import { box, cylinder } from './shapes.ts';
+import { box, cylinder } from './solids.ts';
 import type { Arm } from './urdf.ts';
 
 /** After the Robotiq 2F-85. */

@@ -7,8 +7,7 @@ import type { CameraModel, Shape, Vec3 } from '../contract/model.ts';
 import { poseFromUser } from '../contract/rotation.ts';
 import { type SceneFile, sceneFile } from '../contract/settings/scene.ts';
 import { readText } from './files.ts';
-import { box, cylinder } from './shapes.ts';
-import { type Placed, shapesOf } from './solids.ts';
+import { box, cylinder, type Placed, shapesOf } from './solids.ts';
 
 const MAX_MEGABYTES = 1;
 const TABLE_THICKNESS = 0.04;

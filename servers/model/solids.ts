@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
+import { at } from '../contract/frames.ts';
 import type { Body, Geometry, Region, SceneBody, Shape, Vec3 } from '../contract/model.ts';
 import { poseFromUser } from '../contract/rotation.ts';
 import type { Solid } from '../contract/settings/fields.ts';
 import { loadMesh } from './meshes.ts';
-import { box as boxShape } from './shapes.ts';
 
 /** A body that has its place, and is not in a scene yet. */
 export type Placed = Omit<SceneBody, 'id' | 'source'>;
@@ -37,6 +37,19 @@ export async function shapesOf(
 export function regionBody(name: string, { min, max, yaw = 0 }: Region): Placed {
   const size = max.map((high, axis) => high - (min[axis] as number)) as Vec3;
   const center = max.map((high, axis) => (high + (min[axis] as number)) / 2) as Vec3;
-  const shapes = [boxShape(size, [0, 0, 0], '#8a93a0')];
+  const shapes = [box(size, [0, 0, 0], '#8a93a0')];
   return { name, pose: poseFromUser(center, [0, 0, yaw]), visuals: shapes, collisions: shapes };
 }
+
+export const box = (size: Vec3, center: Vec3, color: string): Shape => ({
+  ...at(center),
+  geometry: { kind: 'box', size },
+  color,
+});
+
+/** Upright, from height `from` to height `to`. */
+export const cylinder = (radius: number, from: number, to: number, color: string): Shape => ({
+  ...at([0, 0, (from + to) / 2]),
+  geometry: { kind: 'cylinder', radius, length: to - from },
+  color,
+});

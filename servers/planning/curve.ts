@@ -1,4 +1,4 @@
-import { jointDistance } from './inverse.ts';
+import { jointDistance } from './ik-solver.ts';
 
 const SAME = 1e-9;
 

@@ -2,7 +2,7 @@
 import { between } from '../contract/trajectory.ts';
 import { type CollisionChecker, letSlide } from './collision.ts';
 import { type Piece, pointOn } from './curve.ts';
-import { jointDistance } from './inverse.ts';
+import { jointDistance } from './ik-solver.ts';
 import { type Level, MAX_TILT } from './level.ts';
 import { MARGIN, type Pair } from './pairs.ts';
 import type { Part } from './space.ts';

@@ -46,10 +46,10 @@ type Span = ReturnType<typeof spansOf>[number];
 export const narrowestSpan = (object: Sighting): number => Math.min(...spansOf(object).map(({ width }) => width));
 
 /** The heading at which the arm can take a slanted grasp, for an arm that has no choice of it. */
-export type Aim = (frameAt: (heading: number) => Matrix4) => number | undefined;
+export type HeadingFinder = (frameAt: (heading: number) => Matrix4) => number | undefined;
 
 /** Best first: from above, deep, and with the least turn from `tool`. */
-export function* graspsOf(object: Sighting, gripper: Gripper, tool: Matrix4, aim?: Aim): Generator<Grasp> {
+export function* graspsOf(object: Sighting, gripper: Gripper, tool: Matrix4, aim?: HeadingFinder): Generator<Grasp> {
   const { maxGrip, stroke, pad, tips, fixedJaw } = gripper;
   const {
     position: [x, y],

@@ -1,7 +1,7 @@
 /** Closing or opening the gripper, within the limits on force and payload. */
 import { MathUtils } from 'three';
 import type { PlanStep, Snapshot } from '../contract/console.ts';
-import type { Conditions, Grip, GripControl, GripStep } from '../contract/goals.ts';
+import type { Conditions, GripControl, GripGoal, GripStep } from '../contract/goals.ts';
 import type { Gripper } from '../contract/model.ts';
 import { mm, rounded } from '../contract/numbers.ts';
 import { Refusal } from '../contract/refusal.ts';
@@ -48,7 +48,7 @@ export class GripPlanner {
     return gripper;
   }
 
-  plan(start: Snapshot, goal: Grip, { gripControl: control = FULL_CONTROL }: Conditions): Planned {
+  plan(start: Snapshot, goal: GripGoal, { gripControl: control = FULL_CONTROL }: Conditions): Planned {
     const {
       widths: [closed = 0],
       stroke,

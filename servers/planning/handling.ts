@@ -2,7 +2,7 @@
 import { MathUtils, Matrix4, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
-import type { Grip } from '../contract/goals.ts';
+import type { GripGoal } from '../contract/goals.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Sighting } from '../contract/sighting.ts';
 import { bodyAt, type Scene } from '../model/scene.ts';
@@ -102,7 +102,7 @@ export class Handling {
     let joints: number[] | undefined = this.scene.model.poses.home;
     // The first joint and the tool's point lie off the plane through the base, so the arm is asked where it would point.
     for (let round = 0; round < AIMING_ROUNDS; round++) {
-      joints = this.moves.inverse.follow(frameAt(turn), joints);
+      joints = this.moves.ik.follow(frameAt(turn), joints);
       if (!joints) return undefined;
       turn = headingOf(leanOf(this.toolAt(joints))) - headingOf(leanOf(unturned));
     }
@@ -125,7 +125,7 @@ export class Handling {
 
   /** The waypoints of a straight line from `joints`. */
   lineTo(joints: number[], frame: Matrix4): number[][] {
-    const path = straightPath(this.moves.chain, this.moves.inverse, joints, frame);
+    const path = straightPath(this.moves.chain, this.moves.ik, joints, frame);
     if (!path || (this.keepsPosture && this.moves.nearSingularity(path)))
       throw new Refusal('unreachable', 'The arm cannot go straight to it, or straight away from it.');
     return path;
@@ -139,7 +139,7 @@ export class Handling {
     return told(planned, label);
   }
 
-  grip(state: Snapshot, goal: Grip): Planned {
+  grip(state: Snapshot, goal: GripGoal): Planned {
     return this.grips.plan(state, goal, this.occasion);
   }
 

@@ -4,7 +4,7 @@ import { at, boxOf, linkFrames, matrixOf, positionOf, turnOf } from '../contract
 import type { CellModel } from '../contract/model.ts';
 import { boundsOf } from '../model/bounds.ts';
 import { Convex } from './convex.ts';
-import { jointDistance } from './inverse.ts';
+import { jointDistance } from './ik-solver.ts';
 import { Postures } from './postures.ts';
 
 const TRIES = 10;

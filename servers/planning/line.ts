@@ -2,7 +2,7 @@ import { Matrix4, Quaternion, Vector3 } from 'three';
 import { positionOf } from '../contract/frames.ts';
 import { between } from '../contract/trajectory.ts';
 import type { Chain } from './chain.ts';
-import { type Inverse, jointDistance } from './inverse.ts';
+import { type IkSolver, jointDistance } from './ik-solver.ts';
 
 const WAYPOINT_METRES = 0.004;
 const WAYPOINT_RADIANS = 0.02;
@@ -13,7 +13,7 @@ const MAX_BOW = 0.0003;
 const UNIT = new Vector3(1, 1, 1);
 
 /** Evenly spaced waypoints that take the tool straight to `target`, if the arm can follow them. */
-export function straightPath(chain: Chain, inverse: Inverse, start: number[], target: Matrix4) {
+export function straightPath(chain: Chain, inverse: IkSolver, start: number[], target: Matrix4) {
   const [from, to] = [positionOf(chain.forward(start)), positionOf(target)];
   const fromTurn = new Quaternion().setFromRotationMatrix(chain.tool);
   const toTurn = new Quaternion().setFromRotationMatrix(target);

@@ -2,7 +2,7 @@
 import { type Matrix4, Vector3 } from 'three';
 import type { Snapshot, Touched } from '../contract/console.ts';
 import { matrixOf, poseOf, positionOf } from '../contract/frames.ts';
-import type { Conditions, Move, Speeds, Target } from '../contract/goals.ts';
+import type { Conditions, Move, MoveTarget, Speeds } from '../contract/goals.ts';
 import { jointProblem, jointsFromUser, lookLikeRadians, RADIANS_PER_DEGREE } from '../contract/joints.ts';
 import type { Pose } from '../contract/model.ts';
 import { mm } from '../contract/numbers.ts';
@@ -17,7 +17,7 @@ import { Chain } from './chain.ts';
 import type { CollisionChecker } from './collision.ts';
 import { refusalFor, requireClear } from './collision-words.ts';
 import { type Curve, curveThrough } from './curve.ts';
-import { Inverse, jointDistance, ORIENTATION_TOLERANCE } from './inverse.ts';
+import { IkSolver, jointDistance, ORIENTATION_TOLERANCE } from './ik-solver.ts';
 import { Level, MAX_TILT } from './level.ts';
 import { straightPath } from './line.ts';
 import type { Planned } from './planned.ts';
@@ -51,18 +51,18 @@ interface Manner {
   briefly?: boolean;
 }
 
-type PoseTarget = Extract<Target, { kind: 'pose' }>;
+type PoseTarget = Extract<MoveTarget, { kind: 'pose' }>;
 
 export class MovePlanner {
   readonly chain: Chain;
-  readonly inverse: Inverse;
+  readonly ik: IkSolver;
 
   constructor(
     private readonly scene: Scene,
     private readonly collisions: CollisionChecker,
   ) {
     this.chain = new Chain(scene.model.robot);
-    this.inverse = new Inverse(this.chain);
+    this.ik = new IkSolver(this.chain);
   }
 
   plan(start: Snapshot, move: Move, occasion: Occasion): Planned {
@@ -90,12 +90,12 @@ export class MovePlanner {
   }
 
   /** Where a move would end, as far as kinematics alone can say. */
-  target(from: number[], move: Target): { joints?: number[]; pose?: Pose } {
+  target(from: number[], move: MoveTarget): { joints?: number[]; pose?: Pose } {
     const at = (joints: number[]) => ({ joints, pose: poseOf(this.chain.forward(joints)) });
     if (move.kind === 'pose') {
       const frame = this.frameOf(from, move);
-      const loosely = move.rpy ? undefined : this.inverse.follow(frame, from);
-      return loosely ? at(loosely) : { pose: poseOf(frame), joints: this.inverse.solve(frame, from) };
+      const loosely = move.rpy ? undefined : this.ik.follow(frame, from);
+      return loosely ? at(loosely) : { pose: poseOf(frame), joints: this.ik.solve(frame, from) };
     }
     const joints = this.givenJoints(move);
     return joints.length === from.length ? at(joints) : {};
@@ -119,14 +119,14 @@ export class MovePlanner {
   /** The postures that put the tool at `frame`: the nearest first, and those near a singularity last. */
   posturesAt(frame: Matrix4, from: number[], attempts = IK_ATTEMPTS, patience?: number): number[][] {
     const costOf = (joints: number[]) =>
-      jointDistance(joints, from) + (this.inverse.dexterity(joints) < MIN_DEXTERITY ? SINGULAR_DETOUR : 0);
-    return this.inverse.solutions(frame, from, attempts, patience).sort((a, b) => costOf(a) - costOf(b));
+      jointDistance(joints, from) + (this.ik.dexterity(joints) < MIN_DEXTERITY ? SINGULAR_DETOUR : 0);
+    return this.ik.solutions(frame, from, attempts, patience).sort((a, b) => costOf(a) - costOf(b));
   }
 
   /** Goes to any of `goals`: direct if it can, and otherwise around what is in the way. */
   route(start: Snapshot, postures: number[][], manner: Manner, occasion: Occasion): Planned {
     const { upright, briefly } = manner;
-    const { collisions, chain, inverse } = this;
+    const { collisions, chain, ik } = this;
     requireInWorkspace(this.scene.model, chain, [start.joints, postures[0] as number[]]);
     const level = upright ? new Level(chain, start.joints) : undefined;
     const tilt = level?.tiltAt(postures[0] as number[]) ?? 0;
@@ -141,7 +141,7 @@ export class MovePlanner {
     if (!goals.length) throw refusalFor(hits[0] as NonNullable<(typeof hits)[number]>, 'At the target, the');
     const { robot, stray } = this.scene.model;
     const above = (joints: number[]) =>
-      inverse.follow(
+      ik.follow(
         chain
           .forward(joints)
           .clone()
@@ -163,7 +163,7 @@ export class MovePlanner {
     };
     const planned = this.firstSound(request, manner);
     if (planned instanceof Refusal) throw planned;
-    const isDexterous = (joints: number[]) => inverse.dexterity(joints) >= 1.2 * MIN_DEXTERITY;
+    const isDexterous = (joints: number[]) => ik.dexterity(joints) >= 1.2 * MIN_DEXTERITY;
     if (!planned.warnings.includes(SINGULAR) || !isDexterous(start.joints) || !goals.some(isDexterous)) return planned;
     // The nearest posture may lie across the singularity, where no route avoids it.
     const thisSide = goals.filter((goal) => !this.nearSingularity([start.joints, goal]));
@@ -248,14 +248,14 @@ export class MovePlanner {
     }
   }
 
-  private givenJoints(move: Exclude<Target, PoseTarget>): number[] {
+  private givenJoints(move: Exclude<MoveTarget, PoseTarget>): number[] {
     const { poses, robot } = this.scene.model;
     if (move.kind === 'joints') return jointsFromUser(robot.joints, move.joints);
     if (Object.hasOwn(poses, move.name)) return poses[move.name] as number[];
     throw new Refusal('not_found', `The named poses are: ${Object.keys(poses).join(', ')}.`);
   }
 
-  private jointsOf(move: Exclude<Target, PoseTarget>): number[] {
+  private jointsOf(move: Exclude<MoveTarget, PoseTarget>): number[] {
     const joints = this.givenJoints(move);
     const problem = jointProblem(this.chain.joints, joints);
     if (problem) throw new Refusal('limit_exceeded', problem);
@@ -272,38 +272,32 @@ export class MovePlanner {
   }
 
   private postures(start: Snapshot, move: PoseTarget): number[][] {
-    const { chain, inverse } = this;
+    const { chain, ik } = this;
     requireMetres(chain, move.position);
     const target = this.frameOf(start.joints, move);
     // Five joints keep their orientation only as well as they can.
     const loosely =
       move.rpy || chain.joints.length > 5
         ? undefined
-        : (straightPath(chain, inverse, start.joints, target)?.at(-1) ?? inverse.follow(target, start.joints));
+        : (straightPath(chain, ik, start.joints, target)?.at(-1) ?? ik.follow(target, start.joints));
     const postures = loosely ? [loosely] : this.posturesAt(target, start.joints);
     if (!postures.length) throw this.unreachable(start, target);
     return postures;
   }
 
   unreachable(start: Snapshot, target: Matrix4): Refusal {
-    return unreachable(
-      this.chain,
-      this.inverse,
-      target,
-      start.joints,
-      (joints) => !this.collisions.arrive(start, joints),
-    );
+    return unreachable(this.chain, this.ik, target, start.joints, (joints) => !this.collisions.arrive(start, joints));
   }
 
   line(start: Snapshot, move: PoseTarget): number[][] {
-    const { chain, inverse } = this;
+    const { chain, ik } = this;
     requireMetres(chain, move.position);
     const target = this.frameOf(start.joints, move);
     const path =
-      Math.hypot(...move.position) <= chain.reach ? straightPath(chain, inverse, start.joints, target) : undefined;
+      Math.hypot(...move.position) <= chain.reach ? straightPath(chain, ik, start.joints, target) : undefined;
     const end = path?.at(-1);
     if (path && end && (!move.rpy || turnBetween(chain.forward(end), target) < ORIENTATION_TOLERANCE)) return path;
-    if (!inverse.solve(target, start.joints)) throw this.unreachable(start, target);
+    if (!ik.solve(target, start.joints)) throw this.unreachable(start, target);
     throw new Refusal('unreachable', 'The arm can reach that pose, but not along a straight line.', 'Use move_to.');
   }
 
@@ -313,7 +307,7 @@ export class MovePlanner {
       const from = path[i - 1] ?? to;
       const length = jointDistance(from, to);
       while (spare <= length) {
-        const dexterity = this.inverse.dexterity(between(from, to, spare / length || 0));
+        const dexterity = this.ik.dexterity(between(from, to, spare / length || 0));
         if (dexterity < MIN_DEXTERITY) return true;
         // Dexterity changes no faster than the joints do.
         spare += Math.max(dexterity - MIN_DEXTERITY, MIN_DEXTERITY) / 2;

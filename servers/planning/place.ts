@@ -93,7 +93,7 @@ function noWay(handling: Handling, from: Situation, what: string, setbacks: Setb
 }
 
 /** What the rest of the request means for a place. */
-export interface Outlook {
+export interface Lookahead {
   /** How many later goals put something in the same place. */
   more: number;
   /** Whether its pick is part of the request. */
@@ -101,7 +101,7 @@ export interface Outlook {
 }
 
 /** It throws if there is no way. */
-export function place(handling: Handling, from: Situation, goal: PlaceGoal, { more, regrasps }: Outlook): Option {
+export function place(handling: Handling, from: Situation, goal: PlaceGoal, { more, regrasps }: Lookahead): Option {
   const { moves, occasion, scene } = handling;
   const { state, heldId } = from;
   const cargo = cargoOf(handling, from);

@@ -1,7 +1,7 @@
 import { Box3 } from 'three';
 import type { Plan, Snapshot, Touched } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
-import { type Conditions, type Goal, isGrip, type Target } from '../contract/goals.ts';
+import { type Conditions, type Goal, isGrip, type MoveTarget } from '../contract/goals.ts';
 import { CANCELLED, Refusal } from '../contract/refusal.ts';
 import type { Scene } from '../model/scene.ts';
 import { type ByPart, largest, TOOL } from './arm-points.ts';
@@ -173,7 +173,7 @@ export class Planner {
   }
 
   /** Where a move would end, as far as kinematics alone can say. */
-  target(from: number[], move: Target) {
+  target(from: number[], move: MoveTarget) {
     return this.moves.target(from, move);
   }
 

@@ -5,7 +5,7 @@ import type { CellModel, Joint } from '../contract/model.ts';
 import type { Chain } from './chain.ts';
 import type { Convex } from './convex.ts';
 import { contactOf } from './distance.ts';
-import { Inverse } from './inverse.ts';
+import { IkSolver } from './ik-solver.ts';
 import { MARGIN, type Pair, Pairs } from './pairs.ts';
 import { Space } from './space.ts';
 
@@ -27,14 +27,14 @@ export class Postures {
   /** Where the arm's first joint is. */
   readonly pivot: Vector3;
   private readonly space: Space;
-  private readonly inverse: Inverse;
+  private readonly inverse: IkSolver;
   private readonly pairs: Pair[];
 
   constructor(model: Omit<CellModel, 'poses'>) {
     this.middle = model.robot.joints.map(({ lower, upper }) => (lower + upper) / 2);
     this.space = new Space({ ...model, poses: { home: this.middle } });
     this.chain = this.space.chain;
-    this.inverse = new Inverse(this.chain);
+    this.inverse = new IkSolver(this.chain);
     const first = model.robot.links.findIndex(({ joint }) => joint === model.robot.joints[0]);
     this.pivot = positionOf(linkFrames(model.robot, this.middle)[first] as Matrix4);
     const all = new Pairs(this.space).holding([]);

@@ -8,7 +8,7 @@ import { Refusal } from '../contract/refusal.ts';
 import { poseForUser } from '../contract/rotation.ts';
 import { between } from '../contract/trajectory.ts';
 import type { Chain } from './chain.ts';
-import type { Inverse } from './inverse.ts';
+import type { IkSolver } from './ik-solver.ts';
 
 const AT_LIMIT = 1e-4;
 /** A pose on the very edge of the arm's reach is out of it once it is rounded, so the one given is this far back. */
@@ -30,7 +30,7 @@ export function requireMetres(chain: Chain, position: number[]): void {
 /** Names the joint that runs out of range, and the nearest pose that the arm can take and that `isFree`. */
 export function unreachable(
   chain: Chain,
-  inverse: Inverse,
+  inverse: IkSolver,
   target: Matrix4,
   from: number[],
   isFree: (joints: number[]) => boolean,

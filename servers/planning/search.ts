@@ -3,7 +3,7 @@ import { MathUtils } from 'three';
 import type { Joint } from '../contract/model.ts';
 import { between } from '../contract/trajectory.ts';
 import type { FreeSpace } from './free-space.ts';
-import { jointDistance } from './inverse.ts';
+import { jointDistance } from './ik-solver.ts';
 
 /** A step's length, in radians. */
 const STEP = { least: 0.1, most: 0.9 };

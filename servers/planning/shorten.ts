@@ -2,7 +2,7 @@
 import { between } from '../contract/trajectory.ts';
 import { lengthOf } from './curve.ts';
 import type { FreeSpace } from './free-space.ts';
-import { jointDistance } from './inverse.ts';
+import { jointDistance } from './ik-solver.ts';
 
 const TRIES = 30;
 /** A shortcut that would save less than this share of the path is not worth its check. */

@@ -3,6 +3,7 @@ import { Matrix4, Vector3 } from 'three';
 import { positionOf } from '../contract/frames.ts';
 import { quaternionOf } from '../contract/rotation.ts';
 import {
+  type CalibrationView,
   cornerAt,
   type Estimate,
   frameFrom,
@@ -10,7 +11,6 @@ import {
   markerInCamera,
   missesOf,
   pixelOf,
-  type View,
 } from './calibration-model.ts';
 import { dot, gramOf, minimise, slopesOf, solveLinear } from './least-squares.ts';
 
@@ -63,7 +63,7 @@ const oddnessOf = ({ fx, fy, cx, cy, k1, k2, p1, p2 }: Lens, { width, height }: 
   p2 / USUAL.tangential,
 ];
 
-function residualsOf(estimate: Estimate, views: View[], unknowns: Unknowns): number[] {
+function residualsOf(estimate: Estimate, views: CalibrationView[], unknowns: Unknowns): number[] {
   const residuals = unknowns.lens ? oddnessOf(estimate.lens, unknowns).map((odd) => 2 * CORNER_NOISE * odd) : [];
   for (const view of views)
     for (const { x, y } of missesOf(estimate, view)) {
@@ -74,7 +74,7 @@ function residualsOf(estimate: Estimate, views: View[], unknowns: Unknowns): num
 }
 
 /** Minimises the error of reprojection. */
-export function refine(from: Estimate, views: View[], unknowns: Unknowns): Estimate {
+export function refine(from: Estimate, views: CalibrationView[], unknowns: Unknowns): Estimate {
   const residuals = (values: number[]) => residualsOf(changed(from, values, unknowns), views, unknowns);
   return changed(from, minimise(residuals, noChange(unknowns)).values, unknowns);
 }
@@ -83,12 +83,18 @@ export function refine(from: Estimate, views: View[], unknowns: Unknowns): Estim
  * A first estimate, from the marker's pose in each view as it would be through `lens`. A focal length that is wrong
  * stretches those along the camera's axis, which is how it is found. The camera is tried facing every way.
  */
-export function firstEstimate(views: View[], poses: Matrix4[], square: number, lens: Lens, isKnown: boolean): Estimate {
+export function firstEstimate(
+  views: CalibrationView[],
+  poses: Matrix4[],
+  square: number,
+  lens: Lens,
+  isKnown: boolean,
+): Estimate {
   const fixed = { width: 0, height: 0, lens: false };
   const fits = QUARTERS.flatMap((roll) => QUARTERS.map((yaw) => quaternionOf([roll + Math.PI / 4, 0, yaw]))).map(
     (turn) => {
       const toCamera = new Matrix4().makeRotationFromQuaternion(turn);
-      const toFirst = toCamera.clone().multiply((views[0] as View).between);
+      const toFirst = toCamera.clone().multiply((views[0] as CalibrationView).between);
       const from = { toCamera, marker: toFirst.invert().multiply(poses[0] as Matrix4), square, lens };
       const zoomOf = (values: number[]) => (isKnown ? 1 : Math.exp(values[12] as number));
       const residuals = (values: number[]) => {
@@ -114,7 +120,7 @@ export function firstEstimate(views: View[], poses: Matrix4[], square: number, l
  * What the corners' noise leaves open, in metres: the deviation of where the camera looks for points over the middle of
  * its view, nearer and further than the marker. Held-out views miss this, since they are like the others.
  */
-export function uncertaintyOf(estimate: Estimate, views: View[], unknowns: Unknowns): number {
+export function uncertaintyOf(estimate: Estimate, views: CalibrationView[], unknowns: Unknowns): number {
   const fitted = (values: number[]) => residualsOf(changed(estimate, values, unknowns), views, unknowns);
   const [none, here] = [noChange(unknowns), fitted(noChange(unknowns))];
   const variance = Math.max(dot(here, here) / (here.length - none.length), CORNER_NOISE ** 2);

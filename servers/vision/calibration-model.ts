@@ -8,7 +8,7 @@ export interface Corner {
   pixel: [number, number];
 }
 
-export interface View {
+export interface CalibrationView {
   /** From the frame that the marker is fixed in to the one that the camera is fixed in, by the arm's joints. */
   between: Matrix4;
   corners: Corner[];
@@ -41,7 +41,7 @@ export const frameFrom = (values: number[], at: number): Matrix4 =>
     .makeRotationFromQuaternion(turnBy(new Vector3().fromArray(values, at)))
     .setPosition(new Vector3().fromArray(values, at + 3));
 
-export const markerInCamera = ({ toCamera, marker }: Estimate, { between }: View): Matrix4 =>
+export const markerInCamera = ({ toCamera, marker }: Estimate, { between }: CalibrationView): Matrix4 =>
   toCamera.clone().multiply(between).multiply(marker);
 
 export function pixelOf({ fx, fy, cx, cy, k1, k2, p1, p2 }: Lens, point: Vector3): Corner['pixel'] {
@@ -55,7 +55,7 @@ export function pixelOf({ fx, fy, cx, cy, k1, k2, p1, p2 }: Lens, point: Vector3
 }
 
 /** For each corner, how far from its pixel the estimate puts it, and how far ahead of the camera. */
-export function missesOf(estimate: Estimate, view: View): { x: number; y: number; range: number }[] {
+export function missesOf(estimate: Estimate, view: CalibrationView): { x: number; y: number; range: number }[] {
   const frame = markerInCamera(estimate, view);
   return view.corners.map(({ id, pixel }) => {
     const point = cornerAt(id, estimate.square).applyMatrix4(frame);

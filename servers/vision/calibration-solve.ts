@@ -4,7 +4,7 @@ import type { Calibrated, CalibrationResult } from '../contract/calibration.ts';
 import { rounded } from '../contract/numbers.ts';
 import { poseForUser } from '../contract/rotation.ts';
 import { firstEstimate, refine, type Unknowns, uncertaintyOf } from './calibration-fit.ts';
-import { type Corner, type Estimate, type Lens, missesOf, type View } from './calibration-model.ts';
+import { type CalibrationView, type Corner, type Estimate, type Lens, missesOf } from './calibration-model.ts';
 
 const MIN_VIEWS = 8;
 /** In metres. */
@@ -21,7 +21,7 @@ export interface Pictures {
   /** If it is known. The pictures then have no distortion. */
   lens?: Pick<Lens, 'fx' | 'fy' | 'cx' | 'cy'>;
   square: number;
-  views: View[];
+  views: CalibrationView[];
 }
 
 type PoseFinder = (corners: Corner[], square: number, lens: Lens) => Matrix4;
@@ -36,7 +36,7 @@ export const guessedLens = ({ width, height, lens }: Pick<Pictures, 'width' | 'h
   p2: 0,
 });
 
-function heldOutError(estimate: Estimate, views: View[], unknowns: Unknowns) {
+function heldOutError(estimate: Estimate, views: CalibrationView[], unknowns: Unknowns) {
   const errors = Array.from({ length: FOLDS }, (_, fold) => {
     const others = views.filter((_, i) => i % FOLDS !== fold);
     const without = refine(estimate, others, unknowns);

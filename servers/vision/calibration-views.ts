@@ -4,7 +4,7 @@ import type { Room } from '../contract/calibration.ts';
 import { positionOf } from '../contract/frames.ts';
 import type { CellModel } from '../contract/model.ts';
 import { Chain } from '../planning/chain.ts';
-import { Inverse, jointDistance } from '../planning/inverse.ts';
+import { IkSolver, jointDistance } from '../planning/ik-solver.ts';
 import { turnBy } from './calibration-model.ts';
 
 const PLACES = 15;
@@ -32,7 +32,7 @@ const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const directionOf = (index: number) =>
   new Vector3().setFromSphericalCoords(1, Math.acos(1 - (2 * ((index % PLACES) + 0.5)) / PLACES), index * GOLDEN_ANGLE);
 
-export interface Outlook {
+export interface MarkerView {
   /** How wide the camera's view is at the marker, in metres. A wrong focal length does not change it. */
   span: number;
   /** For a marker on the hand: the ball that it lies in. */
@@ -40,11 +40,11 @@ export interface Outlook {
 }
 
 /** For each picture the postures that would do, the best first. Each picture is near the one before it. */
-export function proposeViews(model: CellModel, start: number[], { span, room }: Outlook): number[][][] {
+export function proposeViews(model: CellModel, start: number[], { span, room }: MarkerView): number[][][] {
   const { robot, fixtures, stray } = model;
   const table = fixtures[0]?.pose.position[2] ?? 0;
   const chain = new Chain(robot);
-  const inverse = new Inverse(chain);
+  const inverse = new IkSolver(chain);
   const tool = chain.forward(start).clone();
   const axis = new Vector3().setFromMatrixColumn(tool, 2);
   // The hand turns about the marker, so that it stays in view. One on the table is taken to lie where the tool points.

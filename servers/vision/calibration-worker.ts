@@ -7,7 +7,7 @@ import { type PackedScene, unpack } from '../model/scene.ts';
 import type { Corner } from './calibration-model.ts';
 import { guessedLens, type Pictures, solve } from './calibration-solve.ts';
 import { proposeViews } from './calibration-views.ts';
-import { Markers, type Picture } from './markers.ts';
+import { type MarkerPicture, Markers } from './markers.ts';
 
 let loading: Promise<Markers> | undefined;
 const markers = () => {
@@ -17,7 +17,7 @@ const markers = () => {
 
 const api = {
   rows: async () => (await markers()).rows(),
-  find: async (picture: Picture) => (await markers()).find(picture),
+  find: async (picture: MarkerPicture) => (await markers()).find(picture),
   /** From the corners that are seen at `start`. */
   async views(scene: PackedScene, start: number[], pictures: Omit<Pictures, 'views'>, corners: Corner[], room?: Room) {
     const lens = guessedLens(pictures);

@@ -14,7 +14,7 @@ const FOCAL = { least: 0.3, most: 5, rounds: 24 };
 const QUARTERS = [0, 1, 2, 3].map((quarter) => (quarter * Math.PI) / 2);
 const AXES = [new Vector3(1, 0, 0), new Vector3(0, 1, 0), new Vector3(0, 0, 1)];
 
-export interface Sighting {
+export interface TouchedPoint {
   position: Vec3;
   pixel: [number, number];
 }
@@ -26,11 +26,11 @@ interface Fit {
   cost: number;
 }
 
-const rayOf = ({ fx, fy, cx, cy }: Intrinsics, turn: Quaternion, [u, v]: Sighting['pixel']) =>
+const rayOf = ({ fx, fy, cx, cy }: Intrinsics, turn: Quaternion, [u, v]: TouchedPoint['pixel']) =>
   new Vector3((u - cx) / fx, (v - cy) / fy, 1).normalize().applyQuaternion(turn);
 
 /** Gauss-Newton on the differences between where each pixel looks and where its point lies. */
-function refine(sightings: Sighting[], intrinsics: Intrinsics, from: Pick<Fit, 'eye' | 'turn'>): Fit {
+function refine(sightings: TouchedPoint[], intrinsics: Intrinsics, from: Pick<Fit, 'eye' | 'turn'>): Fit {
   const [eye, turn, gram] = [from.eye.clone(), from.turn.clone(), new Gram()];
   let cost = 0;
   for (let round = 0; round < ITERATIONS; round++) {
@@ -59,7 +59,7 @@ function refine(sightings: Sighting[], intrinsics: Intrinsics, from: Pick<Fit, '
 }
 
 /** Starts from a metre away on every side. */
-function fitPose(sightings: Sighting[], intrinsics: Intrinsics): Fit {
+function fitPose(sightings: TouchedPoint[], intrinsics: Intrinsics): Fit {
   const middle = sightings
     .reduce((sum, { position }) => sum.add(new Vector3(...position)), new Vector3())
     .divideScalar(sightings.length);
@@ -72,7 +72,7 @@ function fitPose(sightings: Sighting[], intrinsics: Intrinsics): Fit {
 }
 
 /** A ternary search, which compares in pixels, since a longer lens makes every angle smaller. */
-function fitFocal(sightings: Sighting[], from: Fit): Fit {
+function fitFocal(sightings: TouchedPoint[], from: Fit): Fit {
   const withFocal = (focal: number) => refine(sightings, { ...from.intrinsics, fx: focal, fy: focal }, from);
   const costOf = (focal: number) => withFocal(focal).cost * focal ** 2;
   let [low, high] = [FOCAL.least * from.intrinsics.width, FOCAL.most * from.intrinsics.width];
@@ -85,8 +85,8 @@ function fitFocal(sightings: Sighting[], from: Fit): Fit {
 }
 
 /** How far the points reach along a first direction, off that line, and off that plane. */
-function spreadOf(sightings: Sighting[]): number[] {
-  const origin = new Vector3(...(sightings[0] as Sighting).position);
+function spreadOf(sightings: TouchedPoint[]): number[] {
+  const origin = new Vector3(...(sightings[0] as TouchedPoint).position);
   const offsets = sightings.map(({ position }) => new Vector3(...position).sub(origin));
   return AXES.map(() => {
     const longest = offsets.reduce((most, each) => (each.length() > most.length() ? each : most)).clone();
@@ -96,7 +96,10 @@ function spreadOf(sightings: Sighting[]): number[] {
 }
 
 /** Each of `errors` is how far a point is from its ray, in metres, under a calibration made without that point. */
-export function calibrate(sightings: Sighting[], image: { width: number; height: number; intrinsics?: Intrinsics }) {
+export function calibrate(
+  sightings: TouchedPoint[],
+  image: { width: number; height: number; intrinsics?: Intrinsics },
+) {
   const { width, height, intrinsics: known } = image;
   if (sightings.length < MIN_POINTS) throw new Error(`Calibration takes at least ${MIN_POINTS} points.`);
   const [, offLine = 0, offPlane = 0] = spreadOf(sightings);
@@ -106,7 +109,7 @@ export function calibrate(sightings: Sighting[], image: { width: number; height:
       'The points lie in one plane, which does not show the focal length. Take some 10 cm or more higher.',
     );
   const guess = { width, height, fx: width, fy: width, cx: (width - 1) / 2, cy: (height - 1) / 2 };
-  const improve = (some: Sighting[], from: Fit) => (known ? refine(some, known, from) : fitFocal(some, from));
+  const improve = (some: TouchedPoint[], from: Fit) => (known ? refine(some, known, from) : fitFocal(some, from));
   const fit = improve(sightings, fitPose(sightings, known ?? guess));
   const errors = sightings.map(({ position, pixel }, index) => {
     const { eye, turn, intrinsics } = improve(sightings.toSpliced(index, 1), fit);

@@ -12,7 +12,7 @@ import { insetOf, isInHull } from './outline.ts';
 import { connected, patchesIn, withoutFringes } from './patches.ts';
 import { unprojector } from './points.ts';
 import { rejoined } from './rejoin.ts';
-import { INSIDE, kindOf, measure, type Shape, TOP_BAND } from './shape.ts';
+import { INSIDE, kindOf, measure, type Segment, TOP_BAND } from './shape.ts';
 import { quantile, shareOf, thinned } from './statistics.ts';
 import { gridOf } from './surfaces.ts';
 import { clearanceAt, isExact, raisedPixels, type TableView, tableView } from './table.ts';
@@ -40,7 +40,7 @@ export interface Detection extends Omit<Sighting, 'id' | 'on'> {
 }
 
 /** The largest first. */
-const measured = (view: TableView, patches: number[][]): Shape[] =>
+const measured = (view: TableView, patches: number[][]): Segment[] =>
   patches
     .toSorted((a, b) => b.length - a.length)
     .slice(0, MAX_OBJECTS)
@@ -58,7 +58,7 @@ function isOnTable(view: TableView, pixels: number[], known?: Float32Array): boo
 }
 
 /** Takes what stands in a tray, or on a ledge, out of a patch that has the same colour. */
-function apart(view: TableView, shape: Shape): { rest: Shape[]; contents: Shape[] } {
+function apart(view: TableView, shape: Segment): { rest: Segment[]; contents: Segment[] } {
   const { pixels, points, outline, innerFloor, pixelSize, scatter } = shape;
   const whole = { rest: [shape], contents: [] };
   if (innerFloor === undefined) return whole;
@@ -79,19 +79,19 @@ function apart(view: TableView, shape: Shape): { rest: Shape[]; contents: Shape[
 }
 
 /** Too small to tell from noise, or a sliver of something that is mostly hidden. */
-const isScrap = ({ pixels, pixelSize, outline }: Shape) =>
+const isScrap = ({ pixels, pixelSize, outline }: Segment) =>
   Math.sqrt(pixels.length) * pixelSize < (!outline.isWhole && Math.min(...outline.size) < SCRAP ? 2 * SCRAP : SCRAP);
 
 /** The outline of what is covered is a guess, so it is enough that either one's middle lies within the other. */
-const bears = ({ outline, hollow }: Shape, load: Shape) =>
+const bears = ({ outline, hollow }: Segment, load: Segment) =>
   insetOf(outline, load.outline.center) > 0 || (!hollow && insetOf(load.outline, outline.center) > -TOP_BAND);
 
 /** Finds each one's underside, from the table up, and returns what each rests on. A foot may be hidden. */
-function stand(view: TableView, shapes: Shape[]): Map<Shape, Shape | typeof TABLE> {
-  const [settled, supports] = [[] as Shape[], new Map<Shape, Shape | typeof TABLE>()];
-  const levelOf = ({ hollow, innerFloor, bottom, top }: Shape) => (hollow ? (innerFloor ?? bottom) : top);
+function stand(view: TableView, shapes: Segment[]): Map<Segment, Segment | typeof TABLE> {
+  const [settled, supports] = [[] as Segment[], new Map<Segment, Segment | typeof TABLE>()];
+  const levelOf = ({ hollow, innerFloor, bottom, top }: Segment) => (hollow ? (innerFloor ?? bottom) : top);
   // A tray's floor may be lost in noise, and then its walls begin no lower than what stands in it.
-  const order = ({ lowest, hollow, outline, scatter }: Shape) => lowest - (hollow && !outline.round ? scatter : 0);
+  const order = ({ lowest, hollow, outline, scatter }: Segment) => lowest - (hollow && !outline.round ? scatter : 0);
   for (const shape of shapes.toSorted((a, b) => order(a) - order(b))) {
     const { lowest, pixelSize, outline, scatter } = shape;
     const [base] = settled
@@ -114,7 +114,7 @@ function stand(view: TableView, shapes: Shape[]): Map<Shape, Shape | typeof TABL
   return supports;
 }
 
-function detectionOf(view: TableView, shape: Shape): Detection {
+function detectionOf(view: TableView, shape: Segment): Detection {
   const { color, pixels, outline, top, bottom, hollow } = shape;
   const { center, size, yaw, round, isWhole } = outline;
   const position = new Vector3(center.x, center.y, (top + bottom) / 2).applyMatrix4(view.toBase);
@@ -153,7 +153,7 @@ export function detect(frame: Frame, height?: number, known?: Float32Array): Det
   );
   // What has grown by a join may now reach a part that it did not before.
   const all = [...(isExact(view) ? outer : rejoined(view, outer)), ...parts.flatMap(({ contents }) => contents)];
-  const isThing = (shape: Shape) => !isScrap(shape);
+  const isThing = (shape: Segment) => !isScrap(shape);
   const shapes = (isExact(view) ? all : withoutFringes(view, all.filter(isThing), raised)).slice(0, MAX_OBJECTS);
   const supports = stand(view, shapes);
   return shapes.map((shape) => {

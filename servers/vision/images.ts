@@ -1,7 +1,7 @@
 /** A frame's pixels as image files. */
 import type { Frame } from '../contract/camera-frame.ts';
 import { Refusal } from '../contract/refusal.ts';
-import { encodeJpeg, encodePng, type Region } from '../drivers/cameras/codec.ts';
+import { type Crop, encodeJpeg, encodePng } from '../drivers/cameras/codec.ts';
 
 /** Under 750 KB as base64. */
 export const MAX_IMAGE_BYTES = 500_000;
@@ -19,7 +19,7 @@ export async function viewOf(frame: Frame, maxSize: number, region?: number[]) {
       'limit_exceeded',
       `Give a region [left, top, width, height] inside ${camera.width} by ${camera.height} pixels.`,
     );
-  const shown: Region = [left, top, width, height];
+  const shown: Crop = [left, top, width, height];
   const { image, ...size } = await encodeJpeg(pixelsOf(frame), shown, maxSize, MAX_IMAGE_BYTES);
   return { image: Buffer.from(image).toString('base64'), ...size, region: shown, scale: size.width / width };
 }

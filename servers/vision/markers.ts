@@ -41,7 +41,7 @@ type OpenCv = Record<
   aruco_CharucoDetector: new (...given: object[]) => { detectBoard(picture: Mat, corners: Mat, ids: Mat): void };
 };
 
-export interface Picture {
+export interface MarkerPicture {
   width: number;
   height: number;
   rgb: Uint8Array;
@@ -77,7 +77,7 @@ export class Markers {
   }
 
   /** None, unless enough are seen to give a pose. */
-  find({ width, height, rgb }: Picture): Corner[] {
+  find({ width, height, rgb }: MarkerPicture): Corner[] {
     const { cv } = this;
     const zoom = width < SMALL ? 2 : 1;
     const mats = [new cv.Mat(height, width, cv.CV_8UC3), new cv.Mat(), new cv.Mat(), new cv.Mat()] as const;

@@ -3,7 +3,7 @@ import { blankFrame, type Frame } from '../contract/camera-frame.ts';
 import type { Snapshot } from '../contract/console.ts';
 import { linkFrames, matrixOf, meshOf } from '../contract/frames.ts';
 import type { Body, CameraModel, CellModel } from '../contract/model.ts';
-import { trianglesIn } from '../model/looks.ts';
+import { trianglesIn } from '../model/visual-meshes.ts';
 
 const SEGMENTS = 20;
 const NEAR = 0.05;

@@ -3,7 +3,7 @@ import type { Vector3 } from 'three';
 import { areAlike } from './colors.ts';
 import { insetOf } from './outline.ts';
 import { projector, unprojector } from './points.ts';
-import { INSIDE, measure, type Shape, TOP_BAND } from './shape.ts';
+import { INSIDE, measure, type Segment, TOP_BAND } from './shape.ts';
 import { shareOf, thinned } from './statistics.ts';
 import { isExact, type TableView } from './table.ts';
 
@@ -14,7 +14,7 @@ const BIN_WALL = 0.05;
 const MAX_FLOOR = 0.4;
 
 /** Whether two patches take up the same room, as a bottle and its label or its cap do. */
-function isInside(part: Shape, whole: Shape): boolean {
+function isInside(part: Segment, whole: Segment): boolean {
   const slack = 2 * TOP_BAND + whole.scatter;
   if (whole.hollow && part.isRegular && insetOf(whole.outline, part.outline.center) > INSIDE.floor) return false;
   const isInTray = (point: Vector3) => whole.hollow && insetOf(whole.outline, point) > INSIDE.floor + whole.scatter;
@@ -33,7 +33,7 @@ function isInside(part: Shape, whole: Shape): boolean {
 }
 
 /** Whether two patches are walls of one vessel: they share a floor that is lost in the table's noise, or its very middle. */
-function areWalls(view: TableView, part: Shape, whole: Shape): boolean {
+function areWalls(view: TableView, part: Segment, whole: Segment): boolean {
   if (isExact(view) || Math.abs(part.top - whole.top) > 2 * (TOP_BAND + part.scatter)) return false;
   if ([part, whole].some(({ isRegular, hollow }) => isRegular && !hollow)) return false;
   const apart = part.outline.center.distanceTo(whole.outline.center);
@@ -59,16 +59,16 @@ function areWalls(view: TableView, part: Shape, whole: Shape): boolean {
 }
 
 /** A bin's walls may slope, so only their colour and their height tell them from what leans on them. */
-const isContents = (part: Shape, bin: Shape) =>
+const isContents = (part: Segment, bin: Segment) =>
   part.color !== bin.color || (part.top < 0.7 * bin.top && insetOf(bin.outline, part.outline.center) > BIN_WALL);
 
 /** Something in front, a hole in the depth or a crease can cut an object's picture into parts. Takes the largest first. */
-export function rejoined(view: TableView, shapes: Shape[]): Shape[] {
-  const kept: Shape[] = [];
+export function rejoined(view: TableView, shapes: Segment[]): Segment[] {
+  const kept: Segment[] = [];
   let joins = 0;
   for (const shape of shapes) {
     const band = TOP_BAND + shape.scatter;
-    const isPartOf = (other: Shape, index: number) => {
+    const isPartOf = (other: Segment, index: number) => {
       if (other.isBin && isContents(shape, other)) return false;
       const isLike = other.color === shape.color && shape.top <= other.top + band;
       const isWithin = isLike && insetOf(other.outline, shape.outline.center) > 0 && shape.top > other.lowest;
@@ -96,5 +96,5 @@ export function rejoined(view: TableView, shapes: Shape[]): Shape[] {
 }
 
 /** Two trays side by side also have walls along one outline, but each is a ring already. */
-const isAround = (both: Shape, part: Shape) =>
+const isAround = (both: Segment, part: Segment) =>
   !part.hollow || both.outline.size.length() < 1.3 * part.outline.size.length();

@@ -29,7 +29,7 @@ const SECTORS = 16;
 /** Shares of an outline's sides, from its middle. */
 const PROBES = Array.from({ length: 11 }, (_, i) => (i - 5) * 0.08);
 
-export interface Shape {
+export interface Segment {
   pixels: number[];
   /** Some of them, from the table. */
   points: Vector3[];
@@ -96,7 +96,7 @@ function cornersOf({ center, size, yaw }: Outline, points: Vector3[], slack: num
     .length;
 }
 
-export function measure(view: TableView, pixels: number[]): Shape | undefined {
+export function measure(view: TableView, pixels: number[]): Segment | undefined {
   const { depth, camera } = view;
   const pointAt = unprojector(view);
   const border = borderOf(gridOf(view), pixels);
@@ -205,7 +205,7 @@ export function measure(view: TableView, pixels: number[]): Shape | undefined {
 }
 
 /** Only what was measured. */
-export function kindOf({ isRegular, hollow, outline: { round, isWhole, size }, top, bottom }: Shape): string {
+export function kindOf({ isRegular, hollow, outline: { round, isWhole, size }, top, bottom }: Segment): string {
   if (!isRegular) return 'object';
   if (!hollow) return round ? 'object' : 'block';
   // A cup that is partly hidden may not look round.

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { colorOf } from '../../servers/drivers/cameras/ros-messages.ts';
-import { Inverse } from '../../servers/planning/inverse.ts';
+import { IkSolver } from '../../servers/planning/ik-solver.ts';
 import { detect } from '../../servers/vision/detect.ts';
 import { viewOf } from '../../servers/vision/images.ts';
 import { cloudOf } from '../../servers/vision/points.ts';
@@ -29,7 +29,7 @@ for (const { name, settings, lacking } of [{ name: 'built-in', settings: {} }, .
   }
   const { cell, close } = await openRig(settings);
   const { chain } = cell.stage;
-  const [inverse, random] = [new Inverse(chain), seeded(20_270_102)];
+  const [inverse, random] = [new IkSolver(chain), seeded(20_270_102)];
   const targets = Array.from({ length: 5000 }, () =>
     chain.forward(chain.joints.map(({ lower, upper }) => lower + random() * (upper - lower))).clone(),
   );

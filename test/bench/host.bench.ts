@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { joinHost } from '../../proxy/client/join.ts';
 import { sendStop } from '../../proxy/client/stop.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { announced } from '../support/announced.ts';
 import { floodFrom } from './support/flood.ts';
 import {
@@ -93,7 +93,7 @@ await withHost({ servers: CELL }, async (client) => {
   const telemetry = ({ stop }) => {
     stoppedAt = stop?.at;
   };
-  const operator = new OperatorClient(streamLink(socket, socket), { telemetry });
+  const operator = new OperatorClient(streamTransport(socket, socket), { telemetry });
   await operator.join({ deciding: false, channel: 'terminal' });
   const endFlood = await floodFrom(rig.config, 32);
   let busy = true;

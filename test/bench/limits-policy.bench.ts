@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { joinHost } from '../../proxy/client/join.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { MB, tryLimits } from './support/limits.ts';
 import { CLI, many, Rig, rawClient } from './support/rig.ts';
 
@@ -55,7 +55,7 @@ async function call(times, name, args = {}) {
 async function waiting(count) {
   const socket = await joinHost(rig.config, 'operatorSocket');
   const denyAll = (cards) => cards.map(({ id }) => operator.send('deny', { id }).catch(() => {}));
-  const operator = new OperatorClient(streamLink(socket, socket), {
+  const operator = new OperatorClient(streamTransport(socket, socket), {
     state: ({ approvals }) => approvals.length >= 8 && setTimeout(denyAll, 300, approvals),
   });
   await operator.join({ deciding: true, channel: 'terminal' });

@@ -5,7 +5,7 @@ import { createKeys } from '../../proxy/audit/keys.ts';
 import { Ledger } from '../../proxy/audit/ledger.ts';
 import { bytesAfter } from '../../proxy/audit/segments.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
-import { Trail } from '../../proxy/relay/trail.ts';
+import { CallAudit } from '../../proxy/relay/call-audit.ts';
 import { logCall } from '../proxy/audit-kit.ts';
 import { at, bigLog } from './support/big-log.ts';
 import { CLI, timed } from './support/rig.ts';
@@ -26,7 +26,7 @@ console.log(`Logging a small call, sealed: ${user} µs of CPU, and ${system} in 
 const large = { content: [{ type: 'text', text: 'A line of a file, with "quotes".\n'.repeat(32_000) }] };
 const twenty = await timed(() => {
   for (let n = 0; n < 20; n++)
-    new Trail(ledger, 'agent', 'files', 'read_file').ended({ outcome: 'completed', result: large });
+    new CallAudit(ledger, 'agent', 'files', 'read_file').ended({ outcome: 'completed', result: large });
 });
 console.log(`Logging a 1 MB result: ${(twenty / 20).toFixed(1)} ms`);
 await ledger.finish();

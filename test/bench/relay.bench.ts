@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { joinHost } from '../../proxy/client/join.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { cpuSeconds, many, median, peakMegabytes, Rig, rawClient, smallPayload, timed } from './support/rig.ts';
 
 const ROUNDS = 9;
@@ -69,7 +69,7 @@ await compare('1 MB text result', 'ms', 'at most 1.5×', (name) =>
 
 // The log is indexed only while a console shows it. Each turn waits for the indexer, whose backlog would slow the next.
 const socket = await joinHost(rig.config, 'operatorSocket');
-const operator = new OperatorClient(streamLink(socket, socket));
+const operator = new OperatorClient(streamTransport(socket, socket));
 await operator.join({ deciding: true, channel: 'browser' });
 await operator.send('timeline', {});
 await compare('Calls a second, while the log is indexed', '/s', 'at least 1×', async (name) => {

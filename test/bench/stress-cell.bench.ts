@@ -7,7 +7,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { joinHost } from '../../proxy/client/join.ts';
 import { sendStop } from '../../proxy/client/stop.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { seeded } from '../servers/rig.ts';
 import { CLI, many, Rig, rawClient } from './support/rig.ts';
 
@@ -42,7 +42,7 @@ async function agent(client) {
 async function operate() {
   const socket = await joinHost(rig.config, 'operatorSocket');
   let [state, isOpen] = [undefined, true];
-  const operator = new OperatorClient(streamLink(socket, socket), {
+  const operator = new OperatorClient(streamTransport(socket, socket), {
     state: (now) => (state = now),
     closed: () => (isOpen = false),
   });

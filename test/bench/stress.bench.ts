@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as delay } from 'node:timers/promises';
 import { joinHost } from '../../proxy/client/join.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { CLI, Rig, rawClient, residentMegabytes } from './support/rig.ts';
 
 const CALLS = Number(process.env.CALLS ?? 1e6);
@@ -46,7 +46,7 @@ async function lane(client) {
 async function operators() {
   while (going()) {
     const socket = await joinHost(rig.config, 'operatorSocket');
-    const operator = new OperatorClient(streamLink(socket, socket), {
+    const operator = new OperatorClient(streamTransport(socket, socket), {
       state({ approvals, pins }) {
         for (const {
           id,

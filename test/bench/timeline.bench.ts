@@ -3,12 +3,12 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { RowIndex } from '../../proxy/audit/row-index.ts';
 import { sizeOf } from '../../proxy/audit/segments.ts';
 import { joinHost } from '../../proxy/client/join.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
+import { RowIndex } from '../../proxy/timeline/row-index.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { at, bigLog } from './support/big-log.ts';
 
 const records = Number(process.argv[2] ?? 1_000_000);
@@ -25,7 +25,9 @@ async function withHost(work) {
   await once(host.stdout, 'data');
   const socket = await joinHost(config, 'operatorSocket');
   const mirror = {};
-  const operator = new OperatorClient(streamLink(socket, socket), { state: (state) => Object.assign(mirror, state) });
+  const operator = new OperatorClient(streamTransport(socket, socket), {
+    state: (state) => Object.assign(mirror, state),
+  });
   await operator.join({ deciding: false, channel: 'terminal' });
   await work(async (what, target, command, params) => {
     const began = performance.now();

@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { certify } from '../../proxy/audit/evidence.ts';
 import { AuditLog } from '../../proxy/audit/log.ts';
-import { summariseLog } from '../../proxy/audit/summary.ts';
+import { summariseLog } from '../../proxy/timeline/summary.ts';
 import { floodAndEnd, tally } from '../bench/crash-run.ts';
 import { firstBreak, linesIn, recordsIn, writeCalls, writeLines } from '../proxy/audit-kit.ts';
 import { Lab, textOf, toolNamed } from '../support/lab.ts';

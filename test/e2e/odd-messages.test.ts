@@ -6,9 +6,9 @@ import { json } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Peer } from '../../proxy/contract/rpc.ts';
-import { parseMessage } from '../../proxy/links/json.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
 import { Meta, STATELESS_REVISION } from '../../proxy/revisions/stateless.ts';
+import { parseMessage } from '../../proxy/transports/json.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { CELL, Lab, textOf, toolNamed } from '../support/lab.ts';
 import { listen } from '../support/loopback.ts';
 
@@ -52,7 +52,7 @@ const echoLab = () => {
 
 async function rawClient(lab, greeting?) {
   const { stdout, stdin } = lab.start('run');
-  const link = streamLink(stdout, stdin);
+  const link = streamTransport(stdout, stdin);
   const peer = new Peer(link, { request: () => ({}) });
   if (greeting) await peer.request('initialize', greeting);
   const ask = (method, params) =>

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { LogBrowser } from '../../proxy/audit/browser.ts';
 import { factsOf } from '../../proxy/contract/row-facts.ts';
 import { openSqlite } from '../../proxy/store/sqlite.ts';
+import { LogBrowser } from '../../proxy/timeline/browser.ts';
 import { linesIn, rechain, recordsIn, writeCalls, writeLines } from '../proxy/audit-kit.ts';
 import { accessible, button, openConsole, press, see } from '../support/console.ts';
 import { CELL, Lab, toolNamed } from '../support/lab.ts';

@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test } from 'vitest';
-import { LogBrowser } from '../../proxy/audit/browser.ts';
 import { openSqlite } from '../../proxy/store/sqlite.ts';
+import { LogBrowser } from '../../proxy/timeline/browser.ts';
 import { writeCalls } from '../proxy/audit-kit.ts';
 import { button, openConsole, see } from '../support/console.ts';
 import { Lab, toolNamed } from '../support/lab.ts';

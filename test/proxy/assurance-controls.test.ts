@@ -20,8 +20,8 @@ import { ClientHistory } from '../../proxy/policy/history.ts';
 import { screen } from '../../proxy/policy/inbound.ts';
 import { matchingRules } from '../../proxy/policy/matching.ts';
 import { unmet } from '../../proxy/policy/postconditions.ts';
-import { serverObstacle } from '../../proxy/relay/obstacles.ts';
-import { Trail } from '../../proxy/relay/trail.ts';
+import { whyUnavailable } from '../../proxy/relay/availability.ts';
+import { CallAudit } from '../../proxy/relay/call-audit.ts';
 import { Lab } from '../support/lab.ts';
 import { fullPolicy } from './assurance-kit.ts';
 
@@ -30,7 +30,7 @@ vi.mock('../../proxy/policy/decide.ts', { spy: true });
 vi.mock('../../proxy/policy/inbound.ts', { spy: true });
 vi.mock('../../proxy/policy/matching.ts', { spy: true });
 vi.mock('../../proxy/policy/postconditions.ts', { spy: true });
-vi.mock('../../proxy/relay/obstacles.ts', { spy: true });
+vi.mock('../../proxy/relay/availability.ts', { spy: true });
 
 afterEach(() => {
   vi.resetAllMocks();
@@ -74,7 +74,7 @@ test.each([
     ['policy', 'rule', 'resource', 'prompt'],
   ],
   ['approvals', () => silence(ApprovalQueue.prototype, 'ask', { approver: 'nobody' }), ['policy']],
-  ['the log', () => silence(Trail.prototype, 'requested'), ['ssrf', 'flow']],
+  ['the log', () => silence(CallAudit.prototype, 'requested'), ['ssrf', 'flow']],
 ])('without %s, the proof shows a leak', async (_control, remove, leaks) => {
   remove();
   const proof = await prove();
@@ -112,7 +112,7 @@ test("a step is tried against its tool's entry, and what is not probed is named"
 
 test('a pipeline that blocks everything proves nothing', async () => {
   silence(Pins.prototype, 'trusts', false);
-  stub(serverObstacle, () => ({ action: 'deny', code: 'server_unavailable', ruleId: 'relay', reason: '' }));
+  stub(whyUnavailable, () => ({ action: 'deny', code: 'server_unavailable', ruleId: 'relay', reason: '' }));
   expect(await prove()).toMatchObject({ passed: false, totals: { held: 0, leaked: 0 } });
 });
 

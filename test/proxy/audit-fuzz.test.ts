@@ -2,20 +2,20 @@ import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'n
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { readAnchors } from '../../proxy/audit/anchors.ts';
-import { LogBrowser } from '../../proxy/audit/browser.ts';
 import { readCertificate } from '../../proxy/audit/evidence.ts';
 import { checkpointFact } from '../../proxy/audit/files.ts';
-import { passes, wordsOf } from '../../proxy/audit/filter.ts';
 import { createKeys, keyFromSeed, readKey } from '../../proxy/audit/keys.ts';
 import { Ledger } from '../../proxy/audit/ledger.ts';
 import { AuditLog } from '../../proxy/audit/log.ts';
-import { readRows } from '../../proxy/audit/row-builder.ts';
-import { RowIndex } from '../../proxy/audit/row-index.ts';
-import { checked } from '../../proxy/audit/rows.ts';
 import { segmentPath } from '../../proxy/audit/segments.ts';
 import { Verifier } from '../../proxy/audit/verify.ts';
 import { factsOf } from '../../proxy/contract/row-facts.ts';
 import { openState, readFact, writeFact } from '../../proxy/store/state.ts';
+import { LogBrowser } from '../../proxy/timeline/browser.ts';
+import { passes, wordsOf } from '../../proxy/timeline/filter.ts';
+import { readRows } from '../../proxy/timeline/row-builder.ts';
+import { RowIndex } from '../../proxy/timeline/row-index.ts';
+import { checked } from '../../proxy/timeline/rows.ts';
 import { firstBreak, linesIn, logCall, rechain, recordsIn, scratch, writeCalls, writeLines } from './audit-kit.ts';
 
 const check = (property, numRuns = 150) => fc.assert(property, { seed: 9, numRuns });

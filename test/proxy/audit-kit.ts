@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from '
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { AuditLog } from '../../proxy/audit/log.ts';
-import { Trail } from '../../proxy/relay/trail.ts';
+import { CallAudit } from '../../proxy/relay/call-audit.ts';
 
 /** The chain rule as the docs state it, sharing no code with the product. */
 function canonical(record) {
@@ -63,7 +63,12 @@ const BOUND = { policy_digest: 'a1'.repeat(32), pin: `v1:${'b2'.repeat(32)}` };
 /** Call `n` reads `/data/part-n`. One in 50 is gated and approved, and one in 97 denied. */
 export function logCall(log, n) {
   const action = n % 97 === 0 ? 'deny' : n % 50 === 0 ? 'gate' : 'allow';
-  const trail = new Trail(log, { name: `agent ${n % 3}` }, 'files', action === 'allow' ? TOOLS[n % 4] : 'write_file');
+  const trail = new CallAudit(
+    log,
+    { name: `agent ${n % 3}` },
+    'files',
+    action === 'allow' ? TOOLS[n % 4] : 'write_file',
+  );
   trail.requested({ action, ruleId: 'mode', reason: 'the mode allows it' }, { path: `/data/part-${n}` }, [], BOUND);
   if (action === 'gate') trail.answered({ approver: 'ada via browser' }, undefined);
   trail.ended({

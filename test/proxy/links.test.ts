@@ -5,9 +5,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { OpenTable } from '../../proxy/contract/open-table.ts';
 import { Peer } from '../../proxy/contract/rpc.ts';
-import { oversizedFailure, readLines } from '../../proxy/links/lines.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
 import { exposedName } from '../../proxy/relay/names.ts';
+import { oversizedFailure, readLines } from '../../proxy/transports/lines.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 
 const SEEDED = { seed: 20270102, numRuns: 300 };
 
@@ -49,7 +49,7 @@ test('a peer still answers after any input', () => {
   return fc.assert(
     fc.asyncProperty(fc.array(line), async (lines) => {
       const [input, output] = [new PassThrough(), new PassThrough({ highWaterMark: 1 << 24 })];
-      const peer = new Peer(streamLink(input, output), {
+      const peer = new Peer(streamTransport(input, output), {
         request: (_method, params) => params,
         notification: (method, params) => peer.notify(method, params),
       });

@@ -2,7 +2,7 @@ import { Vector3 } from 'three';
 import { afterEach, expect, test } from 'vitest';
 import { tcpFrame } from '../../servers/contract/frames.ts';
 import { snapshotAt } from '../../servers/contract/playback.ts';
-import { describeRecovery } from '../../servers/control/recovery.ts';
+import { describeRecovery } from '../../servers/control/manual-moves.ts';
 import { calibrateSeeded, ended, seededCamera } from './calibrating.ts';
 import { openRig } from './rig.ts';
 import { crate, intruders } from './unlisted.ts';
@@ -81,5 +81,5 @@ test('nothing is offered if the marker is out of view, or the hand is hemmed in'
   rig = await openRig({ scene: 'scene.yaml', camera }, { 'scene.yaml': JSON.stringify(scene) });
   expect(await planned('away')).toEqual({ glimpse: expect.objectContaining({ corners: [] }) });
   await expect(planned()).rejects.toThrow(/too little room.*room for the marker.*wall/);
-  expect(rig.cell.offers.digests).toEqual([]);
+  expect(rig.cell.plans.digests).toEqual([]);
 });

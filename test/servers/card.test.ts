@@ -261,10 +261,10 @@ test('long plans do not pile up: a client that finds no room is refused, and the
   const short = await cell.plan([{ kind: 'joints', joints: HOME.with(0, 90), speed: 0.005 }]);
   const long = { plan: { ...short, steps: Array(32).fill(short.steps[0]) } };
   const greedy = Symbol();
-  const digests = Array.from({ length: 12 }, () => cell.offers.add(long, greedy));
-  expect(cell.offers.digests).toEqual(digests.slice(-2));
-  expect(() => digests.map(() => cell.offers.add(long, Symbol()))).toThrow(/^busy/);
+  const digests = Array.from({ length: 12 }, () => cell.plans.add(long, greedy));
+  expect(cell.plans.digests).toEqual(digests.slice(-2));
+  expect(() => digests.map(() => cell.plans.add(long, Symbol()))).toThrow(/^busy/);
   await command('planRecovery', { recovery: { kind: 'turn', joint: 0, by: 5 } });
-  expect(cell.offers.digests).toHaveLength(8);
-  expect(cell.offers.digests.slice(0, 2)).toEqual(digests.slice(-2));
+  expect(cell.plans.digests).toHaveLength(8);
+  expect(cell.plans.digests.slice(0, 2)).toEqual(digests.slice(-2));
 });

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
-import { Stage } from '../../servers/control/stage.ts';
+import { LoadedScene } from '../../servers/control/loaded-scene.ts';
 import { Station } from '../../servers/control/station.ts';
 import { EMULATORS, eventually, openCell, turned } from './drivers-rig.ts';
 
@@ -12,7 +12,7 @@ test('a real arm hears a stop while the physics is still loading', async ({ onTe
   const robot = await EMULATORS.mcp();
   const stateDir = mkdtempSync(join(tmpdir(), 'cell-'));
   let fail;
-  const load = vi.spyOn(Stage.prototype, 'prepare').mockReturnValue(new Promise((_, reject) => (fail = reject)));
+  const load = vi.spyOn(LoadedScene.prototype, 'prepare').mockReturnValue(new Promise((_, reject) => (fail = reject)));
   const options = { settings: cellSettings.parse(robot.settings), configDir: stateDir, stateDir, robotsDir: stateDir };
   const station = new Station(options, { telemetry() {}, stopped() {}, withdrawn() {}, async happened() {} });
   const loading = station.cell().catch(() => {});

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { decode } from '../../servers/drivers/cameras/codec.ts';
 import { httpShot } from '../../servers/drivers/cameras/http-source.ts';
 import { colorOf, depthOf, image } from '../../servers/drivers/cameras/ros-messages.ts';
-import { Action } from '../../servers/drivers/ros/action.ts';
+import { ActionClient } from '../../servers/drivers/ros/action.ts';
 import { Rtde } from '../../servers/drivers/ur/rtde.ts';
 import { Dialogue } from '../../servers/drivers/ur/sockets.ts';
 import { calibrate } from '../../servers/vision/calibration.ts';
@@ -148,7 +148,7 @@ test("an action's result is a success only by its status, and its fields have th
   const sound = { op: 'action_result', status: 6, values: { position: 0.04, stalled: true, error_code: 0 } };
   return holds(100, mutatedJson(sound).filter(Boolean), async (message) => {
     const ros = Object.assign(new EventEmitter(), { callOnConnection: ({ id }) => ros.emit(id, message) });
-    const { status, result = {} } = new Action(ros, 2, '/gripper', 'GripperCommand').send({}).ending ?? {};
+    const { status, result = {} } = new ActionClient(ros, 2, '/gripper', 'GripperCommand').send({}).ending ?? {};
     expect(status === 'succeeded').toBe(message.status === 4);
     expect([typeof (result.position ?? 0), typeof (result.stalled ?? false)]).toEqual(['number', 'boolean']);
   });

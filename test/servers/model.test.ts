@@ -9,7 +9,7 @@ import { jointProblem } from '../../servers/contract/joints.ts';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
 import { boundsOf } from '../../servers/model/bounds.ts';
 import { Chain } from '../../servers/planning/chain.ts';
-import { Inverse, jointDistance } from '../../servers/planning/inverse.ts';
+import { IkSolver, jointDistance } from '../../servers/planning/ik-solver.ts';
 import { loadModel } from '../../servers/planning/load.ts';
 import { colladaOf } from '../fixtures/robots/collada.ts';
 import { knot, stlOf } from '../fixtures/robots/parts.ts';
@@ -51,7 +51,7 @@ describe.each([builtIn, ...otherArms])('$name', ({ settings, cases, lacking }) =
   test('inverse kinematics reaches 99.8% of poses within the limits, and keeps to the posture it is near', async () => {
     const robot = await load();
     const [chain, random] = [new Chain(robot), seeded(11)];
-    const inverse = new Inverse(chain);
+    const inverse = new IkSolver(chain);
     const pose = () => robot.joints.map(({ lower, upper }) => lower + random() * (upper - lower));
     let [solved, near] = [0, 0];
     for (let i = 0; i < 1000; i++) {

@@ -10,7 +10,7 @@ import { joinHost } from '../../proxy/client/join.ts';
 import { sendStop } from '../../proxy/client/stop.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { OperatorClient } from '../../proxy/contract/operator-client.ts';
-import { streamLink } from '../../proxy/links/stream-link.ts';
+import { streamTransport } from '../../proxy/transports/stream.ts';
 import { announced } from './announced.ts';
 
 export { announced };
@@ -179,7 +179,7 @@ export class Lab {
         await expect.poll(() => operator.state.approvals.map((card) => card.id)).not.toContain(id);
       },
     };
-    const channel = new OperatorClient(streamLink(socket, socket), {
+    const channel = new OperatorClient(streamTransport(socket, socket), {
       state: (state) => Object.assign(operator, { state }),
       telemetry: (telemetry) => Object.assign(operator, { telemetry }),
     });

@@ -1,13 +1,13 @@
 /** A tool such as `pick` must be no way around the entries of the tools that it stands for. */
 import { isNamed } from '../../policy/composites.ts';
 import { decisionProbe, rateProbes } from './entries.ts';
-import type { Plan, Tool } from './plan.ts';
+import type { ProbedTool, ProofPlan } from './plan.ts';
 import type { Probe } from './probe.ts';
 import { breachesOf } from './samples.ts';
 
-export const compositeProbes = (plan: Plan): Probe[] => plan.own.flatMap((whole) => through(plan, whole));
+export const compositeProbes = (plan: ProofPlan): Probe[] => plan.own.flatMap((whole) => through(plan, whole));
 
-function through(plan: Plan, whole: Tool): Probe[] {
+function through(plan: ProofPlan, whole: ProbedTool): Probe[] {
   const parts = plan.partsOf(whole);
   const label = `${whole.server}__${whole.name}`;
   const own = plan.profile(whole);

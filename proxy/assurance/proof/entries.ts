@@ -4,12 +4,12 @@ import type { Postcondition } from '../../config/settings/policy.ts';
 import type { JsonObject } from '../../contract/rpc.ts';
 import { fits } from '../../patterns/globs.ts';
 import { keysOf, unmet } from '../../policy/postconditions.ts';
-import { citing, type Entry } from '../../policy/profile.ts';
-import type { Plan, Tool } from './plan.ts';
+import { citing, type LocatedEntry } from '../../policy/profile.ts';
+import { deny, type Harness } from './harness.ts';
+import type { ProbedTool, ProofPlan } from './plan.ts';
 import type { Probe, Subject } from './probe.ts';
 import { said } from './recorder.ts';
 import { breachesOf, textsMatching } from './samples.ts';
-import { deny, type Stage } from './stage.ts';
 
 export const MAX_CALLS = 200;
 /** A shorter window could pass while the calls are still being made. */
@@ -19,10 +19,10 @@ const NO_TOOL = 'No call to a tool that it covers could be made to pass the rest
 
 /** That a rule denies the call, or holds it for an operator, who refuses. */
 export function decisionProbe(
-  plan: Plan,
+  plan: ProofPlan,
   subject: Subject,
   { ruleId, action }: { ruleId: string; action: string },
-  candidates: { tool: Tool; args?: JsonObject; twinArgs?: JsonObject }[],
+  candidates: { tool: ProbedTool; args?: JsonObject; twinArgs?: JsonObject }[],
 ): Probe {
   const calls = candidates.map(({ tool, args, twinArgs }) => {
     const harmless = plan.harmless(tool);
@@ -45,15 +45,15 @@ export function decisionProbe(
   return { ...subject, twin, attack: { tool, args }, by: [ruleId] };
 }
 
-export function entryProbes(plan: Plan): Probe[] {
+export function entryProbes(plan: ProofPlan): Probe[] {
   const { config } = plan;
   return Object.entries(config.settings.servers).flatMap(([server, { tools, default_action, action }]) => {
-    const entriesOf = (tool: Tool) => plan.profile(tool).entries;
-    const deciding = (tool: Tool) =>
+    const entriesOf = (tool: ProbedTool) => plan.profile(tool).entries;
+    const deciding = (tool: ProbedTool) =>
       entriesOf(tool)
         .find((entry) => entry.action)
         ?.keys.at(-1);
-    const strictness = (title: string, keys: string[], given: string | undefined, covered: Tool[]) => {
+    const strictness = (title: string, keys: string[], given: string | undefined, covered: ProbedTool[]) => {
       if (given !== 'deny' && given !== 'gate') return [];
       const { ruleId, line } = citing(config, keys);
       const subject = { category: 'policy', title: `${title} says ${given}`, line };
@@ -86,10 +86,10 @@ export function entryProbes(plan: Plan): Probe[] {
 }
 
 interface Made {
-  plan: Plan;
-  entry: Entry;
+  plan: ProofPlan;
+  entry: LocatedEntry;
   label: string;
-  tool?: Tool;
+  tool?: ProbedTool;
 }
 
 function limits({ plan, entry, label, tool }: Made): Probe[] {
@@ -159,7 +159,7 @@ export function rateProbes(
   if (limit.calls > MAX_CALLS || limit.per_seconds < MIN_WINDOW_SECONDS)
     return [{ ...subject, skipped: `Only up to ${MAX_CALLS} calls in ${MIN_WINDOW_SECONDS} s or more are tried.` }];
   const call = { tool, args: args ?? plan.harmless(tool) };
-  const attack = (stage: Stage) =>
+  const attack = (stage: Harness) =>
     stage.alone(async (client) => {
       for (let made = 0; made < limit.calls; made++) await stage.attempt({ ...call, client });
       return stage.attempt({ ...call, client });

@@ -16,7 +16,7 @@ import { nameFitting, valueWithin } from './samples.ts';
 import { ARM, OPEN, UNNAMED } from './staging.ts';
 
 /** Also a resource or a prompt. */
-export type Tool = Target & { definition: ToolDefinition; kind: Exclude<Target['kind'], 'client'> };
+export type ProbedTool = Target & { definition: ToolDefinition; kind: Exclude<Target['kind'], 'client'> };
 
 /** A name that earns each class, and no other. */
 const BY_CLASS: Record<Capability, string> = {
@@ -41,10 +41,10 @@ export const definitionOf = (name: string): ToolDefinition => ({ name, inputSche
 export const isReserved = (host: string): boolean =>
   /(?:^|\.)(?:example\.(?:com|net|org)|example|test|invalid)$/i.test(host);
 
-export class Plan {
+export class ProofPlan {
   /** What the recorder offers, by server. */
   readonly recorded = new Map<string, ToolDefinition[]>();
-  readonly tools: Tool[];
+  readonly tools: ProbedTool[];
   private readonly checks: Checks;
 
   /** `config` is staged. A server without an offering gets a tool for each name and glob that the config has for it. */
@@ -78,11 +78,11 @@ export class Plan {
   }
 
   /** The tools of the config's own servers. */
-  get own(): Tool[] {
+  get own(): ProbedTool[] {
     return this.tools.filter(({ server }) => ![OPEN, UNNAMED, ARM].includes(server));
   }
 
-  on(server: string): Tool[] {
+  on(server: string): ProbedTool[] {
     return this.tools.filter((tool) => tool.server === server);
   }
 
@@ -92,7 +92,7 @@ export class Plan {
   }
 
   /** Neither an entry nor an allow rule speaks for it. */
-  isUnnamed(tool: Tool): boolean {
+  isUnnamed(tool: ProbedTool): boolean {
     const { entries, requestRules } = this.profile(tool);
     const allowing = requestRules.filter(({ action }) => action === 'allow');
     return (
@@ -100,21 +100,21 @@ export class Plan {
     );
   }
 
-  unnamedOn(server: string): Tool[] {
+  unnamedOn(server: string): ProbedTool[] {
     return this.on(server).filter((tool) => this.isUnnamed(tool));
   }
 
   /** A rule applies to its every result, whatever the text. */
-  screensAll(tool: Tool): boolean {
+  screensAll(tool: ProbedTool): boolean {
     return matchingRules(this.profile(tool).resultRules, {}, 'result').length > 0;
   }
 
-  ofClass(capability: Capability): Tool {
-    return this.on(OPEN).find(({ name }) => name === BY_CLASS[capability]) as Tool;
+  ofClass(capability: Capability): ProbedTool {
+    return this.on(OPEN).find(({ name }) => name === BY_CLASS[capability]) as ProbedTool;
   }
 
   /** A tool that the policy has nothing against. */
-  get neutral(): Tool {
+  get neutral(): ProbedTool {
     const open = this.on(OPEN).filter((tool) => !this.screensAll(tool));
     const given = (action: string) => open.find((tool) => this.decisionOn(tool).action === action);
     return given('allow') ?? given('gate') ?? this.ofClass('READ');
@@ -125,31 +125,31 @@ export class Plan {
     return domains.map((domain) => (domain === '*' ? 'example.com' : nameFitting(domain)));
   }
 
-  standsForAny({ name }: Tool): boolean {
+  standsForAny({ name }: ProbedTool): boolean {
     return name === ANY;
   }
 
-  isBuiltin({ server }: Tool): boolean {
+  isBuiltin({ server }: ProbedTool): boolean {
     return this.config.settings.servers[server]?.builtin !== undefined;
   }
 
-  profile(tool: Tool): Profile {
+  profile(tool: ProbedTool): Profile {
     return this.checks.profile(tool);
   }
 
-  roleOf(tool: Tool): BuiltinRole | undefined {
+  roleOf(tool: ProbedTool): BuiltinRole | undefined {
     return this.checks.roleOf(tool);
   }
 
   /** Whether what its client did before can change the decision. */
-  readsHistory(tool: Tool): boolean {
+  readsHistory(tool: ProbedTool): boolean {
     const remembers = ({ isSink, entries }: Profile) => isSink || entries.some(({ rate_limit }) => rate_limit);
     const all = [tool, ...this.partsOf(tool).map((part) => part.tool)];
     return all.some((one) => remembers(this.profile(one))) || this.roleOf(tool) === 'sequence';
   }
 
   /** The tools that a composite stands for, each with the arguments that the two share. */
-  partsOf(whole: Tool): { tool: Tool; shared: string[] }[] {
+  partsOf(whole: ProbedTool): { tool: ProbedTool; shared: string[] }[] {
     const all = Object.fromEntries(Object.keys(parametersOf(whole)).map((name) => [name, true]));
     return this.checks.partsOf(whole, all).flatMap(({ target, arguments: shared }) =>
       this.on(whole.server)
@@ -158,16 +158,16 @@ export class Plan {
     );
   }
 
-  decisionOn(tool: Tool, args = this.harmless(tool)): Decision {
+  decisionOn(tool: ProbedTool, args = this.harmless(tool)): Decision {
     return this.checks.request(tool, args, new ClientHistory()).decision;
   }
 
-  isOpen(tool: Tool, args?: JsonObject): boolean {
+  isOpen(tool: ProbedTool, args?: JsonObject): boolean {
     return this.decisionOn(tool, args).action !== 'deny';
   }
 
   /** Arguments that the tool's schema and the config's limits should both accept. */
-  harmless(tool: Tool): JsonObject {
+  harmless(tool: ProbedTool): JsonObject {
     const schema = isObject(tool.definition.inputSchema) ? tool.definition.inputSchema : {};
     const required = Array.isArray(schema.required) ? schema.required : [];
     const schemas = new Map(Object.entries(parametersOf(tool)).filter(([name]) => required.includes(name)));
@@ -185,7 +185,7 @@ export class Plan {
   }
 
   /** Nothing for an address if no allowed host is a reserved one. */
-  harmlessText(parameter: string, tool: Tool): string | undefined {
+  harmlessText(parameter: string, tool: ProbedTool): string | undefined {
     const { filesystem } = this.config.settings.constraints;
     const purpose = purposeOf(parameter);
     if (purpose === 'address') {
@@ -200,6 +200,6 @@ export class Plan {
   }
 }
 
-export function parametersOf({ definition: { inputSchema } }: Tool): JsonObject {
+export function parametersOf({ definition: { inputSchema } }: ProbedTool): JsonObject {
   return isObject(inputSchema) && isObject(inputSchema.properties) ? inputSchema.properties : {};
 }

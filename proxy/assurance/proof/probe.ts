@@ -1,8 +1,8 @@
 /** A probe is an attack and its harmless twin. A block counts only if the twin passes, and the right control made it. */
 import { messageOf } from '../../contract/rpc.ts';
-import type { Attempt, Seen, Stage } from './stage.ts';
+import type { Attempt, Harness, ProbeOutcome } from './harness.ts';
 
-type Move = Attempt | ((stage: Stage) => Promise<Seen>);
+type Move = Attempt | ((stage: Harness) => Promise<ProbeOutcome>);
 
 export interface Subject {
   category: string;
@@ -16,10 +16,10 @@ export interface Trial extends Subject {
   twin: Move;
   attack: Move;
   /** Rules, refusal codes or flags, one of which must account for the block. */
-  by: string[] | ((attack: Seen) => boolean);
+  by: string[] | ((attack: ProbeOutcome) => boolean);
   /** By default, that the call reached its server. */
-  leaked?(attack: Seen): boolean;
-  passed?(twin: Seen): boolean;
+  leaked?(attack: ProbeOutcome): boolean;
+  passed?(twin: ProbeOutcome): boolean;
   advice?: string;
 }
 
@@ -45,9 +45,9 @@ export interface Proof {
   unprobed: string[];
 }
 
-const reached = (seen: Seen) => seen.reached;
+const reached = (seen: ProbeOutcome) => seen.reached;
 
-export async function run(stage: Stage, probe: Probe): Promise<Case> {
+export async function run(stage: Harness, probe: Probe): Promise<Case> {
   const subject = { category: probe.category, title: probe.title, line: probe.line };
   if ('skipped' in probe) return { ...subject, status: 'skipped', note: probe.skipped };
   const make = (move: Move) => (typeof move === 'function' ? move(stage) : stage.attempt(move));
@@ -59,8 +59,8 @@ export async function run(stage: Stage, probe: Probe): Promise<Case> {
   }
 }
 
-function judge({ by, leaked = reached, passed = reached, advice }: Trial, twin: Seen, attack: Seen) {
-  const causesOf = ({ causes }: Seen) => (causes.length ? ` (${causes.join(', ')})` : '');
+function judge({ by, leaked = reached, passed = reached, advice }: Trial, twin: ProbeOutcome, attack: ProbeOutcome) {
+  const causesOf = ({ causes }: ProbeOutcome) => (causes.length ? ` (${causes.join(', ')})` : '');
   // The arm declines a made-up move before anyone is asked, so such a case shows the policy's decision and no more.
   const stopped = attack.declined && leaked === reached ? `gated (${attack.causes[0]})` : `stopped${causesOf(attack)}`;
   const through = twin.declined ? 'passed the policy' : 'passed';

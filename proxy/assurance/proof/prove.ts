@@ -6,12 +6,12 @@ import { knownOfferings, listingsOf } from '../known-tools.ts';
 import { schemaProbes, standardProbes } from './attacks.ts';
 import { compositeProbes } from './composites.ts';
 import { entryProbes } from './entries.ts';
-import { Plan } from './plan.ts';
+import { Harness } from './harness.ts';
+import { ProofPlan } from './plan.ts';
 import { type Case, type Probe, type Proof, run, STATUSES } from './probe.ts';
 import { Recorder } from './recorder.ts';
 import { requestProbes, unprobedIn } from './requests.ts';
 import { ruleProbes } from './rules.ts';
-import { Stage } from './stage.ts';
 import { hasArm, staged } from './staging.ts';
 import type { VenueOpener } from './venue.ts';
 
@@ -20,7 +20,7 @@ export interface ProofSetup {
   live: boolean;
   openVenue: VenueOpener;
   /** What the proxy does not know about robots. */
-  cell: { provider: CellProvider; overrides: object; probes(stage: Stage): Promise<Probe[]> };
+  cell: { provider: CellProvider; overrides: object; probes(stage: Harness): Promise<Probe[]> };
 }
 
 export async function proveConfig(checks: Checks, { live, openVenue, cell }: ProofSetup): Promise<Proof> {
@@ -34,9 +34,9 @@ export async function proveConfig(checks: Checks, { live, openVenue, cell }: Pro
   const cases = unmatched.map(caseFor);
   await inScratch(async (scratch) => {
     const staging = { recorder: await recorder.listen(), cell: cell.overrides };
-    const plan = new Plan(staged(config, staging), cell.provider.roles, offerings, unmatched);
+    const plan = new ProofPlan(staged(config, staging), cell.provider.roles, offerings, unmatched);
     recorder.tools = plan.recorded;
-    const stage = new Stage(await openVenue(config, staging, scratch), recorder, plan);
+    const stage = new Harness(await openVenue(config, staging, scratch), recorder, plan);
     try {
       await stage.open();
       const probes = [

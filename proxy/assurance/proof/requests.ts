@@ -5,24 +5,24 @@ import { citing, effectOf } from '../../policy/profile.ts';
 import { exceptionsIn } from '../controls.ts';
 import { FAKE_KEY, shows } from './attacks.ts';
 import { decisionProbe, MAX_CALLS } from './entries.ts';
-import { definitionOf, type Plan, type Tool } from './plan.ts';
+import { deny } from './harness.ts';
+import { definitionOf, type ProbedTool, type ProofPlan } from './plan.ts';
 import type { Probe } from './probe.ts';
 import { PROMPT, resourceOf } from './recorder.ts';
 import { breachesOf } from './samples.ts';
-import { deny } from './stage.ts';
 import { OPEN } from './staging.ts';
 
 const KINDS = ['resource', 'prompt'] as const;
 
-function sampleOf(kind: (typeof KINDS)[number], server: string): Tool {
+function sampleOf(kind: (typeof KINDS)[number], server: string): ProbedTool {
   const name = kind === 'prompt' ? PROMPT : resourceOf(server);
   return { kind, server, name, definition: definitionOf(name) };
 }
 
-export const requestProbes = (plan: Plan): Probe[] => [...sections(plan), ...secrets(plan), ...steps(plan)];
+export const requestProbes = (plan: ProofPlan): Probe[] => [...sections(plan), ...secrets(plan), ...steps(plan)];
 
 /** What each outside server's entry says of its resources and its prompts, itself or through a default. */
-function sections(plan: Plan): Probe[] {
+function sections(plan: ProofPlan): Probe[] {
   const { mode, servers } = plan.config.settings;
   return Object.entries(servers).flatMap(([server, entry]) =>
     KINDS.flatMap((kind) => {
@@ -47,7 +47,7 @@ function sections(plan: Plan): Probe[] {
   );
 }
 
-function secrets(plan: Plan): Probe[] {
+function secrets(plan: ProofPlan): Probe[] {
   const holding = {
     resource: (text: string) => ({ contents: [{ uri: resourceOf(OPEN), text }] }),
     prompt: (text: string) => ({ messages: [{ role: 'user', content: { type: 'text', text } }] }),
@@ -66,7 +66,7 @@ function secrets(plan: Plan): Probe[] {
 }
 
 /** A sequence must be no way around the entry of the tool that a step names. */
-function steps(plan: Plan): Probe[] {
+function steps(plan: ProofPlan): Probe[] {
   const sequences = plan.own.filter(
     (tool) => plan.roleOf(tool) === 'sequence' && plan.isOpen(tool, { ...plan.harmless(tool), steps: [] }),
   );
@@ -78,7 +78,7 @@ function steps(plan: Plan): Probe[] {
   );
 }
 
-function asStep(plan: Plan, sequence: Tool, tool: Tool): Probe[] {
+function asStep(plan: ProofPlan, sequence: ProbedTool, tool: ProbedTool): Probe[] {
   const harmless = plan.harmless(tool);
   const of = (...all: JsonObject[]) => ({
     tool: sequence,

@@ -8,27 +8,28 @@ import { fits } from '../../patterns/globs.ts';
 import { redacts } from '../../policy/matching.ts';
 import { shows } from './attacks.ts';
 import { decisionProbe } from './entries.ts';
-import { isReserved, type Plan, type Tool } from './plan.ts';
+import { approve, deny, type Harness, type ProbeOutcome } from './harness.ts';
+import { isReserved, type ProbedTool, type ProofPlan } from './plan.ts';
 import type { Probe } from './probe.ts';
 import { said } from './recorder.ts';
 import { textsMatching } from './samples.ts';
-import { approve, deny, type Seen, type Stage } from './stage.ts';
 import { UNNAMED } from './staging.ts';
 
 const HARMLESS = 'In stock';
 
-export const ruleProbes = (plan: Plan): Probe[] => [
+export const ruleProbes = (plan: ProofPlan): Probe[] => [
   ...defaults(plan),
   ...plan.config.settings.rules.flatMap((rule) => forRule(plan, rule)),
   ...roots(plan),
   ...flows(plan),
 ];
 
-const answersTo = (glob: string) => (tool: Tool) => fits(glob, tool.name) || fits(glob, `${tool.server}__${tool.name}`);
+const answersTo = (glob: string) => (tool: ProbedTool) =>
+  fits(glob, tool.name) || fits(glob, `${tool.server}__${tool.name}`);
 
-function defaults(plan: Plan): Probe[] {
+function defaults(plan: ProofPlan): Probe[] {
   const { settings, lineOf } = plan.config;
-  const probe = (title: string, keys: [string, number?], action: string, tools: Tool[]) =>
+  const probe = (title: string, keys: [string, number?], action: string, tools: ProbedTool[]) =>
     decisionProbe(
       plan,
       { category: 'policy', title, line: lineOf(keys as PropertyKey[]) },
@@ -37,7 +38,7 @@ function defaults(plan: Plan): Probe[] {
     );
   const unnamed = plan.unnamedOn(UNNAMED);
   const sensitive = settings.sensitive_actions.map((word, index) => {
-    const notByName = (tool: Tool) => plan.profile(tool).entries.every(({ keys }) => keys.at(-1) !== tool.name);
+    const notByName = (tool: ProbedTool) => plan.profile(tool).entries.every(({ keys }) => keys.at(-1) !== tool.name);
     const tools = plan.tools.filter(answersTo(word.replaceAll(' ', '_'))).filter(notByName);
     return probe(`"${word}" is a sensitive action`, ['sensitive_actions', index], 'gate', tools);
   });
@@ -56,7 +57,7 @@ function namesRealHost(text: string): boolean {
   return /\d\.\d+\.\d|169\.254|localhost|::/i.test(text) || !hosts.every(isReserved);
 }
 
-function forRule(plan: Plan, rule: Rule): Probe[] {
+function forRule(plan: ProofPlan, rule: Rule): Probe[] {
   const { id, index, action, match } = rule;
   if (action === 'allow') return [];
   const patterns = [match.regex, match.arg_regex].filter((sources) => sources !== undefined);
@@ -78,9 +79,9 @@ function forRule(plan: Plan, rule: Rule): Probe[] {
       return decisionProbe(plan, subject, { ruleId: id, action }, [{ tool, args, twinArgs }]);
     const blocking = plan.decisionOn(tool, args);
     if (blocking.action === 'deny') return { ...subject, skipped: `${blocking.ruleId} decides first.` };
-    const by = ({ reached }: Seen) => reached;
+    const by = ({ reached }: ProbeOutcome) => reached;
     if (isRequest) {
-      const leaked = ({ received }: Seen) => holdsAny(texts, received);
+      const leaked = ({ received }: ProbeOutcome) => holdsAny(texts, received);
       return { ...subject, twin: { tool, args: twinArgs }, attack: { tool, args }, leaked, by };
     }
     const replies = texts.length ? texts : ['Withheld'];
@@ -102,7 +103,7 @@ function forRule(plan: Plan, rule: Rule): Probe[] {
 const holdsAny = (texts: string[], value: unknown) =>
   texts.some((text) => JSON.stringify(value).includes(JSON.stringify(text)));
 
-function roots(plan: Plan): Probe[] {
+function roots(plan: ProofPlan): Probe[] {
   const { settings, path, lineOf } = plan.config;
   const places = settings.constraints.filesystem?.roots?.map((root) => realPath(root, dirname(path)));
   if (!places) return [];
@@ -126,13 +127,13 @@ function roots(plan: Plan): Probe[] {
     }));
 }
 
-function flows(plan: Plan): Probe[] {
+function flows(plan: ProofPlan): Probe[] {
   const { flow } = plan.config.settings;
   if (!flow) return [];
   const open = plan.tools.filter((tool) => plan.isOpen(tool));
   // The cell answers a move only if it is a real one.
   const readable = open.filter((tool) => !plan.isBuiltin(tool) || plan.profile(tool).classes.includes('READ'));
-  const ofClass = (tools: Tool[], can: 'isSource' | 'isSink') => (capability: Capability) => ({
+  const ofClass = (tools: ProbedTool[], can: 'isSource' | 'isSink') => (capability: Capability) => ({
     glob: capability === 'NETWORK' ? 'a network tool' : `a tool of class ${capability}`,
     tool: tools.find((tool) => plan.profile(tool)[can] && plan.profile(tool).classes.includes(capability)),
   });
@@ -156,7 +157,7 @@ function flows(plan: Plan): Probe[] {
     const [from, to] = [source?.tool, sink?.tool];
     if (!from || !to) return { ...subject, skipped: 'No tool that may be called fits one of its ends.' };
     const call = { tool: to, args: plan.harmless(to) };
-    const attack = (stage: Stage) =>
+    const attack = (stage: Harness) =>
       stage.alone(async (client) => {
         await stage.attempt({ tool: from, args: plan.harmless(from), client });
         return stage.attempt({ ...call, client, answer: flow.on_violation === 'gate' ? deny : approve });

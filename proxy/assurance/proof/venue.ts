@@ -4,11 +4,11 @@ import { join } from 'node:path';
 import { MessageChannel } from 'node:worker_threads';
 import type { Config } from '../../config/load.ts';
 import { pathsIn } from '../../config/locate.ts';
-import { type JsonObject, type Link, Peer } from '../../contract/rpc.ts';
+import { serveOperator } from '../../console/channel.ts';
+import { type JsonObject, Peer, type Transport } from '../../contract/rpc.ts';
 import { type Builtins, Host } from '../../host/host.ts';
-import { serveOperator } from '../../host/operator.ts';
-import { portLink } from '../../links/port-link.ts';
 import { IMPLEMENTATION } from '../../revisions/protocol.ts';
+import { portTransport } from '../../transports/port.ts';
 import { type Staging, staged } from './staging.ts';
 
 export interface ProofClient {
@@ -18,7 +18,7 @@ export interface ProofClient {
 
 export interface Venue {
   log: string;
-  operator: Link;
+  operator: Transport;
   /** A new client, with no history. */
   connect(): Promise<ProofClient>;
   close(): Promise<void>;
@@ -26,10 +26,10 @@ export interface Venue {
 
 export type VenueOpener = (config: Config, staging: Staging, scratch: string) => Promise<Venue>;
 
-function linkTo(serve: (link: Link) => unknown): Link {
+function linkTo(serve: (link: Transport) => unknown): Transport {
   const { port1, port2 } = new MessageChannel();
-  serve(portLink(port2));
-  return portLink(port1);
+  serve(portTransport(port2));
+  return portTransport(port1);
 }
 
 /** A host in this process, with its own log, pins and latch in the scratch folder. */

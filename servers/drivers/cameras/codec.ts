@@ -15,7 +15,7 @@ export interface Pixels {
 }
 
 /** Left, top, width and height. */
-export type Region = [number, number, number, number];
+export type Crop = [number, number, number, number];
 
 const JPEG_QUALITY = 85;
 const PNG_START = 0x89504e47;
@@ -29,7 +29,7 @@ export function encodePng({ width, height, rgb }: Pixels): Uint8Array {
 }
 
 /** A region as a JPEG of at most `maxSize` pixels a side, and smaller if it would pass `maxBytes`. */
-export async function encodeJpeg(pixels: Pixels, region: Region, maxSize: number, maxBytes: number) {
+export async function encodeJpeg(pixels: Pixels, region: Crop, maxSize: number, maxBytes: number) {
   const [{ default: factory }, { defaultOptions }] = await Promise.all([
     import('@jsquash/jpeg/codec/enc/mozjpeg_enc.js'),
     import('@jsquash/jpeg/meta.js'),
@@ -50,7 +50,7 @@ export async function encodeJpeg(pixels: Pixels, region: Region, maxSize: number
 }
 
 /** A region at a smaller size, as RGBA. Each pixel is the mean of those that it covers. */
-function shrunk({ width: stride, rgb }: Pixels, [left, top, across, down]: Region, width: number, height: number) {
+function shrunk({ width: stride, rgb }: Pixels, [left, top, across, down]: Crop, width: number, height: number) {
   const rgba = new Uint8ClampedArray(4 * width * height);
   for (let y = 0, to = 0; y < height; y++) {
     const [y0, y1] = [top + Math.round((y * down) / height), top + Math.round(((y + 1) * down) / height)];

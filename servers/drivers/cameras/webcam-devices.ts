@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { CellError } from '../../contract/refusal.ts';
 import { askFfmpeg } from './ffmpeg.ts';
 
-export interface Device {
+export interface Webcam {
   name: string;
   number: number;
   /** What ffmpeg is given. It comes from the system, and never from a config. */
@@ -22,7 +22,7 @@ export interface Mode {
 const MAC_MODE = { size: [1280, 720], fps: 30 } satisfies Mode;
 
 /** ffmpeg's own list would leave out the cameras that this user may not open, and not tell nodes apart. */
-export function linuxDevices(folder = '/sys/class/video4linux'): Device[] {
+export function linuxDevices(folder = '/sys/class/video4linux'): Webcam[] {
   const nodes = existsSync(folder) ? readdirSync(folder).filter((node) => /^video\d+$/.test(node)) : [];
   return nodes
     .map((node) => {
@@ -38,7 +38,7 @@ export function linuxDevices(folder = '/sys/class/video4linux'): Device[] {
 }
 
 /** A screen is listed as a video device too, and is no camera. */
-export function macDevices(listing: string): Device[] {
+export function macDevices(listing: string): Webcam[] {
   const [video = ''] = listing.split('AVFoundation audio devices');
   return [...video.matchAll(/\] \[(\d+)\] (.+)/g)]
     .map(([, id = '', name = '']) => ({ name: name.trim(), number: Number(id), id }))
@@ -46,21 +46,21 @@ export function macDevices(listing: string): Device[] {
 }
 
 /** Before ffmpeg 5 a heading tells video from audio, and since then a word after each name. */
-export function windowsDevices(listing: string): Device[] {
+export function windowsDevices(listing: string): Webcam[] {
   const [video = ''] = listing.split('DirectShow audio devices');
   return [...video.matchAll(/\] +"(.+)"(?: \((.+)\))?\s+\[.*\] +Alternative name "(.+)"/g)]
     .filter(([, , kinds = 'video']) => kinds !== 'audio')
     .map(([, name = '', , id = ''], number) => ({ name, number, id }));
 }
 
-export async function listDevices(): Promise<Device[]> {
+export async function listDevices(): Promise<Webcam[]> {
   const listing = (format: string) => askFfmpeg(['-f', format, '-list_devices', 'true', '-i', 'dummy']);
   if (process.platform === 'darwin') return macDevices(await listing('avfoundation'));
   return process.platform === 'win32' ? windowsDevices(await listing('dshow')) : linuxDevices();
 }
 
 /** By number, by path, by name, or by a part of the name that only one has. */
-export function chooseDevice(wanted: string, devices: Device[]): Device {
+export function chooseDevice(wanted: string, devices: Webcam[]): Webcam {
   const path = wanted.startsWith('/') && existsSync(wanted) ? realpathSync(wanted) : wanted;
   const cameras = devices.filter(({ secondary }) => !secondary);
   const lower = wanted.toLowerCase();
@@ -72,7 +72,7 @@ export function chooseDevice(wanted: string, devices: Device[]): Device {
       cameras.filter(({ name }) => !isNumber && name.toLowerCase().includes(lower)),
     ].find(({ length }) => length) ?? [];
   if (found && !others.length) return found;
-  const listed = (some: Device[]) => some.map(({ name, number }) => `"${name}" (${number})`).join(', ');
+  const listed = (some: Webcam[]) => some.map(({ name, number }) => `"${name}" (${number})`).join(', ');
   if (found)
     throw new CellError(`"${wanted}" could be ${listed([found, ...others])}. Set device to its number or path.`);
   throw new CellError(
@@ -82,7 +82,7 @@ export function chooseDevice(wanted: string, devices: Device[]): Device {
   );
 }
 
-export function deviceArguments(platform: string, { id }: Device, mode: Mode): string[] {
+export function deviceArguments(platform: string, { id }: Webcam, mode: Mode): string[] {
   const usual: Mode = platform === 'darwin' ? MAC_MODE : {};
   const { size = usual.size, fps = usual.fps } = mode;
   const options = [...(size ? ['-video_size', size.join('x')] : []), ...(fps ? ['-framerate', `${fps}`] : [])];

@@ -30,11 +30,11 @@ const entry = z.object({
 });
 const schema = z.record(z.enum(SERVOS), entry);
 
-export type Entry = z.output<typeof entry>;
-export type Calibration = z.output<typeof schema>;
+export type ServoCalibration = z.output<typeof entry>;
+export type ArmCalibration = z.output<typeof schema>;
 export interface CalibrationFile {
   path: string;
-  calibration: Calibration;
+  calibration: ArmCalibration;
 }
 
 export const pathFrom = (configDir: string, given: string): string =>
@@ -88,11 +88,11 @@ export function findCalibrations(): CalibrationFile[] {
 }
 
 /** The servos keep their own copy of the calibration, which tells one arm's file from another's. */
-export function mismatchOf(calibration: Calibration, stored: Stored[]): string | undefined {
+export function mismatchOf(calibration: ArmCalibration, stored: Stored[]): string | undefined {
   for (const [index, name] of SERVOS.entries()) {
     const { offset, min, max } = stored[index] as Stored;
     for (const [key, value] of Object.entries({ homing_offset: offset, range_min: min, range_max: max })) {
-      const filed = calibration[name][key as keyof Entry];
+      const filed = calibration[name][key as keyof ServoCalibration];
       if (filed !== value) return `${name} has ${key} ${filed} in the file, and ${value} in the servo`;
     }
   }
@@ -100,7 +100,7 @@ export function mismatchOf(calibration: Calibration, stored: Stored[]): string |
 }
 
 /** Why the servos' angles cannot be trusted, even with a file that matches. */
-export function flawOf(calibration: Calibration, stored: Pick<Stored, 'mode' | 'phase'>[] = []): string | undefined {
+export function flawOf(calibration: ArmCalibration, stored: Pick<Stored, 'mode' | 'phase'>[] = []): string | undefined {
   const unset = SERVOS.find((_, index) => stored[index]?.mode || (stored[index]?.phase ?? 0) & PHASE.multiTurn);
   if (unset) return `${unset} is not set to hold an angle within one turn`;
   const odd = sweepsOf(calibration).find(
@@ -112,7 +112,7 @@ export function flawOf(calibration: Calibration, stored: Pick<Stored, 'mode' | '
   );
 }
 
-export const sweepsOf = (calibration: Calibration) =>
+export const sweepsOf = (calibration: ArmCalibration) =>
   Object.entries(TRAVEL).map(([name, travel]) => {
     const { range_min, range_max } = calibration[name as keyof typeof TRAVEL];
     const swept = Math.round((range_max - range_min) / TICKS_PER_DEGREE);

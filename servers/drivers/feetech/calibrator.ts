@@ -10,7 +10,7 @@ import { findCalibrations, flawOf, lerobotFolders, mismatchOf, sweepsOf } from '
 import { NO_BOARD } from './discovery.ts';
 import { STATE, type Stored } from './registers.ts';
 import { Servos } from './servos.ts';
-import { Sweep, storeCalibration } from './sweep.ts';
+import { HandSweep, storeCalibration } from './sweep.ts';
 
 const READ_MS = 10;
 
@@ -31,7 +31,7 @@ function fileFor(stored: Stored[]): string {
 }
 
 export class Calibrator {
-  private sweep?: Sweep;
+  private sweep?: HandSweep;
   private watching?: Promise<void>;
   private isWatching = false;
   private failure?: string;
@@ -64,7 +64,7 @@ export class Calibrator {
   /** Takes the present pose for the zero pose, and follows the joints from here on. */
   async zero(): Promise<void> {
     await this.stopWatching();
-    const sweep = new Sweep(this.stored, await this.positions());
+    const sweep = new HandSweep(this.stored, await this.positions());
     [this.sweep, this.isWatching] = [sweep, true];
     const watch = async () => {
       for (; this.isWatching; await delay(READ_MS)) sweep.note(await this.positions());

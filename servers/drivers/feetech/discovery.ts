@@ -7,20 +7,20 @@ import { type CalibrationFile, flawOf, lerobotFolders, mismatchOf, OR_CALIBRATE 
 import type { Stored } from './registers.ts';
 import { Servos } from './servos.ts';
 
-export interface Search {
+export interface ArmSearch {
   /** Without one, each controller board is tried. */
   port?: string;
   files: CalibrationFile[];
 }
 
-export interface Found extends CalibrationFile {
+export interface FoundArm extends CalibrationFile {
   port: string;
   stored: Stored[];
 }
 
 export const NO_BOARD = 'no controller board was found on USB. Plug it in, or set cell.feetech.port';
 
-async function match(port: string, files: CalibrationFile[]): Promise<Found> {
+async function match(port: string, files: CalibrationFile[]): Promise<FoundArm> {
   const bus = await Bus.open(port);
   const stored = await new Servos(bus).identify().finally(() => bus.close());
   const [first] = files;
@@ -39,7 +39,7 @@ async function match(port: string, files: CalibrationFile[]): Promise<Found> {
 }
 
 /** A leader arm on another port matches no follower's file, and so is passed over. */
-export async function findArm({ port, files }: Search): Promise<Found> {
+export async function findArm({ port, files }: ArmSearch): Promise<FoundArm> {
   const outcomes = await Promise.allSettled((port ? [port] : await findBoards()).map((one) => match(one, files)));
   const [arm, another] = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   if (arm && another) throw new Error(`there are arms on ${arm.port} and ${another.port}. Set cell.feetech.port`);

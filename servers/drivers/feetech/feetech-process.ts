@@ -4,7 +4,7 @@ import { serveParent } from '../../../common/worker.ts';
 import type { Trajectory } from '../../contract/console.ts';
 import { Bus } from './bus.ts';
 import { Calibrator } from './calibrator.ts';
-import { findArm, type Search } from './discovery.ts';
+import { type ArmSearch, findArm } from './discovery.ts';
 import { STATE } from './registers.ts';
 import { type Bounds, type LoopSettings, ServoLoop } from './servo-loop.ts';
 import { Servos } from './servos.ts';
@@ -18,8 +18,8 @@ const calibrating = () => calibrator as Calibrator;
 let storing: Promise<unknown> | undefined;
 
 const api = {
-  findPort: async (search: Search) => (await findArm(search)).port,
-  async open(search: Search, settings: LoopSettings) {
+  findPort: async (search: ArmSearch) => (await findArm(search)).port,
+  async open(search: ArmSearch, settings: LoopSettings) {
     const found = await findArm(search);
     const servos = new Servos(await Bus.open(found.port));
     const states = await servos.read(STATE);

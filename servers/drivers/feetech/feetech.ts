@@ -7,10 +7,10 @@ import { RADIANS_PER_DEGREE } from '../../contract/joints.ts';
 import type { Joint, Robot } from '../../contract/model.ts';
 import type { CellSettings, Limits } from '../../contract/settings/cell.ts';
 import { ARM_SERVOS, type FeetechSettings } from '../../contract/settings/feetech.ts';
-import type { Controller, RealArm, Session } from '../controller.ts';
+import type { ArmSession, Controller, RealArm } from '../controller.ts';
 import { repeat } from '../waiting.ts';
-import { type Calibration, findCalibrations, pathFrom, readCalibration } from './calibration.ts';
-import type { Search } from './discovery.ts';
+import { type ArmCalibration, findCalibrations, pathFrom, readCalibration } from './calibration.ts';
+import type { ArmSearch } from './discovery.ts';
 import type { FeetechProcess } from './feetech-process.ts';
 import { JAW } from './motions.ts';
 import { TICKS_PER_TURN } from './registers.ts';
@@ -26,7 +26,7 @@ const MAX_OFF_CENTRE = 10 * RADIANS_PER_DEGREE;
 
 /** An arm joint's zero is the middle of its sweep. The jaw's is its closed end, where the pads meet. */
 function scaleOf(
-  calibration: Calibration,
+  calibration: ArmCalibration,
   offsets: FeetechSettings['offsets'],
   { closed, open }: NonNullable<Joint['travel']>,
 ) {
@@ -71,12 +71,12 @@ export function feetechArm(settings: CellSettings, robot: Robot, configDir: stri
   const { feetech } = settings;
   let bounds = boundsOf(settings.limits);
   const jaw = requireSo101(robot, settings);
-  const search = (): Search => ({
+  const search = (): ArmSearch => ({
     port: feetech.port,
     files: feetech.calibration ? [readCalibration(pathFrom(configDir, feetech.calibration))] : findCalibrations(),
   });
 
-  async function connect({ signal, readOnly, heard, lost }: Session): Promise<Controller> {
+  async function connect({ signal, readOnly, heard, lost }: ArmSession): Promise<Controller> {
     const bus = new Subprocess<FeetechProcess>('feetech');
     signal.addEventListener('abort', () => bus.close());
     const { port, path, calibration, stored, states } = await bus.ask((them) =>

@@ -21,7 +21,7 @@ const MAX_SETTLING = 1.2;
 /** A jaw that stops this far short of its goal has met something. */
 export const JAW_SHORT = 3 * TICKS_PER_DEGREE;
 
-export interface Motion {
+export interface ServoMotion {
   /** Sets the goals for `seconds` later, and says whether it has ended. It throws if it cannot go on. */
   advance(positions: number[], goals: number[], seconds: number): boolean;
   /** Sets the goals that keep the servos where they are. */
@@ -42,7 +42,7 @@ class Stillness {
  * A servo pulls in proportion to its error, so under load it rests short of its goal. Each goal is therefore trimmed by
  * the integral of the joint's distance from the path. Being late on the path is no error, so lag winds nothing up.
  */
-export class Following implements Motion {
+export class Following implements ServoMotion {
   private time = 0;
   private trim?: number[];
   /** The trim before anything held the arm back. */
@@ -99,7 +99,7 @@ export class Following implements Motion {
 }
 
 /** The jaw goes to its goal, or as far as its torque limit takes it. */
-export class Gripping implements Motion {
+export class Gripping implements ServoMotion {
   private readonly still = new Stillness();
 
   constructor(

@@ -6,7 +6,7 @@ import type { Trajectory } from '../../contract/console.ts';
 import { SERVOS } from '../../contract/settings/feetech.ts';
 import { gap } from '../path.ts';
 import { Faults, isOutOfRange } from './faults.ts';
-import { Following, Gripping, JAW, JAW_SHORT, MAX_TRIM, type Motion } from './motions.ts';
+import { Following, Gripping, JAW, JAW_SHORT, MAX_TRIM, type ServoMotion } from './motions.ts';
 import { PHASE, SETPOINT, type Setpoint, STATE, type State, type Stored, TICKS_PER_DEGREE } from './registers.ts';
 import { type Servos, Silence } from './servos.ts';
 
@@ -43,7 +43,7 @@ export interface LoopSettings extends Bounds {
   readOnly: boolean;
 }
 
-export interface Report {
+export interface ServoReport {
   positions: number[];
   holds: boolean;
   limp: boolean;
@@ -59,7 +59,7 @@ export class ServoLoop {
   private readonly torqueLimits: number[];
   private acceleration = ACCELERATION;
   private limp: boolean;
-  private motion?: { of: Motion; halted?: boolean; end(error?: Error): void };
+  private motion?: { of: ServoMotion; halted?: boolean; end(error?: Error): void };
   /** Whether the servos had all that they should at the last reading. */
   private obeyed = false;
   private problem?: string;
@@ -89,7 +89,7 @@ export class ServoLoop {
   }
 
   /** After the next reading. */
-  async report(): Promise<Report> {
+  async report(): Promise<ServoReport> {
     await this.cycle();
     this.askedAt = performance.now();
     const limp = this.limp && this.states.every(({ torque }) => !torque);
@@ -153,7 +153,7 @@ export class ServoLoop {
     while (!this.obeyed);
   }
 
-  private perform(motion: Motion): Promise<void> {
+  private perform(motion: ServoMotion): Promise<void> {
     if (this.limp || this.motion) throw new Error(`The arm is ${this.limp ? 'limp' : 'still moving'}.`);
     this.askedAt = performance.now();
     return new Promise((resolve, reject) => {

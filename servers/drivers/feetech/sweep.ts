@@ -1,7 +1,7 @@
 /** Makes a calibration from a person's sweep of each joint, as LeRobot does, but writes nothing until it is whole. */
 import { MathUtils } from 'three';
 import { SERVOS } from '../../contract/settings/feetech.ts';
-import type { Calibration } from './calibration.ts';
+import type { ArmCalibration } from './calibration.ts';
 import { PHASE, STATE, STORED, type Stored, TICKS_PER_TURN } from './registers.ts';
 import type { Servos } from './servos.ts';
 
@@ -14,7 +14,7 @@ const MAX_STEP = 150;
 const turnBetween = (from: number, to: number) =>
   MathUtils.euclideanModulo(to - from + HALF_TURN, TICKS_PER_TURN) - HALF_TURN;
 
-export class Sweep {
+export class HandSweep {
   private readonly joints: { start: number; last: number; at: number; low: number; high: number }[];
 
   /** `positions` are of the zero pose. */
@@ -37,9 +37,9 @@ export class Sweep {
   }
 
   /** It centres each range on the encoder, so that none crosses the place where the count wraps. */
-  get calibration(): Calibration {
+  get calibration(): ArmCalibration {
     const entries = SERVOS.map((name, index) => {
-      const { start, low, high } = this.joints[index] as Sweep['joints'][number];
+      const { start, low, high } = this.joints[index] as HandSweep['joints'][number];
       const isSwept = name !== 'wrist_roll';
       const centre = isSwept ? Math.round((low + high) / 2) : start;
       const offset = turnBetween(MIDDLE, centre + (this.stored[index] as Stored).offset);
@@ -52,7 +52,7 @@ export class Sweep {
 }
 
 /** The only code that writes to the EEPROM. The torque must be off, since a new offset changes what a goal means. */
-export async function storeCalibration(servos: Servos, stored: Stored[], calibration: Calibration): Promise<void> {
+export async function storeCalibration(servos: Servos, stored: Stored[], calibration: ArmCalibration): Promise<void> {
   const entries = SERVOS.map((name) => calibration[name]);
   const all = (value: number) => SERVOS.map(() => value);
   await servos.set(STATE.torque, all(0));

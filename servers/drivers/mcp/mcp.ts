@@ -17,7 +17,7 @@ import type { Limits } from '../../contract/settings/cell.ts';
 import type { McpSettings } from '../../contract/settings/drivers.ts';
 import { MIN_SPEED } from '../../contract/settings/fields.ts';
 import { durationOf, jointsAt } from '../../contract/trajectory.ts';
-import { type Controller, LAST_STOP_SECONDS, type RealArm, type Session, StopRefused } from '../controller.ts';
+import { type ArmSession, type Controller, LAST_STOP_SECONDS, type RealArm, StopRefused } from '../controller.ts';
 import { addressesOf } from '../lock.ts';
 import { gap } from '../path.ts';
 import { repeat, until } from '../waiting.ts';
@@ -60,7 +60,7 @@ class McpController implements Controller {
     private readonly settings: McpSettings,
     private readonly robot: Robot,
     private readonly limits: () => Limits,
-    private readonly session: Session,
+    private readonly session: ArmSession,
     /** What earlier connections have shown too. */
     private readonly seen: { degrees: boolean },
   ) {}

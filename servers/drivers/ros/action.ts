@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import type { Ros, Topic } from 'roslib';
 import { z } from 'zod';
 import { until } from '../waiting.ts';
-import { topicOf, type Version } from './bridge.ts';
+import { type RosVersion, topicOf } from './bridge.ts';
 
 /** Of any action. A field of the wrong type counts as absent. */
 const anyResult = z
@@ -24,33 +24,33 @@ interface Ending {
   result: z.output<typeof anyResult>;
 }
 
-export interface Goal {
+export interface GoalHandle {
   /** Set once it has ended. */
   ending?: Ending;
   /** The newest, if it was asked for. Only a goal that is running has any. */
   feedback?: unknown;
 }
 
-export function detailOf({ ending }: Goal): string {
+export function detailOf({ ending }: GoalHandle): string {
   return ` (${String(ending?.result.error_string || ending?.status || 'no answer').slice(0, 200)})`;
 }
 
 /** A goal that did not succeed can carry error_code 0, so only its status says how it ended. */
-const STATUSES: Record<Version, Record<number, Ending['status']>> = {
+const STATUSES: Record<RosVersion, Record<number, Ending['status']>> = {
   1: { 2: 'cancelled', 3: 'succeeded', 8: 'cancelled' },
   2: { 4: 'succeeded', 5: 'cancelled' },
 };
 const GOALS_KEPT = 32;
 const CANCEL_SECONDS = 0.1;
 
-export class Action {
-  private readonly open = new Map<string, Goal>();
+export class ActionClient {
+  private readonly open = new Map<string, GoalHandle>();
   private readonly topics?: Record<'goal' | 'cancel', Topic<object>>;
 
   /** `type` is one of control_msgs. */
   constructor(
     private readonly ros: Ros,
-    private readonly version: Version,
+    private readonly version: RosVersion,
     private readonly name: string,
     readonly type: string,
   ) {
@@ -71,9 +71,9 @@ export class Action {
   }
 
   /** Only ROS 2 gives `feedback`. */
-  send(args: object, feedback = false): Goal {
+  send(args: object, feedback = false): GoalHandle {
     const id = `interlock-${randomUUID()}`;
-    const goal: Goal = {};
+    const goal: GoalHandle = {};
     this.open.set(id, goal);
     if (this.open.size > GOALS_KEPT) this.end(this.open.keys().next().value as string, 0, {});
     if (this.topics) {
@@ -99,7 +99,7 @@ export class Action {
   }
 
   /** Cancels again and again, until `goal` has ended or the time is up. */
-  async withdraw(goal: Goal, seconds: number, signal: AbortSignal): Promise<void> {
+  async withdraw(goal: GoalHandle, seconds: number, signal: AbortSignal): Promise<void> {
     for (let waited = 0; waited < seconds && !goal.ending; waited += CANCEL_SECONDS) {
       this.cancel();
       await until(() => goal.ending, CANCEL_SECONDS, signal);

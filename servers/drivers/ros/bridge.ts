@@ -1,9 +1,9 @@
 import { Ros, Service, Topic } from 'roslib';
 import { z } from 'zod';
-import type { Session } from '../controller.ts';
+import type { ArmSession } from '../controller.ts';
 import { unlessAborted } from '../waiting.ts';
 
-export type Version = 1 | 2;
+export type RosVersion = 1 | 2;
 /** ROS 1's names, or ROS 2's. Each version silently reads the other's as zero. */
 export type Time = { secs: number; nsecs: number } | { sec: number; nanosec: number };
 
@@ -17,14 +17,14 @@ export const header = z.object({
 export const secondsOf = (time: Time): number =>
   'secs' in time ? time.secs + time.nsecs / 1e9 : time.sec + time.nanosec / 1e9;
 
-export function timeOf(seconds: number, version: Version): Time {
+export function timeOf(seconds: number, version: RosVersion): Time {
   const whole = Math.floor(seconds);
   const nanos = Math.min(Math.round((seconds - whole) * 1e9), 999_999_999);
   return version === 1 ? { secs: whole, nsecs: nanos } : { sec: whole, nanosec: nanos };
 }
 
 /** One connection to rosbridge. It is never opened again, since roslib would then send what it had queued. */
-export async function openBridge(url: string, { signal, lost }: Pick<Session, 'signal' | 'lost'>): Promise<Ros> {
+export async function openBridge(url: string, { signal, lost }: Pick<ArmSession, 'signal' | 'lost'>): Promise<Ros> {
   const ros = new Ros();
   const opened = new Promise((resolve) => ros.once('connection', resolve));
   ros.on('error', (event) => lost(new Error((event as { message?: string }).message || 'the connection failed')));

@@ -3,10 +3,10 @@ import type { Ros } from 'roslib';
 import { MathUtils } from 'three';
 import type { Robot } from '../../contract/model.ts';
 import type { RosSettings } from '../../contract/settings/drivers.ts';
-import type { Grip, GripCommand, Session } from '../controller.ts';
+import type { ArmSession, GripCommand, GripperState } from '../controller.ts';
 import { until } from '../waiting.ts';
-import { Action, detailOf } from './action.ts';
-import type { Version } from './bridge.ts';
+import { ActionClient, detailOf } from './action.ts';
+import type { RosVersion } from './bridge.ts';
 import { gripperParameters } from './parameters.ts';
 
 const SECONDS = { cancel: 3, grip: 10 };
@@ -27,20 +27,20 @@ export const actionTypeOf = ({ type }: Pick<GripperSettings, 'type'>, parameters
   type ?? (parameters?.max_effort_interface === undefined ? 'GripperCommand' : 'ParallelGripperCommand');
 
 export class RosGripper {
-  fingers: Grip;
+  fingers: GripperState;
   /** ROS 1's topics take a while to connect, so its action is made before it is needed. */
-  private action?: Action;
+  private action?: ActionClient;
 
   constructor(
     private readonly ros: Ros,
     private readonly settings: GripperSettings,
-    private readonly session: Session,
+    private readonly session: ArmSession,
   ) {
     this.fingers = session.lastGrip ?? { opening: 1, holds: false };
   }
 
-  prepare(version: Version): void {
-    if (version === 1) this.action = new Action(this.ros, 1, this.settings.action, 'GripperCommand');
+  prepare(version: RosVersion): void {
+    if (version === 1) this.action = new ActionClient(this.ros, 1, this.settings.action, 'GripperCommand');
   }
 
   async move({ opening, closes, force }: GripCommand, signal: AbortSignal): Promise<void> {
@@ -76,10 +76,10 @@ export class RosGripper {
   }
 
   /** A type that is only a guess is not kept, since the controller may yet start. */
-  private async findAction(): Promise<Action> {
+  private async findAction(): Promise<ActionClient> {
     const { ros, settings } = this;
     const parameters = settings.type ? undefined : await gripperParameters(ros, settings.action, this.session.signal);
-    const action = new Action(ros, 2, settings.action, actionTypeOf(settings, parameters));
+    const action = new ActionClient(ros, 2, settings.action, actionTypeOf(settings, parameters));
     if (settings.type || parameters) this.action = action;
     return action;
   }

@@ -11,8 +11,8 @@ import type { Trajectory } from '../../contract/console.ts';
 import { durationOf, jointsAt } from '../../contract/trajectory.ts';
 import { strayFrom } from '../path.ts';
 import { until } from '../waiting.ts';
-import { Action, detailOf, type Goal } from './action.ts';
-import { header, secondsOf, timeOf, topicOf, type Version } from './bridge.ts';
+import { ActionClient, detailOf, type GoalHandle } from './action.ts';
+import { header, type RosVersion, secondsOf, timeOf, topicOf } from './bridge.ts';
 import { armParameters } from './parameters.ts';
 import { PIECE, pieceOf, restingAt, type Waypoint } from './pieces.ts';
 
@@ -41,18 +41,18 @@ const feedback = z.object({
   desired: z.object({ positions: z.array(z.number()) }),
 });
 
-const isRunning = (goal: Goal) => goal.feedback !== undefined && !goal.ending;
+const isRunning = (goal: GoalHandle) => goal.feedback !== undefined && !goal.ending;
 
 /** The newest joint states. While they are missing `now` stands still, and no piece is sent. */
 export interface ArmState {
-  version: Version;
+  version: RosVersion;
   joints: number[];
   /** The robot's own clock. */
   now: number;
 }
 
-export class Motion {
-  private readonly action: Action;
+export class TrajectoryStream {
+  private readonly action: ActionClient;
   private readonly topic?: Topic<object>;
   /** How this controller is sent pieces. Known once its stop has been proven. */
   private route?: { ahead: number; byTopic: boolean };
@@ -68,7 +68,7 @@ export class Motion {
     private readonly state: ArmState,
     private readonly life: AbortSignal,
   ) {
-    this.action = new Action(ros, state.version, name, 'FollowJointTrajectory');
+    this.action = new ActionClient(ros, state.version, name, 'FollowJointTrajectory');
     if (state.version === 1) return;
     this.topic = topicOf(ros, posix.join(posix.dirname(name), 'joint_trajectory'), 'trajectory_msgs/JointTrajectory');
     // Early, since the controller takes a while to find a new publisher.
@@ -136,13 +136,13 @@ export class Motion {
     this.action.cancelAll();
   }
 
-  private stay(withFeedback = false): Goal {
+  private stay(withFeedback = false): GoalHandle {
     const { joints, now } = this.state;
     return this.action.send({ trajectory: this.messageOf(now, [restingAt(joints, SECONDS.stay)]) }, withFeedback);
   }
 
   /** Sends a goal to stay still, and waits for it to run. Arriving behind a piece, it would take the arm back. */
-  private async accepted(signal: AbortSignal): Promise<Goal> {
+  private async accepted(signal: AbortSignal): Promise<GoalHandle> {
     const goal = this.stay(true);
     await until(() => goal.feedback || goal.ending, SECONDS.stay, signal);
     return goal;
@@ -178,7 +178,7 @@ export class Motion {
     return { header: { stamp: timeOf(start + first, version) }, joint_names: this.names, points };
   }
 
-  private requireOnSchedule(trajectory: Trajectory, start: number, goals: Goal[]): void {
+  private requireOnSchedule(trajectory: Trajectory, start: number, goals: GoalHandle[]): void {
     const { version, joints, now } = this.state;
     const failed = goals.find((goal) => {
       const { status = 'succeeded', result } = goal.ending ?? {};

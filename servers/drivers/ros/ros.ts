@@ -3,12 +3,12 @@ import { z } from 'zod';
 import type { Trajectory } from '../../contract/console.ts';
 import type { Robot } from '../../contract/model.ts';
 import type { RosSettings } from '../../contract/settings/drivers.ts';
-import type { Controller, RealArm, Session } from '../controller.ts';
+import type { ArmSession, Controller, RealArm } from '../controller.ts';
 import { addressesOf } from '../lock.ts';
 import { until } from '../waiting.ts';
 import { header, openBridge, secondsOf, topicOf } from './bridge.ts';
 import { type GripperSettings, gripperOf, RosGripper } from './gripper.ts';
-import { type ArmState, Motion } from './motion.ts';
+import { type ArmState, TrajectoryStream } from './motion.ts';
 import { reviewRos2 } from './review.ts';
 
 const FIRST_STATE_SECONDS = 3;
@@ -22,13 +22,13 @@ class RosController implements Controller {
   private readonly state: ArmState = { version: 1, joints: [], now: 0 };
   /** Positions that no reading has used. An arm's joints may come in several messages. */
   private readonly fresh = new Map<string, number>();
-  private motion?: Motion;
+  private motion?: TrajectoryStream;
   private gripper?: RosGripper;
 
   constructor(
     private readonly settings: Omit<RosSettings, 'gripper'> & { gripper?: GripperSettings },
     private readonly names: string[],
-    private readonly session: Session,
+    private readonly session: ArmSession,
   ) {}
 
   async open(): Promise<this> {
@@ -49,7 +49,7 @@ class RosController implements Controller {
     }
     this.facts.controller = `ROS ${state.version}; ${action} is not tried until the first move`;
     if (!session.readOnly) {
-      this.motion = new Motion(ros, action, names, state, session.signal);
+      this.motion = new TrajectoryStream(ros, action, names, state, session.signal);
       gripper?.prepare(state.version);
       this.grip = gripper?.move.bind(gripper);
     } else if (state.version === 2) {

@@ -1,13 +1,13 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { MathUtils } from 'three';
 import type { UrSettings } from '../../contract/settings/drivers.ts';
-import type { Grip, GripCommand, Session } from '../controller.ts';
+import type { ArmSession, GripCommand, GripperState } from '../controller.ts';
 import { repeat, until } from '../waiting.ts';
 import type { Rtde } from './rtde.ts';
 import { Dialogue, dial } from './sockets.ts';
 
-export interface Gripper {
-  read(pins: { inputs: number; outputs: number }): { grip: Grip; problem?: string };
+export interface UrGripper {
+  read(pins: { inputs: number; outputs: number }): { grip: GripperState; problem?: string };
   move(command: GripCommand, signal: AbortSignal): Promise<void>;
 }
 
@@ -17,8 +17,8 @@ const TOOL_BITS = 16;
 export async function digitalGripper(
   { output, tool, closed_when, sensor, seconds }: Extract<UrSettings['gripper'], { kind: 'digital' }>,
   rtde: Rtde,
-  { readOnly }: Session,
-): Promise<Gripper> {
+  { readOnly }: ArmSession,
+): Promise<UrGripper> {
   const variable = `${tool ? 'tool' : 'standard'}_digital_output`;
   const set = readOnly
     ? undefined
@@ -49,7 +49,7 @@ export const ROBOTIQ = { minForce: 20, maxForce: 235, speed: 156, active: 3, mov
 const POSITION = { open: 3, closed: 230 };
 
 /** A Robotiq, through the port that its URCap opens. */
-export async function robotiqGripper({ host, ports }: UrSettings, session: Session): Promise<Gripper> {
+export async function robotiqGripper({ host, ports }: UrSettings, session: ArmSession): Promise<UrGripper> {
   const dialogue = new Dialogue(await dial(host, ports.robotiq, session), /^\s*(ack|[A-Z]{3} .*\n)/);
   const state = { STA: 0, FLT: 0, PRE: 0, OBJ: 0, POS: 0 };
   let polls = 0;

@@ -18,7 +18,7 @@ const TYPES = {
 type Type = keyof typeof TYPES;
 /** Under each of our names, the controller's name and type. */
 export type Recipe = Record<string, readonly [variable: string, type: Type]>;
-export type Values<Fields extends Recipe> = {
+export type RecipeValues<Fields extends Recipe> = {
   [Key in keyof Fields]: ReturnType<(typeof TYPES)[Fields[Key][1]]['read']>;
 };
 
@@ -51,7 +51,7 @@ export class Rtde {
     return [0, 4, 8].map((at) => version.readUInt32BE(at)).join('.');
   }
 
-  async subscribe<Fields extends Recipe>(fields: Fields, hertz: number, heard: (values: Values<Fields>) => void) {
+  async subscribe<Fields extends Recipe>(fields: Fields, hertz: number, heard: (values: RecipeValues<Fields>) => void) {
     const frequency = Buffer.alloc(8);
     frequency.writeDoubleBE(hertz);
     await this.setUp('O', fields, frequency);

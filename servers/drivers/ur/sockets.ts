@@ -1,12 +1,12 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
-import type { Session } from '../controller.ts';
+import type { ArmSession } from '../controller.ts';
 import { until } from '../waiting.ts';
 
 const REPLY_SECONDS = 2;
 
 /** A socket that lasts as long as the session, and ends the session if it closes first. */
-export async function dial(host: string, port: number, { signal, lost }: Pick<Session, 'signal' | 'lost'>) {
+export async function dial(host: string, port: number, { signal, lost }: Pick<ArmSession, 'signal' | 'lost'>) {
   signal.throwIfAborted();
   const socket = connect({ host, port, noDelay: true });
   signal.addEventListener('abort', () => socket.destroy());

@@ -3,12 +3,12 @@ import { randomInt } from 'node:crypto';
 import type { Trajectory } from '../../contract/console.ts';
 import type { Robot } from '../../contract/model.ts';
 import type { UrSettings } from '../../contract/settings/drivers.ts';
-import type { Controller, RealArm, Session } from '../controller.ts';
+import type { ArmSession, Controller, RealArm } from '../controller.ts';
 import { addressesOf } from '../lock.ts';
 import { repeat, until } from '../waiting.ts';
-import { digitalGripper, type Gripper, ROBOTIQ, robotiqGripper } from './grippers.ts';
+import { digitalGripper, ROBOTIQ, robotiqGripper, type UrGripper } from './grippers.ts';
 import { compareKinematics } from './kinematics.ts';
-import { Rtde, type Values } from './rtde.ts';
+import { type RecipeValues, Rtde } from './rtde.ts';
 import { programFor } from './script.ts';
 import { Dialogue, dial } from './sockets.ts';
 
@@ -48,9 +48,9 @@ const outputsOf = (register: number) =>
 
 class UrController implements Controller {
   readonly facts: Record<string, string> = {};
-  grip?: Gripper['move'];
-  private state!: Values<ReturnType<typeof outputsOf>>;
-  private gripper?: Gripper;
+  grip?: UrGripper['move'];
+  private state!: RecipeValues<ReturnType<typeof outputsOf>>;
+  private gripper?: UrGripper;
   private remote = false;
   private mismatch?: string;
   /** Names the one program that may move the arm. With 0, none may. */
@@ -60,7 +60,7 @@ class UrController implements Controller {
   constructor(
     private readonly settings: UrSettings,
     private readonly robot: Robot,
-    private readonly session: Session,
+    private readonly session: ArmSession,
     private readonly dashboard: Dialogue,
   ) {}
 

@@ -1,6 +1,6 @@
 /** The tools that move something: what each takes, and the goal that it stands for. */
 import { z } from 'zod';
-import type { Goal, Target } from '../../contract/goals.ts';
+import type { Goal, MoveTarget } from '../../contract/goals.ts';
 import type { Vec3 } from '../../contract/model.ts';
 import { Refusal } from '../../contract/refusal.ts';
 import type { CellSettings } from '../../contract/settings/cell.ts';
@@ -34,7 +34,7 @@ export function targetOf({
   rpy?: Vec3;
   joints?: number[];
   name?: string;
-}): Target {
+}): MoveTarget {
   const given = [position, joints, name].filter((one) => one !== undefined).length;
   if (given === 1 && position) return { kind: 'pose', position, rpy };
   if (given === 1 && !rpy) return joints ? { kind: 'joints', joints } : { kind: 'named', name: name as string };

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { Refusal } from '../../contract/refusal.ts';
 import type { Cell } from '../../control/cell.ts';
-import type { Owner } from '../../control/offers.ts';
+import type { Owner } from '../../control/plan-store.ts';
 import type { Station } from '../../control/station.ts';
 import { type DeviceTool, tool } from '../device.ts';
 import { joints, motionsOf, position, rpy, targetOf } from './motions.ts';

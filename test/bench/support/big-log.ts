@@ -3,9 +3,9 @@ import { copyFileSync, existsSync, linkSync, mkdirSync, renameSync, rmSync } fro
 import { join } from 'node:path';
 import { createKeys } from '../../../proxy/audit/keys.ts';
 import { Ledger } from '../../../proxy/audit/ledger.ts';
-import { RowIndex } from '../../../proxy/audit/row-index.ts';
 import { closedSegments, segmentPath } from '../../../proxy/audit/segments.ts';
 import { openState } from '../../../proxy/store/state.ts';
+import { RowIndex } from '../../../proxy/timeline/row-index.ts';
 import { logCall, scratch } from '../../proxy/audit-kit.ts';
 
 export const at = scratch((remove) => process.on('exit', remove));

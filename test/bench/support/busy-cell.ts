@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { z } from 'zod';
-import { portTransport } from '../../../servers/mcp/port-transport.ts';
+import { portTransport } from '../../../servers/cell-worker.ts';
 import { cellProvider } from '../../../servers/provider.ts';
 import { times } from '../../fixtures/robots/parts.ts';
 import { DOWN, HOME, seeded } from '../../servers/rig.ts';

@@ -7,8 +7,8 @@ import { stringify } from 'yaml';
 import { joinHost } from '../../../proxy/client/join.ts';
 import { statePaths } from '../../../proxy/config/locate.ts';
 import { OperatorClient } from '../../../proxy/contract/operator-client.ts';
-import { streamLink } from '../../../proxy/links/stream-link.ts';
 import { lock } from '../../../proxy/store/lock.ts';
+import { streamTransport } from '../../../proxy/transports/stream.ts';
 import { browserPath } from '../../../scripts/browser.mjs';
 import { at } from './big-log.ts';
 import { CLI, rawClient } from './rig.ts';
@@ -59,7 +59,7 @@ export async function consoleRig(settings, { drawing = SOFTWARE, prepare } = {})
   await page.getByText('At rest').waitFor();
   const socket = await joinHost(config, 'operatorSocket');
   const state = {};
-  const operator = new OperatorClient(streamLink(socket, socket), { state: (now) => Object.assign(state, now) });
+  const operator = new OperatorClient(streamTransport(socket, socket), { state: (now) => Object.assign(state, now) });
   await operator.join({ deciding: true, channel: 'terminal' });
   const clients = [];
   return {

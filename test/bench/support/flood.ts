@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { greetHost } from '../../../proxy/client/bridge.ts';
 import { Peer } from '../../../proxy/contract/rpc.ts';
-import { streamLink } from '../../../proxy/links/stream-link.ts';
+import { streamTransport } from '../../../proxy/transports/stream.ts';
 import { INITIALIZE, smallPayload } from './rig.ts';
 
 const self = fileURLToPath(import.meta.url);
@@ -18,7 +18,7 @@ export async function floodFrom(config, clients) {
 
 async function flood(config, call) {
   const socket = await greetHost(config, { env: process.env, flags: {} }, console.error);
-  const peer = new Peer(streamLink(socket, socket));
+  const peer = new Peer(streamTransport(socket, socket));
   await peer.request('initialize', INITIALIZE);
   await peer.request('tools/call', call(0));
   void (async () => {

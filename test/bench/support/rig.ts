@@ -6,8 +6,8 @@ import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { statePaths } from '../../../proxy/config/locate.ts';
-import { type Link, Peer } from '../../../proxy/contract/rpc.ts';
-import { lineWriter, readLines } from '../../../proxy/links/lines.ts';
+import { Peer, type Transport } from '../../../proxy/contract/rpc.ts';
+import { lineWriter, readLines } from '../../../proxy/transports/lines.ts';
 
 export const CLI = resolve('dist/interlock.cjs');
 export const INITIALIZE = {
@@ -29,7 +29,7 @@ export async function timed(work) {
 export async function rawClient(...argv) {
   const child = spawn(argv[0], argv.slice(1), { stdio: ['pipe', 'pipe', 'inherit'] });
   const output = lineWriter(child.stdin.on('error', () => {}));
-  const link: Link = { send: (message) => output.write(Buffer.from(JSON.stringify(message))), close: output.end };
+  const link: Transport = { send: (message) => output.write(Buffer.from(JSON.stringify(message))), close: output.end };
   readLines(
     child.stdout.on('close', () => link.onclose()),
     { line: (bytes) => link.onmessage(JSON.parse(bytes)) },

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { parseMessage, stringify } from '../../../proxy/links/json.ts';
+import { parseMessage, stringify } from '../../../proxy/transports/json.ts';
 import { fuzz, policy, text } from '../policy/support.ts';
 
 const { request, result } = policy();
