@@ -51,10 +51,10 @@ module.exports = {
       to: { dependencyTypes: ['core'], dependencyTypesNot: ['type-only'] },
     },
     {
-      name: 'the-page-takes-only-the-words-of-a-stop',
+      name: 'the-page-takes-only-what-needs-no-node',
       severity: 'error',
       from: { path: '^(renderer|proxy/contract|servers/contract)/' },
-      to: { path: '^common/', pathNot: '^common/stop\\.ts', dependencyTypesNot: ['type-only'] },
+      to: { path: '^common/', pathNot: '^common/(stop|agent)\\.ts', dependencyTypesNot: ['type-only'] },
     },
   ],
   options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },

@@ -6,7 +6,7 @@ import { createRoot } from 'react-dom/client';
 import { keepWatch, stayConnected } from './host/connection.ts';
 import { browserTransport, desktopTransport } from './host/transports.ts';
 import { App } from './shell/App.tsx';
-import { listenForKeys } from './ui/keys.ts';
+import { listenForKeys } from './ui/input.ts';
 import { followTheme } from './ui/theme.ts';
 
 followTheme();

@@ -3,17 +3,19 @@
 import { type MessagePort, workerData } from 'node:worker_threads';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { LRUCache } from 'lru-cache';
+import type { CellEvents } from '../common/cell.ts';
 import type { StopRequest } from '../common/stop.ts';
 import { callOver, serve } from '../common/worker.ts';
+import type { Telemetry } from './contract/console.ts';
 import { factOf } from './contract/refusal.ts';
-import type { ArmCalibration } from './control/commissioning.ts';
-import type { CellEvents, CellOptions, Design } from './control/options.ts';
+import type { CalibrationSession } from './control/commissioning.ts';
+import type { CellOptions, Design } from './control/options.ts';
 import { Station } from './control/station.ts';
 import { armServer } from './mcp/arm/server.ts';
 import { cameraServer } from './mcp/camera/server.ts';
 
 const { options, eventPort } = workerData as { options: CellOptions; eventPort: MessagePort };
-const events = callOver<CellEvents & { flushed(): void }>(eventPort);
+const events = callOver<CellEvents<Telemetry> & { flushed(): void }>(eventPort);
 const station = new Station(options, events);
 
 // A stop comes straight here, past a host thread that may be busy.
@@ -31,7 +33,7 @@ const forOperator = <Result>(work: (loaded: Awaited<ReturnType<typeof load>>) =>
     .catch((error) => Promise.reject(new Error(factOf(error))));
 
 const commissioning = () => import('./control/commissioning.ts');
-let armCalibration: Promise<ArmCalibration> | undefined;
+let armCalibration: Promise<CalibrationSession> | undefined;
 
 const api = {
   connect(server: string, port: MessagePort, client?: string) {
@@ -53,7 +55,7 @@ const api = {
   revise: (design: Design, why: string) => station.revise(design, why),
   survey: async () => (await commissioning()).survey(station),
   async calibrateArm(step: string, by: string) {
-    armCalibration ??= commissioning().then(({ ArmCalibration }) => new ArmCalibration(station));
+    armCalibration ??= commissioning().then(({ CalibrationSession }) => new CalibrationSession(station));
     await (await armCalibration).take(step, by);
   },
   armCalibration: async () => (await armCalibration)?.view() ?? null,

@@ -2,12 +2,14 @@
 
 import { MessageChannel } from 'node:worker_threads';
 import { transfer } from 'comlink';
+import type { CellEvents } from '../common/cell.ts';
 import type { Source } from '../common/sources.ts';
 import type { StopRequest } from '../common/stop.ts';
 import { answerOn, Thread } from '../common/worker.ts';
 import type { CellWorker } from './cell-worker.ts';
+import type { Telemetry } from './contract/console.ts';
 import { type CellSettings, cellSettings, namesFiles } from './contract/settings/cell.ts';
-import type { CellEvents, CellOptions, Design } from './control/options.ts';
+import type { CellOptions, Design } from './control/options.ts';
 import { checklistOf, describeSetup, surveyDraft, usbCameras } from './setup.ts';
 
 /** A host has had `cellSettings` check the settings, and does not know their type. */
@@ -41,7 +43,7 @@ const roles = {
   camera: { look: 'read', capture_frame_ref: 'read', get_frame: 'read', locate: 'read', detect_objects: 'read' },
 } as const;
 
-function open(options: Opaque<CellOptions>, events: CellEvents) {
+function open(options: Opaque<CellOptions>, events: CellEvents<Telemetry>) {
   const { port1: eventSink, port2: eventPort } = new MessageChannel();
   // Events arrive in order, so an answer to `flushed` means that all before it were heard.
   answerOn(eventSink, Object.assign(Object.create(events), { flushed() {} }));

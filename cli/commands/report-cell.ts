@@ -2,7 +2,7 @@
 import { dirname } from 'node:path';
 import { digestOf } from '../../common/sources.ts';
 import type { Control } from '../../proxy/assurance/controls.ts';
-import type { Layout } from '../../proxy/assurance/pages.ts';
+import type { PageLayout } from '../../proxy/assurance/pages.ts';
 import type { AcceptedConfig } from '../../proxy/config/accepted.ts';
 import { camerasOf } from '../../servers/contract/cameras.ts';
 import { matrixOf } from '../../servers/contract/frames.ts';
@@ -31,7 +31,7 @@ function boxOf({ name, pose, collisions }: SceneBody) {
   return { name, min: min.toArray().map(rounded), max: max.toArray().map(rounded) };
 }
 
-function layoutOf({ robot: { joints }, zones, fixtures, workspace }: CellModel): Layout {
+function layoutOf({ robot: { joints }, zones, fixtures, workspace }: CellModel): PageLayout {
   return {
     zones: zones.map(boxOf),
     fixtures: fixtures.filter(({ collisions }) => collisions.length).map(boxOf),

@@ -1,5 +1,5 @@
 /** A report as people read it, in a terminal or a browser. All of its strings are plain text. */
-import type { Cell, Page, Section } from '../contract/assurance.ts';
+import type { Page, Section, TableCell } from '../contract/assurance.ts';
 import { DRAWING_BOX, type Drawing } from '../contract/drawing.ts';
 import { visible } from '../contract/visible.ts';
 import { IMPLEMENTATION } from '../revisions/protocol.ts';
@@ -8,7 +8,7 @@ export const count = (number: number, noun: string): string => `${number} ${noun
 
 const MAX_PADDED = 72;
 
-function plain(cell: Cell): string {
+function plain(cell: TableCell): string {
   if (typeof cell === 'string') return cell;
   return 'badge' in cell ? cell.badge : [cell.code, cell.text].filter(Boolean).join('  ');
 }
@@ -30,7 +30,7 @@ const escaped = (text: string) => visible(text).replace(/[&<>"']/g, (character) 
 const element = (tag: string, text: string | undefined) => (text ? `<${tag}>${escaped(text)}</${tag}>` : '');
 const each = <Item>(items: Item[], html: (item: Item) => string) => items.map(html).join('');
 
-function cellHtml(cell: Cell): string {
+function cellHtml(cell: TableCell): string {
   if (typeof cell === 'string') return escaped(cell);
   if ('badge' in cell) return `<span class="badge ${cell.tone}">${escaped(cell.badge)}</span>`;
   return element('code', cell.code) + element('div', cell.text) + element('small', cell.note);

@@ -1,6 +1,6 @@
 /** How each report reads. */
 
-import type { Cell, Page, Section, Tone } from '../contract/assurance.ts';
+import type { Page, Section, TableCell, Tone } from '../contract/assurance.ts';
 import { drawingsOf } from '../contract/drawing.ts';
 import type { OperatorsView } from '../contract/operators.ts';
 import type { Verification } from '../contract/records.ts';
@@ -14,7 +14,7 @@ import { labelOf, type ToolFacts } from './tools.ts';
 type Region = { min: number[]; max: number[] };
 
 /** The cell's geometry, in metres from the arm's base. */
-export interface Layout {
+export interface PageLayout {
   zones: (Region & { name: string })[];
   fixtures: (Region & { name: string })[];
   workspace: Region | null;
@@ -27,7 +27,7 @@ export interface Posture {
   /** How the files differ from what is in force. */
   warnings: string[];
   controls: Control[];
-  layout?: Layout;
+  layout?: PageLayout;
   operators: { required: boolean; named: Omit<OperatorsView['named'][number], 'signedIn'>[] };
   servers: { name: string; problem?: string }[];
   tools: (ToolFacts & { quarantined: boolean })[];
@@ -39,7 +39,7 @@ const TONES: Record<string, Tone> = {
   ...{ high: 'bad', medium: 'warn', held: 'good', leaked: 'bad', inconclusive: 'warn', on: 'good' },
   ...{ gate: 'warn', deny: 'bad', quarantined: 'bad', intact: 'good', broken: 'bad', unverifiable: 'bad' },
 };
-const badge = (word: string): Cell => ({ badge: word, tone: TONES[word] ?? 'plain' });
+const badge = (word: string): TableCell => ({ badge: word, tone: TONES[word] ?? 'plain' });
 
 const configFacts = ({ path, digest }: Posture['config']): Page['facts'] => [
   ['Config', path],
@@ -99,7 +99,7 @@ export function scanPage({ passed, servers, tools, findings }: Scan, subject: st
   };
 }
 
-function caseRow({ status, category, title, line, attack, twin, note }: Case): Cell[] {
+function caseRow({ status, category, title, line, attack, twin, note }: Case): TableCell[] {
   const what = { code: category, text: `${title}${line ? ` (line ${line})` : ''}` };
   if (!attack || !twin) return [badge(status), what, note ?? ''];
   const outcome = { text: [attack.outcome, note].filter(Boolean).join('. '), note: attack.call };
@@ -162,7 +162,7 @@ function verificationText(found: Verification): string {
 
 const MOST_SHOWN = 12;
 
-function logRows({ verification, first, last, ...log }: LogSummary): Cell[][] {
+function logRows({ verification, first, last, ...log }: LogSummary): TableCell[][] {
   const tally = (counts: Record<string, number | undefined>) => {
     const all = Object.entries(counts).map(([name, number]) => `${name}: ${number}`);
     return [...all.slice(0, MOST_SHOWN), ...(all.length > MOST_SHOWN ? ['…'] : [])].join(', ') || 'none';
@@ -178,7 +178,7 @@ function logRows({ verification, first, last, ...log }: LogSummary): Cell[][] {
   ];
 }
 
-function layoutSections({ zones, fixtures, workspace, joints }: Layout): Section[] {
+function layoutSections({ zones, fixtures, workspace, joints }: PageLayout): Section[] {
   const boxes = [
     ...zones.map((zone, at) => ({ ...zone, kind: 'zone' as const, label: `${at + 1}` })),
     ...(workspace ? [{ ...workspace, kind: 'workspace' as const, name: '', label: undefined }] : []),

@@ -1,6 +1,6 @@
 /** Each tool's classes at one time, to compare with later. */
 import { z } from 'zod';
-import { readUserJson } from '../config/text.ts';
+import { readUserJson } from '../config/text-files.ts';
 import { CAPABILITIES, type Capability } from '../contract/calls.ts';
 import { dangerous, type ToolFacts } from './tools.ts';
 

@@ -6,7 +6,7 @@ import { digestOf, type Source } from '../../common/sources.ts';
 import { peekFact } from '../store/state.ts';
 import { type Config, parseConfig } from './load.ts';
 import type { StatePaths } from './locate.ts';
-import { replaceFile } from './replace-file.ts';
+import { replaceFile } from './text-files.ts';
 
 const VERSION = 1;
 export const SECRET_MARKER = /\[REDACTED:\w+\]/;

@@ -8,7 +8,7 @@ import type { CommandParams } from '../contract/operator.ts';
 import { isObject } from '../contract/rpc.ts';
 import { SECRET_MARKER } from './accepted.ts';
 import { type Config, ConfigError } from './load.ts';
-import { replaceFile } from './replace-file.ts';
+import { replaceFile } from './text-files.ts';
 import { keepingLayout, lineEndOf, readYaml } from './yaml-layout.ts';
 
 type Step = Change['path'][number];

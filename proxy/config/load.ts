@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { ZodType } from 'zod';
 import { problemsOf } from './problems.ts';
 import { configSchema, type Settings } from './schema.ts';
-import { readUserText } from './text.ts';
+import { readUserText } from './text-files.ts';
 import { type Problem, tidy } from './tidy.ts';
 import { parseYaml } from './yaml.ts';
 

@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { replaceFile } from './replace-file.ts';
+import { replaceFile } from './text-files.ts';
 
 export interface Origin {
   version: 1;

@@ -6,11 +6,10 @@ import { CLIENT_FOLDER, filledIn, referencesIn, valueIn } from '../../common/var
 import { isObject } from '../contract/rpc.ts';
 import { Locked, lock } from '../store/lock.ts';
 import { userFolders } from './locate.ts';
-import { replaceFile } from './replace-file.ts';
 import type { Settings } from './schema.ts';
 import { tokenVariables } from './settings/approval.ts';
 import type { ConnectionSettings } from './settings/connection.ts';
-import { readUserJson } from './text.ts';
+import { readUserJson, replaceFile } from './text-files.ts';
 
 const MAX_MEGABYTES = 1;
 

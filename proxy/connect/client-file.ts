@@ -2,7 +2,7 @@
 import { extname } from 'node:path';
 import { type ParseError, parse as parseJsonc, printParseErrorCode } from 'jsonc-parser/lib/esm/main.js';
 import { parse as parseToml, TomlError } from 'smol-toml';
-import { readUserText } from '../config/text.ts';
+import { readUserText } from '../config/text-files.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { mapStrings, TooDeep } from '../guard/strings.ts';
 

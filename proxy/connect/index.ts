@@ -18,7 +18,7 @@ import { CLIENTS, projectOf } from './clients.ts';
 import { backupsOf, replaceFile, valueAt, withEntries } from './edit.ts';
 import { type ClientServer, importServers, settingsOf } from './import.ts';
 import { describeEffects, describeServer } from './preview.ts';
-import { digestOf, readSteps, type Step, startsConfig, undoSteps, writeSteps } from './undo.ts';
+import { digestOf, readSteps, startsConfig, type UndoStep, undoSteps, writeSteps } from './undo.ts';
 
 export interface Request {
   client: ClientId;
@@ -144,7 +144,7 @@ export function connectClient(
 
   const steps = readSteps(configPath);
   const rewrite = (before: string, after: string) => ({ before: digestOf(before), after: digestOf(after) });
-  const step: Step = {
+  const step: UndoStep = {
     file: path,
     client: rewrite(file.text, edited),
     config: plan && moved.length ? rewrite(plan.before, plan.configText) : undefined,

@@ -8,8 +8,7 @@ import { referencesIn } from '../../common/variables.ts';
 import { readConfigText } from '../config/load.ts';
 import { statePaths } from '../config/locate.ts';
 import { loginFor, saveLogin } from '../config/logins.ts';
-import { replaceFile as writePrivately } from '../config/replace-file.ts';
-import { readUserJson } from '../config/text.ts';
+import { readUserJson, replaceFile as writePrivately } from '../config/text-files.ts';
 import { fillerFor, savedVariables, saveVariables } from '../config/variables.ts';
 import { stableJson } from '../contract/canonical.ts';
 import type { Undone } from '../contract/connect.ts';
@@ -42,12 +41,12 @@ const step = z.object({
     }),
   ),
 });
-export type Step = z.output<typeof step>;
+export type UndoStep = z.output<typeof step>;
 
 /** It holds secrets, and so lies in the state folder, which is private and which no call may name. */
 const recordFile = (configPath: string) => join(statePaths(configPath).dir, 'connections.json');
 
-export function readSteps(configPath: string): Step[] {
+export function readSteps(configPath: string): UndoStep[] {
   const path = recordFile(configPath);
   if (!existsSync(path)) return [];
   const stored = Object(readUserJson(path, MAX_MEGABYTES));
@@ -57,7 +56,7 @@ export function readSteps(configPath: string): Step[] {
   return data;
 }
 
-export function writeSteps(configPath: string, steps: Step[]): void {
+export function writeSteps(configPath: string, steps: UndoStep[]): void {
   if (steps.length) writePrivately(recordFile(configPath), JSON.stringify({ version: VERSION, steps }));
   else rmSync(recordFile(configPath), { force: true });
 }
@@ -79,7 +78,7 @@ export const startsConfig = (entry: unknown, configPath: string): boolean =>
 function restoreClient(
   configPath: string,
   file: ClientFile,
-  { client, own, moved }: Step,
+  { client, own, moved }: UndoStep,
   outcome: Undone,
 ): ClientFile {
   const variables = savedVariables();
@@ -106,7 +105,7 @@ function restoreClient(
   return parseClientFile(outcome.file, exact ?? withEntries(file, changes), file.format);
 }
 
-function restoreConfig(path: string, text: string, { config, moved }: Step, outcome: Undone): string {
+function restoreConfig(path: string, text: string, { config, moved }: UndoStep, outcome: Undone): string {
   if (!config) return text;
   const now = settingsOf(path, text).servers;
   const untouched = moved.filter(({ server, settings }) => {

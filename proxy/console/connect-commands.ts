@@ -1,4 +1,4 @@
-import type { connectCommands } from '../contract/connect.ts';
+import type { connectCommands } from '../contract/connect-commands.ts';
 import type { Host } from '../host/host.ts';
 import type { CommandHandlers, OperatorConnection } from './operator-connection.ts';
 

@@ -1,10 +1,8 @@
 /** The built-in agent, on the operator channel. */
-import { z } from 'zod';
-import type { LogEntry } from './records.ts';
 
-/** Those that the console offers. */
-export const PROVIDERS = ['anthropic', 'openai', 'ollama'] as const;
-export type Provider = (typeof PROVIDERS)[number];
+import { z } from 'zod';
+import { PROVIDERS, type Provider } from '../../common/agent.ts';
+import type { LogEntry } from './records.ts';
 
 export const MAX_TASK_LENGTH = 10_000;
 

@@ -8,14 +8,14 @@ export type Assurance = (typeof ASSURANCES)[number];
 export type Tone = 'good' | 'warn' | 'bad' | 'plain';
 
 /** A status word, or text with a name or value above it and a quieter note below. */
-export type Cell = string | { badge: string; tone: Tone } | { code?: string; text?: string; note?: string };
+export type TableCell = string | { badge: string; tone: Tone } | { code?: string; text?: string; note?: string };
 
 export interface Section {
   heading: string;
   intro?: string;
   drawings?: Drawing[];
   columns: string[];
-  rows: Cell[][];
+  rows: TableCell[][];
 }
 
 export interface Page {

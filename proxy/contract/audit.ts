@@ -61,8 +61,6 @@ export interface AuditResults {
   verify: Verification;
 }
 
-/** Sealing and archiving the log, on the operator channel. */
-
 export const MAX_SEED_LENGTH = 1000;
 
 export const logCareCommands = {

@@ -82,21 +82,3 @@ export interface Taint {
 export interface ToolDefinition extends JsonObject {
   name: string;
 }
-
-/** A server's account of what a call would do, asked for with `interlock/preview`. */
-export interface Preview {
-  summary: string;
-  risk: 'low' | 'high';
-  /** Why the risk is high, in plain words. */
-  warnings?: string[];
-  /** Why a person must approve it, even where policy allows it. */
-  gate?: string;
-  /** Names the plan. The call is forwarded with it, and the server runs that plan or nothing. */
-  digest: string;
-  /** The call's arguments, with the value that each omitted one will take. */
-  arguments?: JsonObject;
-  /** The unit of each argument that has one. */
-  units?: Record<string, string>;
-  /** For the console; the proxy does not look inside. */
-  payload?: unknown;
-}

@@ -2,8 +2,9 @@
 
 import type { MessagePort } from 'node:worker_threads';
 import type { ZodType } from 'zod';
+import type { CellDesign, CellEvents, CellPaths } from '../../common/cell.ts';
 import type { Source } from '../../common/sources.ts';
-import type { StopEvents, StopRequest } from '../../common/stop.ts';
+import type { StopRequest } from '../../common/stop.ts';
 
 /** What holds for a built-in tool whatever the config says. */
 export type BuiltinRole =
@@ -19,21 +20,6 @@ export type BuiltinRole =
 /** An `actuate` tool that does what these others do, with these of its arguments. What the config says of them holds for it. */
 export interface Composite {
   does: Record<string, readonly string[]>;
-}
-
-export interface CellEvents extends StopEvents {
-  /** `busy` says whether a plan is running. The rest is for consoles. */
-  telemetry(telemetry: { busy: boolean }): void;
-  /** Previews that can no longer run, and why, in a sentence for an operator. */
-  withdrawn(digests: string[], why: string): void;
-}
-
-/** What an operator has accepted. */
-export interface CellDesign {
-  settings: unknown;
-  configDir: string;
-  /** The digest of the model's files. Without one, they are trusted as they are found. */
-  files?: string;
 }
 
 /** Values that the cell has measured, for one entry of a list in its settings. The list may be given as that entry alone. */
@@ -90,10 +76,7 @@ export interface CellProvider {
   settings: ZodType;
   /** The role of each tool, by built-in server. */
   roles: Record<string, Record<string, BuiltinRole | Composite>>;
-  open(
-    options: CellDesign & { stateDir: string; stopSocket: string; robotsDir: string },
-    events: CellEvents,
-  ): CellHandle;
+  open(options: CellDesign & CellPaths, events: CellEvents): CellHandle;
   /** Whether its model is made from any file of the user's. */
   namesFiles(settings: unknown): boolean;
   /** What the console's guide shows of the settings. */

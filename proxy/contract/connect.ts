@@ -1,4 +1,3 @@
-import { z } from 'zod';
 export const CLIENT_IDS = ['claude-desktop', 'claude-code', 'cursor', 'vscode', 'codex'] as const;
 export type ClientId = (typeof CLIENT_IDS)[number];
 
@@ -47,24 +46,4 @@ export interface Undone {
   configChanged: boolean;
   /** Where an edit that was made since has been spared. */
   notes: string[];
-}
-
-/** Setting up clients, on the operator channel. Apart from their types, which the command line loads without zod. */
-
-const client = z.object({ client: z.enum(CLIENT_IDS) });
-const renaming = client.extend({ renames: z.record(z.string(), z.string()).optional() });
-
-export const connectCommands = {
-  listClients: z.object({}),
-  previewImport: renaming,
-  /** With the `digest` of a preview, it imports exactly what that showed, or nothing. */
-  connectClient: renaming.extend({ importServers: z.boolean(), digest: z.string().optional() }),
-  undoConnect: client,
-};
-
-export interface ConnectResults {
-  listClients: ClientView[];
-  previewImport: ImportPreview;
-  connectClient: Connected;
-  undoConnect: Undone;
 }

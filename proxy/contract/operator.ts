@@ -1,12 +1,13 @@
 /** The operator channel: `hello` answers with a snapshot, then numbered events follow. */
 
 import { z } from 'zod';
+import type { Preview } from '../../common/cell.ts';
 import type { Stop } from '../../common/stop.ts';
 import { type AgentResults, type AgentRun, agentCommands } from './agent.ts';
 import { type AssuranceResults, assuranceCommands } from './assurance.ts';
 import { type AuditResults, auditCommands, type LogCareResults, logCareCommands } from './audit.ts';
-import type { Decision, GuardFinding, Preview, Taint } from './calls.ts';
-import { type ConnectResults, connectCommands } from './connect.ts';
+import type { Decision, GuardFinding, Taint } from './calls.ts';
+import { type ConnectResults, connectCommands } from './connect-commands.ts';
 import { type Draft, type EditResults, editCommands } from './edits.ts';
 import { type GuideResults, guideCommands } from './guide.ts';
 import { type LoginResults, loginCommands } from './login.ts';

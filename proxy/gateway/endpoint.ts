@@ -26,7 +26,7 @@ interface Held {
 }
 
 /** `/mcp`, in both revisions. A connection belongs to the subject that opened it. */
-export class Endpoint {
+export class GatewayEndpoint {
   /** The least recently used first. */
   private readonly held = new Map<string, Held>();
 

@@ -5,7 +5,7 @@ import { type AddressInfo, isIPv6 } from 'node:net';
 import { type AuthSettings, isLoopback } from '../config/settings/gateway.ts';
 import { ErrorCode } from '../contract/rpc.ts';
 import { remembering } from '../guard/strings.ts';
-import { type Accept, Endpoint } from './endpoint.ts';
+import { type Accept, GatewayEndpoint } from './endpoint.ts';
 import { HttpError, sendJson } from './reply.ts';
 
 export interface HttpOptions {
@@ -26,7 +26,7 @@ export async function serveMcpOverHttp({ host, port, tls, auth, healthy }: HttpO
       `Anyone who reaches ${host} could call every tool. Add \`auth:\` to the config, or listen on loopback.`,
     );
   const oauth = auth && new (await import('./oauth.ts')).ResourceServer(auth);
-  const endpoint = new Endpoint(accept);
+  const endpoint = new GatewayEndpoint(accept);
   const isOurs = (url: string) => isLoopback(hostnameOf(url)) || hostnameOf(url) === oauth?.url.hostname;
 
   async function route(request: IncomingMessage, response: ServerResponse): Promise<void> {

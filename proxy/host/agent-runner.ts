@@ -11,7 +11,7 @@ import { portTransport } from '../transports/port.ts';
 /** An MCP client at the other end of `port`. It resolves with its last word. */
 export type Agent = (port: MessagePort, report: Report) => Promise<string>;
 /** Each task follows up on those before. */
-export type Conversation = (task: string, endpoint: Endpoint) => Agent;
+export type AgentFactory = (task: string, endpoint: Endpoint) => Agent;
 
 /** The whole run goes to each console at every change, so it is kept small. The log has the rest. */
 const TURNS_KEPT = 200;
@@ -36,7 +36,7 @@ export class AgentRunner {
   private port?: MessagePort;
   private admitted?: ReturnType<Surroundings['admit']>;
   private cancelled = false;
-  private conversation?: Conversation;
+  private conversation?: AgentFactory;
   /** It lasts as long as the conversation, so that a follow-up does not shed the taint of what the model has read. */
   private history = new ClientHistory();
   /** The log's id of the last call. The agent's own polling of a move comes under others. */
@@ -64,7 +64,7 @@ export class AgentRunner {
   }
 
   /** Without a `fresh` conversation, it follows up. */
-  runTask(task: string, endpoint: Endpoint, fresh?: Conversation): Promise<void> {
+  runTask(task: string, endpoint: Endpoint, fresh?: AgentFactory): Promise<void> {
     this.requireIdle();
     if (fresh) this.clear();
     this.conversation ??= fresh;

@@ -1,5 +1,6 @@
 import { dirname } from 'node:path';
 import pLimit from 'p-limit';
+import type { CellDesign } from '../../common/cell.ts';
 import { digestOf } from '../../common/sources.ts';
 import { protective, type Stop, type StopRequest } from '../../common/stop.ts';
 import { Grants } from '../approval/grants.ts';
@@ -8,7 +9,7 @@ import type { AuditLog } from '../audit/log.ts';
 import type { AcceptedConfig } from '../config/accepted.ts';
 import type { Config } from '../config/load.ts';
 import type { StatePaths } from '../config/locate.ts';
-import type { CellDesign, CellHandle, CellProvider } from '../contract/cell.ts';
+import type { CellHandle, CellProvider } from '../contract/cell.ts';
 import type { HostFlags } from '../contract/handshake.ts';
 import type { CommandParams, PendingApproval } from '../contract/operator.ts';
 import type { Approver } from '../contract/records.ts';
@@ -19,7 +20,7 @@ import { ServerPool } from '../relay/pool.ts';
 import { type ConfigEdit, type Relay, refOf } from '../relay/relay.ts';
 import { Robots } from '../relay/robots.ts';
 import { Commanded } from '../store/commanded.ts';
-import { type Agent, AgentRunner, type Conversation } from './agent-runner.ts';
+import { type Agent, type AgentFactory, AgentRunner } from './agent-runner.ts';
 import { AuditService } from './audit-service.ts';
 import { observeCheck } from './checklist.ts';
 import { Clients } from './clients.ts';
@@ -35,7 +36,7 @@ import { toolViews } from './tool-views.ts';
 export interface Builtins {
   cell: CellProvider;
   demo: Agent;
-  converse(): Conversation;
+  converse(): AgentFactory;
 }
 
 /** The one owner of a config's arm, approval queue, pins and log. */

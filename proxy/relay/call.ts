@@ -1,4 +1,5 @@
-import type { Decision, Preview } from '../contract/calls.ts';
+import type { Preview } from '../../common/cell.ts';
+import type { Decision } from '../contract/calls.ts';
 import type { Caller, JsonObject } from '../contract/rpc.ts';
 import type { Target } from '../policy/checks.ts';
 import type { Client } from './relay.ts';

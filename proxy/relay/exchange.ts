@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Preview } from '../contract/calls.ts';
+import type { Preview } from '../../common/cell.ts';
 import { type Caller, ErrorCode, isObject, type JsonObject, NoAnswer, type Peer, RpcError } from '../contract/rpc.ts';
 import type { Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';

@@ -1,5 +1,6 @@
+import type { Preview } from '../../common/cell.ts';
 import type { HeldGrant } from '../approval/grants.ts';
-import type { Decision, Preview } from '../contract/calls.ts';
+import type { Decision } from '../contract/calls.ts';
 import { type JsonObject, messageOf } from '../contract/rpc.ts';
 import { type Checks, ClientHistory, type RequestVerdict } from '../policy/checks.ts';
 import { type Ruling, stricter } from '../policy/profile.ts';

@@ -9,11 +9,9 @@ import { ErrorCode, isObject, type Message, messageOf, type Transport, UNDELIVER
 import { mapStrings } from '../guard/strings.ts';
 import { isStateless, STATELESS_REVISION } from '../revisions/stateless.ts';
 import { Bearer } from './bearer.ts';
-import { boundedResponse } from './bounded-response.ts';
-import { describeFailure, statusOf } from './http-failure.ts';
 import { mayHoldExactNumber, parseMessage, tagged, untagged } from './json.ts';
 import { MirroredHeaders } from './mirrored-headers.ts';
-import { type Fetch, outboundFetch } from './outbound-fetch.ts';
+import { boundedResponse, describeFailure, type Fetch, outboundFetch, statusOf } from './outbound-fetch.ts';
 
 /** What an HTTP+SSE server answers when `initialize` is posted to it. */
 const OLDER_TRANSPORT: unknown[] = [400, 404, 405];

@@ -18,9 +18,8 @@ import { userFolders } from '../config/locate.ts';
 import { type Login, loginFor, saveLogin } from '../config/logins.ts';
 import { isLoopback } from '../config/settings/gateway.ts';
 import { Locked, lock } from '../store/lock.ts';
-import { boundedResponse } from './bounded-response.ts';
-import { describeFailure } from './http-failure.ts';
 import type { Fetch } from './outbound-fetch.ts';
+import { boundedResponse, describeFailure } from './outbound-fetch.ts';
 
 const REQUEST_TIMEOUT_MS = 15_000;
 const LOGIN_MINUTES = 5;

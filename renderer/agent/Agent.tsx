@@ -8,8 +8,8 @@ import { visible } from '../../proxy/contract/visible.ts';
 import { ask, send } from '../host/connection.ts';
 import { useConnected, useHost } from '../host/stores.ts';
 import { Empty } from '../ui/Empty.tsx';
+import { useAnswer } from '../ui/hooks.ts';
 import { Note } from '../ui/Note.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
 import { Conversation } from './Conversation.tsx';
 import { ModelForm, PROVIDER_NAMES } from './ModelForm.tsx';
 

@@ -3,9 +3,9 @@ import { useEffect, useRef } from 'react';
 import type { AgentCall, AgentRun, AgentTurn } from '../../proxy/contract/agent.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { ask } from '../host/connection.ts';
+import { useAnswer } from '../ui/hooks.ts';
 import { Note } from '../ui/Note.tsx';
 import { Scroll } from '../ui/Scroll.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
 import { counted } from '../ui/words.ts';
 
 const NEAR_END_PX = 40;

@@ -1,5 +1,6 @@
 import { type ChangeEvent, type SyntheticEvent, useState } from 'react';
-import { type ModelView, PROVIDERS, type Provider } from '../../proxy/contract/agent.ts';
+import { PROVIDERS, type Provider } from '../../common/agent.ts';
+import type { ModelView } from '../../proxy/contract/agent.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { ask } from '../host/connection.ts';

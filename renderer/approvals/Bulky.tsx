@@ -1,8 +1,8 @@
 import { memo, useState } from 'react';
 import type { BulkyArgument } from '../../proxy/contract/operator.ts';
 import { ask } from '../host/connection.ts';
+import { useAnswer } from '../ui/hooks.ts';
 import { LongText } from '../ui/LongText.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
 import { counted } from '../ui/words.ts';
 import { nameOf } from './Arguments.tsx';
 

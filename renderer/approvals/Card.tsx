@@ -10,11 +10,11 @@ import { Arguments, nameOf } from './Arguments.tsx';
 import { Bulky } from './Bulky.tsx';
 import { ClientName } from './ClientName.tsx';
 import { Decide } from './Decide.tsx';
-import { labelOf, titleOf } from './naming.ts';
 import { Figures, JointTravel } from './PlanFacts.tsx';
 import { Reading } from './Reading.tsx';
 import { Steps } from './Steps.tsx';
 import { planOf, touchCard } from './selection.ts';
+import { labelOf, titleOf } from './words.ts';
 
 export const Card = memo(function Card({ approval, waits }: { approval: ShownApproval; waits: boolean }) {
   const { id, client, server, tool, decision, preview, builtin, outsideGrant, findings, taint, bulky = [] } = approval;

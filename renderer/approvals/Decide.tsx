@@ -11,12 +11,12 @@ import { useStaged } from '../scene/staging.ts';
 import { openTab } from '../shell/open-tab.ts';
 import { AnswerButton } from '../ui/AnswerButton.tsx';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
-import { shortcut } from '../ui/keys.ts';
+import { shortcut } from '../ui/input.ts';
 import { Note } from '../ui/Note.tsx';
 import { ESTIMATE } from '../ui/words.ts';
 import { Reading } from './Reading.tsx';
 import { openOldestCard, planOf, useReason } from './selection.ts';
-import { decide } from './verdicts.ts';
+import { decide } from './words.ts';
 
 /** At the foot of the column, where neither a banner, a warning nor another card can move its buttons. */
 export function Decide({ approval, read, waits }: { approval: ShownApproval; read: boolean; waits: boolean }) {

@@ -1,10 +1,10 @@
 import type { EndedRequest } from '../../proxy/contract/operator.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
-import { useNow } from '../ui/useNow.ts';
+import { useNow } from '../ui/hooks.ts';
 import { sentence, shortTime } from '../ui/words.ts';
 import { ClientName } from './ClientName.tsx';
-import { wasAnsweredHere } from './verdicts.ts';
+import { wasAnsweredHere } from './words.ts';
 
 const SHOWN_MS = 300_000;
 

@@ -5,8 +5,8 @@ import type { Joint } from '../../servers/contract/model.ts';
 import { sensingOf } from '../../servers/contract/plan-words.ts';
 import { useHost } from '../host/stores.ts';
 import { seek } from '../scene/staging.ts';
-import { jointValue, millimetres } from '../ui/units.ts';
-import { useNow } from '../ui/useNow.ts';
+import { useNow } from '../ui/hooks.ts';
+import { jointValue, millimetres } from '../ui/words.ts';
 
 /** Of a joint's range. */
 const NEAR_LIMIT = 0.02;

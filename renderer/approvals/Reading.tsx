@@ -1,6 +1,6 @@
 import { ChevronDown } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from 'react';
-import { shortcut } from '../ui/keys.ts';
+import { shortcut } from '../ui/input.ts';
 import { Scroll } from '../ui/Scroll.tsx';
 
 /** What is pushed out of view again within this time, as by the next request, has not been read. */

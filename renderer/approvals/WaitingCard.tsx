@@ -2,12 +2,10 @@ import { memo } from 'react';
 import type { PendingApproval } from '../../proxy/contract/operator.ts';
 import { AnswerButton } from '../ui/AnswerButton.tsx';
 import { Countdown } from '../ui/Countdown.tsx';
-import { onFirstClick } from '../ui/clicks.ts';
-import { shortcut } from '../ui/keys.ts';
+import { onFirstClick, shortcut } from '../ui/input.ts';
 import { ClientName } from './ClientName.tsx';
-import { labelOf, titleOf } from './naming.ts';
 import { openCard, useReason } from './selection.ts';
-import { decide } from './verdicts.ts';
+import { decide, labelOf, titleOf } from './words.ts';
 
 /** A request that waits its turn. It must be opened before it can be approved. */
 export const WaitingCard = memo(function WaitingCard({ approval, next }: { approval: PendingApproval; next: boolean }) {

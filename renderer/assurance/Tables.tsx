@@ -1,5 +1,5 @@
 import { createElement, useState } from 'react';
-import type { Cell, Page, Section } from '../../proxy/contract/assurance.ts';
+import type { Page, Section, TableCell } from '../../proxy/contract/assurance.ts';
 import { DRAWING_BOX } from '../../proxy/contract/drawing.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { LongText } from '../ui/LongText.tsx';
@@ -67,7 +67,7 @@ function Table({ section: { heading, intro, drawings, columns, rows }, opens }: 
   );
 }
 
-function Value({ cell }: { cell: Cell }) {
+function Value({ cell }: { cell: TableCell }) {
   if (typeof cell === 'string') return <LongText text={cell} />;
   if ('badge' in cell) return <span className={`chip ${cell.tone}`}>{cell.badge}</span>;
   return (

@@ -6,8 +6,7 @@ import { partsOf } from '../../servers/contract/plan-words.ts';
 import { useHost } from '../host/stores.ts';
 import { picturesOf } from '../scene/pictures.ts';
 import { errorsOf } from '../scene/recording.ts';
-import { fixed, jointValue, millimetres } from '../ui/units.ts';
-import { ESTIMATE } from '../ui/words.ts';
+import { ESTIMATE, fixed, jointValue, millimetres } from '../ui/words.ts';
 import { Facts } from './Steps.tsx';
 
 export interface RecordedMove {

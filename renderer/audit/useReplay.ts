@@ -4,7 +4,7 @@ import { factsOf, motionDetail } from '../../proxy/contract/row-facts.ts';
 import type { Replay } from '../../servers/contract/console.ts';
 import { askCell } from '../host/connection.ts';
 import { useStaged } from '../scene/staging.ts';
-import { useAnswer } from '../ui/useAnswer.ts';
+import { useAnswer } from '../ui/hooks.ts';
 
 /** Nothing for a row that moved nothing. Rejects, with the reason, for a move whose recording cannot be had. */
 export async function replayOf(row: TimelineRow): Promise<Replay | undefined> {

@@ -11,9 +11,9 @@ import { useHindrance, useTelemetry } from '../host/stores.ts';
 import { useStaged } from '../scene/staging.ts';
 import { openTab } from '../shell/open-tab.ts';
 import { Proposal, propose, useProposingPanel } from '../teach/Proposal.tsx';
+import { useAnswer } from '../ui/hooks.ts';
 import { Note } from '../ui/Note.tsx';
-import { millimetres } from '../ui/units.ts';
-import { useAnswer } from '../ui/useAnswer.ts';
+import { millimetres } from '../ui/words.ts';
 import { Found, Outcome } from './CalibrationOutcome.tsx';
 import { MarkerSheet } from './MarkerSheet.tsx';
 

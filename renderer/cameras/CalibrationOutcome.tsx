@@ -1,7 +1,7 @@
 import { visible } from '../../proxy/contract/visible.ts';
 import type { CalibrationRun, Glimpse } from '../../servers/contract/calibration.ts';
 import { Note } from '../ui/Note.tsx';
-import { fixed } from '../ui/units.ts';
+import { fixed } from '../ui/words.ts';
 
 const tenths = (metres: number) => `${fixed(metres * 1000, 1)} mm`;
 

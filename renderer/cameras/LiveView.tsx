@@ -5,7 +5,7 @@ import type { LivePicture } from '../../servers/contract/console.ts';
 import type { CellModel } from '../../servers/contract/model.ts';
 import { useHost } from '../host/stores.ts';
 import { usePlayhead, useShownMove } from '../scene/staging.ts';
-import { useNow } from '../ui/useNow.ts';
+import { useNow } from '../ui/hooks.ts';
 import { ageOf } from '../ui/words.ts';
 import { Overlay } from './overlay.ts';
 import { useLivePicture } from './useLivePicture.ts';

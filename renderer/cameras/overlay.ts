@@ -14,7 +14,7 @@ const PATH_POINTS = 200;
 /** three.js looks along -z, with y up. */
 const TO_THREE = new Matrix4().makeRotationX(Math.PI);
 
-export interface Drawing {
+export interface OverlayShapes {
   camera: CameraModel;
   measured: Snapshot;
   plan?: Plan;
@@ -62,7 +62,7 @@ export class Overlay {
   }
 
   /** False if only the path could be drawn, for want of WebGL. */
-  draw({ camera, measured, plan, time }: Drawing): boolean {
+  draw({ camera, measured, plan, time }: OverlayShapes): boolean {
     const { canvas } = this;
     // Setting its size also clears it.
     canvas.width = Math.max(Math.round(canvas.clientWidth * devicePixelRatio), 1);

@@ -1,6 +1,6 @@
 import { askCell } from '../host/connection.ts';
 import { useHost } from '../host/stores.ts';
-import { useAnswer } from '../ui/useAnswer.ts';
+import { useAnswer } from '../ui/hooks.ts';
 
 /** The cell's cameras. `revision` is undefined until the cell has loaded. */
 export function useCameras() {

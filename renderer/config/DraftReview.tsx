@@ -5,9 +5,9 @@ import { visible } from '../../proxy/contract/visible.ts';
 import { ask } from '../host/connection.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Diff } from '../ui/Diff.tsx';
+import { useAnswer } from '../ui/hooks.ts';
 import { Note } from '../ui/Note.tsx';
 import { Review } from '../ui/Review.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
 
 interface Props {
   draft: Draft;

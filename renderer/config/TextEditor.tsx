@@ -5,8 +5,8 @@ import { create } from 'zustand';
 import { visible } from '../../proxy/contract/visible.ts';
 import { ask } from '../host/connection.ts';
 import { useHost } from '../host/stores.ts';
+import { useAnswer } from '../ui/hooks.ts';
 import { Note } from '../ui/Note.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
 import { counted } from '../ui/words.ts';
 import { DraftReview } from './DraftReview.tsx';
 

@@ -9,7 +9,7 @@ import { useStaged } from '../scene/staging.ts';
 import { ArmedButton } from '../ui/ArmedButton.tsx';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
-import { millimetres } from '../ui/units.ts';
+import { millimetres } from '../ui/words.ts';
 import { roomAround, useDraft } from './draft.ts';
 import { Taints } from './Taints.tsx';
 

@@ -8,14 +8,14 @@ import { useHost } from '../host/stores.ts';
 import { askToSignIn, useSignIn } from '../operators/sign-in.ts';
 import { openTab } from '../shell/open-tab.ts';
 import { Empty } from '../ui/Empty.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
+import { useAnswer } from '../ui/hooks.ts';
 import { counted } from '../ui/words.ts';
 import { ArmStep, DRIVERS, ROBOTS } from './ArmStep.tsx';
 import { CamerasStep, isCalibrated } from './CamerasStep.tsx';
 import { Checklist } from './Checklist.tsx';
 import { HardwareStep } from './HardwareStep.tsx';
 import { Done } from './parts.tsx';
-import { hasPassed, type InForce, STEPS, type Step, showStep, usePolled, useSetup, useStep } from './state.ts';
+import { type GuideStep, hasPassed, type InForce, STEPS, showStep, usePolled, useSetup, useStep } from './state.ts';
 
 const POLL_MS = 1000;
 
@@ -67,7 +67,7 @@ function ClientStep({ names }: { names: string[] }) {
   );
 }
 
-function usePages(inForce: InForce): Record<Step, Page> {
+function usePages(inForce: InForce): Record<GuideStep, Page> {
   const { setup, basis } = inForce;
   const { hasCell, operators, clients = [], agent } = useHost(({ state }) => state) ?? {};
   const isLoaded = useHost(({ model }) => model !== undefined);
@@ -133,7 +133,7 @@ function Steps(inForce: InForce) {
   const pages = usePages(inForce);
   const step = useStep(({ step }) => step ?? 'Arm');
   const offersDemo = useHost(({ state }) => state?.hasCell && !state.hasRealArm && state.agent.status !== 'running');
-  const isSkipped = (name: Step) => inForce.setup.driver === 'sim' && pages[name].ifSimulated !== undefined;
+  const isSkipped = (name: GuideStep) => inForce.setup.driver === 'sim' && pages[name].ifSimulated !== undefined;
   const next = STEPS.slice(STEPS.indexOf(step) + 1).find((name) => !isSkipped(name));
   const demo = () => {
     openTab('Agent');

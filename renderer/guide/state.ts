@@ -6,15 +6,15 @@ import { messageOf } from '../../proxy/contract/rpc.ts';
 import type { Setup } from '../../servers/contract/setup.ts';
 import { ask } from '../host/connection.ts';
 import { useConnected, useHost } from '../host/stores.ts';
-import { useAnswer } from '../ui/useAnswer.ts';
+import { useAnswer } from '../ui/hooks.ts';
 
 /** A camera's calibration moves the arm, and so comes after the checks that it moves and stops as it should. */
 export const STEPS = ['Arm', 'Operator', 'Hardware', 'Commissioning', 'Cameras', 'Client'] as const;
-export type Step = (typeof STEPS)[number];
+export type GuideStep = (typeof STEPS)[number];
 
 /** It outlasts a visit to another tab. */
-export const useStep = create<{ step?: Step }>(() => ({}));
-export const showStep = (step: Step): void => useStep.setState({ step });
+export const useStep = create<{ step?: GuideStep }>(() => ({}));
+export const showStep = (step: GuideStep): void => useStep.setState({ step });
 
 /** The settings in force, and the digest of their config. */
 export interface InForce {

@@ -9,7 +9,7 @@ import { useTelemetry } from '../host/stores.ts';
 import type { Placement } from '../scene/handles.ts';
 import { lengthOfArm } from '../scene/viewer.ts';
 import { Note } from '../ui/Note.tsx';
-import { millimetres } from '../ui/units.ts';
+import { millimetres } from '../ui/words.ts';
 import { edit, useDraft } from './draft.ts';
 import { type Item, type Kind, newItem } from './items.ts';
 

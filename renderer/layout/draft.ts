@@ -2,7 +2,7 @@
 import { create } from 'zustand';
 import { askCell } from '../host/connection.ts';
 import { useHost } from '../host/stores.ts';
-import { useAnswer } from '../ui/useAnswer.ts';
+import { useAnswer } from '../ui/hooks.ts';
 import { type Item, rebased, withKeysOf } from './items.ts';
 
 interface Draft {

@@ -4,8 +4,7 @@ import { create } from 'zustand';
 import { LiveView } from '../cameras/LiveView.tsx';
 import { useCameras } from '../cameras/useCameras.ts';
 import { askCell } from '../host/connection.ts';
-import { useAnswer } from '../ui/useAnswer.ts';
-import { useNow } from '../ui/useNow.ts';
+import { useAnswer, useNow } from '../ui/hooks.ts';
 import { ageOf } from '../ui/words.ts';
 import type { ShownMove } from './staging.ts';
 

@@ -6,8 +6,7 @@ import type { CellModel, Robot } from '../../servers/contract/model.ts';
 import { selectRow } from '../audit/store.ts';
 import { sendToCell } from '../host/connection.ts';
 import { useConnected, useTelemetry } from '../host/stores.ts';
-import { fixed, jointValue, millimetres } from '../ui/units.ts';
-import { sentence, shortTime } from '../ui/words.ts';
+import { fixed, jointValue, millimetres, sentence, shortTime } from '../ui/words.ts';
 import { errorsOf } from './recording.ts';
 
 function useArmState() {

@@ -1,6 +1,6 @@
 import { Pause, Play } from 'lucide-react';
 import { useEffect } from 'react';
-import { shortcut } from '../ui/keys.ts';
+import { shortcut } from '../ui/input.ts';
 import { lengthOf, type ShownMove, seek, usePlayhead } from './staging.ts';
 
 const STEPS = 200;

@@ -16,7 +16,7 @@ import type { KeyboardEvent } from 'react';
 import { useShallow } from 'zustand/shallow';
 import type { ConsoleState } from '../../proxy/contract/operator.ts';
 import { useHost } from '../host/stores.ts';
-import { chord } from '../ui/keys.ts';
+import { chord } from '../ui/input.ts';
 import { ACTIVITIES, NUMBERED, openTab, TABS, type Tab, useTab } from './open-tab.ts';
 
 const ICONS = {

@@ -11,7 +11,7 @@ import { useHindrance, useHost, useTelemetry } from '../host/stores.ts';
 import { useStaged } from '../scene/staging.ts';
 import { Empty } from '../ui/Empty.tsx';
 import { Note } from '../ui/Note.tsx';
-import { millimetres } from '../ui/units.ts';
+import { millimetres } from '../ui/words.ts';
 import { Limp } from './Limp.tsx';
 import { Proposal, propose, useProposingPanel } from './Proposal.tsx';
 import { Poses, Target } from './Targets.tsx';

@@ -3,8 +3,8 @@ import type { ToolView } from '../../proxy/contract/tools.ts';
 import { visible } from '../../proxy/contract/visible.ts';
 import { DraftReview } from '../config/DraftReview.tsx';
 import { ask } from '../host/connection.ts';
+import { useAnswer } from '../ui/hooks.ts';
 import { Note } from '../ui/Note.tsx';
-import { useAnswer } from '../ui/useAnswer.ts';
 
 const CHOICES = { allow: 'Allow', gate: 'Ask', deny: 'Deny' };
 type Action = keyof typeof CHOICES;

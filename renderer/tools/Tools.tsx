@@ -6,7 +6,7 @@ import { visible } from '../../proxy/contract/visible.ts';
 import { useHost } from '../host/stores.ts';
 import { Chips } from '../ui/Chips.tsx';
 import { Empty } from '../ui/Empty.tsx';
-import { useGradually } from '../ui/useGradually.ts';
+import { useGradually } from '../ui/hooks.ts';
 import { counted } from '../ui/words.ts';
 import { Changes } from './Changes.tsx';
 import { Health } from './Health.tsx';

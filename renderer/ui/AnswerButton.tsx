@@ -1,6 +1,6 @@
 import type { ButtonHTMLAttributes } from 'react';
 import { create } from 'zustand';
-import { onFirstClick } from './clicks.ts';
+import { onFirstClick } from './input.ts';
 
 /** Longer than the gap of a double click or a bouncing key. */
 const SETTLE_MS = 500;

@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import { onFirstClick } from './clicks.ts';
+import { onFirstClick } from './input.ts';
 
 const ARM_AFTER_MS = 500;
 const WATCH_MS = 20;

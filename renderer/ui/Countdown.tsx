@@ -1,5 +1,5 @@
 import { Timer } from 'lucide-react';
-import { useNow } from './useNow.ts';
+import { useNow } from './hooks.ts';
 
 export function Countdown({ until }: { until: number }) {
   const left = Math.max(Math.ceil((until - useNow(250)) / 1000), 0);

@@ -1,8 +1,8 @@
 import './diff.css';
 import { memo, useMemo, useState } from 'react';
 import { type DiffLine, diffOf } from './diff-lines.ts';
+import { useGradually } from './hooks.ts';
 import { LongText } from './LongText.tsx';
-import { useGradually } from './useGradually.ts';
 import { counted } from './words.ts';
 
 const SIGNS = { same: '', removed: '−', added: '+' };

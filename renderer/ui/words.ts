@@ -1,3 +1,6 @@
+import { MathUtils } from 'three';
+import type { Joint } from '../../servers/contract/model.ts';
+
 export { duration, sentence } from '../../proxy/contract/words.ts';
 
 const clock = new Intl.DateTimeFormat('en-GB', { timeStyle: 'medium' });
@@ -23,3 +26,11 @@ export function ageOf(milliseconds: number): string {
   const seconds = Math.max(Math.round(milliseconds / 1000), 0);
   return seconds < 100 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
 }
+
+/** Never "-0.0". */
+export const fixed = (value: number, digits: number): string => (Number(value.toFixed(digits)) + 0).toFixed(digits);
+
+export const millimetres = (metres: number): string => `${fixed(metres * 1000, 0)} mm`;
+
+export const jointValue = (joint: Joint | undefined, value: number, digits = 1): string =>
+  joint?.kind === 'prismatic' ? millimetres(value) : `${fixed(MathUtils.radToDeg(value), digits)}°`;

@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
+import type { CellEvents } from '../../common/cell.ts';
 import type { Latch } from '../../common/latch.ts';
 import { protective } from '../../common/stop.ts';
-import type { Offered, Plan, Snapshot, SpeedMode } from '../contract/console.ts';
+import type { Offered, Plan, Snapshot, SpeedMode, Telemetry } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import type { Goal } from '../contract/goals.ts';
 import type { CellModel } from '../contract/model.ts';
@@ -20,7 +21,7 @@ import { Freshness, snapshotOf, whatMoved } from './freshness.ts';
 import { LivePictures } from './live-pictures.ts';
 import type { LoadedScene } from './loaded-scene.ts';
 import { checkPassedBy } from './observed-checks.ts';
-import type { CellEvents, CellOptions } from './options.ts';
+import type { CellOptions } from './options.ts';
 import { type Offer, OPERATOR, type OpenOffer, type Owner, PlanStore } from './plan-store.ts';
 import { Replays } from './replays.ts';
 import { Sensing } from './sensing.ts';
@@ -39,7 +40,7 @@ const ASK_FOR_RESET = 'Only an operator can reset it; tell the user.';
 export interface CellServices {
   readonly options: CellOptions;
   readonly latch: Latch;
-  readonly events: CellEvents;
+  readonly events: CellEvents<Telemetry>;
   readonly planning: Planning;
   readonly vision: Vision;
   readonly viewing: Vision;
@@ -66,7 +67,7 @@ export class Cell {
   readonly frames: FrameStore;
   readonly sightings: Sightings;
   readonly sensing: Sensing;
-  private readonly aim: FrameCheck;
+  private readonly frameCheck: FrameCheck;
   readonly replays: Replays;
   readonly plans = new PlanStore((digests, why) => this.station.events.withdrawn(digests, why));
   /** One that has ended is kept without its plan and its trace. */
@@ -100,7 +101,7 @@ export class Cell {
       toolAt: (joints) => this.stage.chain.forward(joints).clone(),
     });
     this.sensing = new Sensing(this, station.vision);
-    this.aim = new FrameCheck(this, station.vision);
+    this.frameCheck = new FrameCheck(this, station.vision);
     this.frames = new FrameStore(station.options.stateDir, station.vision);
     this.replays = new Replays(station.options.stateDir, visualsOf(this.model));
     driver.onmeasure = () => this.supervise();
@@ -133,11 +134,11 @@ export class Cell {
     this.freshness.requireState(stateSeq, this.measure());
     // Leaving the frame out is no way around its check. A named pose aims at nothing, and is how to get out of the view.
     const aimedBy = frameId ?? (goals.every(({ kind }) => kind === 'named') ? undefined : seenFrameId);
-    const confirm = aimedBy === undefined ? undefined : await this.aim.require(aimedBy, frameId !== undefined);
+    const confirm = aimedBy === undefined ? undefined : await this.frameCheck.require(aimedBy, frameId !== undefined);
     // Looking takes time, in which the arm may have been moved.
     if (confirm) this.freshness.requireState(stateSeq, this.measure());
     const planned = await this.plan(goals);
-    const { frame, image } = this.aim.pictureFor({ frameId, seenFrameId });
+    const { frame, image } = this.frameCheck.pictureFor({ frameId, seenFrameId });
     const plan = { ...planned, frame };
     return { plan, digest: this.offer({ plan, image, confirm }, owner) };
   }
@@ -297,7 +298,7 @@ export class Cell {
     this.ending = task.run(this.driver, stepChecks(this, task.plan, confirm)).then(() => {
       if (this.running !== task) return;
       this.running = undefined;
-      this.aim.noteWork(task.plan);
+      this.frameCheck.noteWork(task.plan);
       this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason, fact: task.fact });
       this.station.latch.endMove();
       this.logEnding(task, task.status);

@@ -25,7 +25,7 @@ export async function survey(station: Station): Promise<Survey> {
 }
 
 /** An SO-101's calibration, in the bus's own process. */
-export class ArmCalibration {
+export class CalibrationSession {
   private bus?: Subprocess<FeetechProcess>;
   private readonly inTurn = pLimit(1);
 

@@ -1,12 +1,14 @@
 import { hash } from 'node:crypto';
 import { join } from 'node:path';
+import type { CellEvents } from '../../common/cell.ts';
 import type { Latch } from '../../common/latch.ts';
 import { CONFIRM_MS, HOST_GONE, StopControl } from '../../common/stop-control.ts';
+import type { Telemetry } from '../contract/console.ts';
 import { Refusal } from '../contract/refusal.ts';
 import type { Driver } from '../drivers/driver.ts';
 import { until } from '../drivers/waiting.ts';
 import type { Cell } from './cell.ts';
-import type { CellEvents, CellOptions, Design } from './options.ts';
+import type { CellOptions, Design } from './options.ts';
 import { planningWorker, visionWorker } from './workers.ts';
 
 /** The part of the cell that exists before its physics has loaded: enough to stop it. */
@@ -30,7 +32,7 @@ export class Station {
 
   constructor(
     public options: CellOptions,
-    readonly events: CellEvents,
+    readonly events: CellEvents<Telemetry>,
   ) {
     this.control = new StopControl(options.stateDir, events, {
       moves: () => true,

@@ -1,14 +1,14 @@
 import type { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import type { RequestId } from '@modelcontextprotocol/sdk/types.js';
+import type { Preview } from '../../common/cell.ts';
 import { Refusal } from '../contract/refusal.ts';
-import type { Preview } from './device.ts';
 
 const PATIENCE_MS = 120_000;
 
 /** With no console, the client's own user confirms what is high-risk or gated. Anything but a yes is a no. */
 export async function confirm(
   server: Server,
-  { summary, risk, warnings, gate }: Preview,
+  { summary, risk, warnings = [], gate }: Preview,
   call: { requestId: RequestId; signal: AbortSignal },
 ) {
   const why = warnings.join(' ') || `It needs approval: ${gate}.`;

@@ -1,19 +1,8 @@
 /** A device's tools, resources and prompts, as tables. */
+
 import type { Prompt } from '@modelcontextprotocol/sdk/types.js';
 import type { z } from 'zod';
-
-export interface Preview {
-  summary: string;
-  risk: 'low' | 'high';
-  warnings: string[];
-  /** Why a person must approve it, even where policy allows it. */
-  gate?: string;
-  digest: string;
-  /** The call's arguments, with each that was left out filled in with the value that will apply. */
-  arguments: Record<string, unknown>;
-  units?: Record<string, string>;
-  payload?: unknown;
-}
+import type { Preview } from '../../common/cell.ts';
 
 export interface DeviceTool<Input extends z.ZodObject = z.ZodObject> {
   description: string;

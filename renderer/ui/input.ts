@@ -1,3 +1,4 @@
+import type { MouseEvent } from 'react';
 /** Each is pressed with Alt and Shift, so that nothing typed into a field can decide anything. */
 export const KEYS = {
   stop: ['S', 'Stop the arm'],
@@ -24,3 +25,10 @@ export function listenForKeys(): void {
     if (!event.repeat) button.click();
   });
 }
+
+/** For a button whose place another takes once it is pressed: a double click must not press that one too. */
+export const onFirstClick =
+  (press: () => unknown) =>
+  ({ detail }: MouseEvent): void => {
+    if (detail <= 1) press();
+  };

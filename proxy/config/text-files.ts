@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 
 /** A file that a user wrote, without its byte order mark. `refuse` makes the error. */
 export function readUserText(
@@ -22,4 +22,14 @@ export function readUserJson(path: string, maxMegabytes: number): unknown {
     // The parser's message quotes the text, which may hold a secret.
     throw new Error(`${path}: this is not JSON.`);
   }
+}
+
+/**
+ * Writes a private file whole or not at all. `write-file-atomic` would do, but its signal handlers leave SIGXFSZ fatal,
+ * and a full disk must not end the host.
+ */
+export function replaceFile(path: string, text: string, mode = 0o600): void {
+  const draft = `${path}.${process.pid}`;
+  writeFileSync(draft, text, { mode });
+  renameSync(draft, path);
 }
