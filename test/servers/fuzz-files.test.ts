@@ -1,4 +1,5 @@
 /** Whatever a file holds, it gives a sound cell or an error in words. */
+
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,7 +11,9 @@ import { afterAll, expect, test, vi } from 'vitest';
 import { Latch } from '../../common/latch.ts';
 import { Refusal } from '../../servers/contract/refusal.ts';
 import { cellSettings } from '../../servers/contract/settings/cell.ts';
+import { SERVOS } from '../../servers/contract/settings/feetech.ts';
 import { Replays } from '../../servers/control/replays.ts';
+import { readCalibration } from '../../servers/drivers/feetech/calibration.ts';
 import { Engine, startMujoco } from '../../servers/drivers/sim/engine.ts';
 import { loadMesh } from '../../servers/model/meshes.ts';
 import { loadModel } from '../../servers/planning/load.ts';
@@ -49,14 +52,13 @@ async function tryCell(given, name?, content?) {
   return true;
 }
 
+const URDF = readFileSync('assets/robots/arm.urdf', 'utf8').replace(
+  /<(visual|inertia )[^\n]*?(<\/visual>|\/>(?=<\/inertial))/g,
+  '',
+);
+
 test.for([
-  [
-    'urdf',
-    readFileSync('assets/robots/arm.urdf', 'utf8').replace(
-      /<(visual|inertia )[^\n]*?(<\/visual>|\/>(?=<\/inertial))/g,
-      '',
-    ),
-  ],
+  ['urdf', URDF],
   ['scene', readFileSync('assets/scenes/obstacles.yaml', 'utf8')],
 ])('a damaged %s', async ([key, text]) => {
   const outcomes = new Set();
@@ -65,6 +67,50 @@ test.for([
     mutatedText(text),
     async (content) => void outcomes.add(await tryCell({ [key]: 'file' }, 'file', content)),
   );
+  expect(outcomes.size).toBe(2);
+});
+
+test('a damaged xacro macro', async () => {
+  const macro = `<xacro:property name="side" value="0.01"/>
+    <xacro:macro name="stud" params="n solid:=1"><link name="stud\${n}"><xacro:if value="\${solid}">
+      <collision><geometry><box size="\${side * 2} \${side / 4} \${n * 0.01}"/></geometry></collision></xacro:if></link>
+      <joint name="j\${n}" type="fixed"><parent link="base_link"/><child link="stud\${n}"/><origin xyz="0 0 \${side + 0.02}"/></joint>
+    </xacro:macro><xacro:stud n="1"/><xacro:stud n="2" solid="0"/>`;
+  const around = URDF.replace('<robot ', '<robot xmlns:xacro="http://www.ros.org/wiki/xacro" ').split('</robot>');
+  const outcomes = new Set();
+  await holds(20, mutatedText(macro), async (content) => {
+    outcomes.add(await tryCell({ urdf: 'file' }, 'file', around.join(`${content}</robot>`)));
+  });
+  expect(outcomes.size).toBe(2);
+});
+
+test('a damaged SRDF', async () => {
+  const srdf = `<?xml version="1.0"?><robot name="arm"><group name="arm"><chain base_link="base_link" tip_link="tool0"/></group>
+    <disable_collisions link1="base_link" link2="wrist_1_link"/><disable_default_collisions link="wrist_2_link"/>
+    <enable_collisions link1="wrist_2_link" link2="base_link"/></robot>`;
+  mkdirSync(join(dir, 'moveit'));
+  writeFileSync(join(dir, 'moveit/arm.urdf'), URDF);
+  const outcomes = new Set();
+  await holds(20, mutatedText(srdf), async (content) => {
+    outcomes.add(await tryCell({ urdf: 'moveit/arm.urdf' }, 'moveit/arm.srdf', content));
+  });
+  expect(outcomes.size).toBe(2);
+});
+
+test("a damaged calibration of LeRobot's gives whole ticks or an error", async () => {
+  const sound = SERVOS.map((name, at) => [
+    name,
+    { id: at + 1, drive_mode: 0, homing_offset: -40, range_min: 800, range_max: 3300 },
+  ]);
+  const path = join(dir, 'follower.json');
+  const outcomes = new Set();
+  await holds(200, mutatedText(JSON.stringify(Object.fromEntries(sound))), async (content) => {
+    writeFileSync(path, content);
+    const read = await (async () => readCalibration(path))().catch(expectClear);
+    outcomes.add(!read);
+    for (const name of read ? SERVOS : [])
+      expect(Object.values(read.calibration[name]).filter(Number.isInteger)).toHaveLength(5);
+  });
   expect(outcomes.size).toBe(2);
 });
 

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { decode } from '../../servers/drivers/cameras/codec.ts';
 import { httpShot } from '../../servers/drivers/cameras/http-source.ts';
 import { colorOf, depthOf, image } from '../../servers/drivers/cameras/ros-messages.ts';
+import { Bus } from '../../servers/drivers/feetech/bus.ts';
 import { ActionClient } from '../../servers/drivers/ros/action.ts';
 import { Rtde } from '../../servers/drivers/ur/rtde.ts';
 import { Dialogue } from '../../servers/drivers/ur/sockets.ts';
@@ -221,4 +222,35 @@ test("any numbers in a move's arguments give a finite plan or a refusal", async 
       else expect(answer.reason ?? answer).toMatch(/^(limit_exceeded|unreachable|collision): /);
     },
   );
+});
+
+test("servos' replies come whole however they are cut and padded, and one with a flipped bit is left out", () => {
+  const replyOf = (id, data) => {
+    const body = [id, data.length + 2, 0, ...data];
+    return Buffer.of(0xff, 0xff, ...body, ~body.reduce((sum, byte) => sum + byte) & 0xff);
+  };
+  const byte = fc.oneof(fc.constant(0xff), fc.nat(0xff));
+  const servo = fc.record({
+    data: fc.array(byte, { minLength: 2, maxLength: 2 }),
+    noise: fc.array(fc.constantFrom(0, 0xff), { maxLength: 3 }),
+    flip: fc.option(fc.nat(63), { freq: 2 }),
+  });
+  return holds(30, fc.array(servo, { minLength: 1, maxLength: 6 }), fc.array(fc.nat()), async (servos, cuts) => {
+    const bytes = servos.flatMap(({ data, noise, flip }, at) => {
+      const reply = replyOf(at + 1, data);
+      if (flip !== null) reply[flip >> 3] ^= 1 << (flip & 7);
+      return [...noise, ...reply];
+    });
+    const port = new EventEmitter();
+    port.write = () =>
+      queueMicrotask(() => {
+        for (const chunk of chunked(Buffer.from(bytes), cuts)) port.emit('data', chunk);
+      });
+    const replies = await new Bus(port).read([...servos.keys()].map((at) => at + 1), 56, 2, 1);
+    for (const [at, { data, flip }] of servos.entries()) {
+      // Noise may stand in for a damaged header.
+      if (flip === null || (flip < 16 && replies.has(at + 1))) expect([...replies.get(at + 1)]).toEqual(data);
+      else expect(replies.has(at + 1)).toBe(false);
+    }
+  });
 });
