@@ -49,8 +49,8 @@ function mounting({ link, simulated }: CameraView, { ahead, radius }: Room): str
   const where = link === undefined ? 'on the hand' : 'on the table';
   if (simulated) return `The simulation draws the marker ${where}, and does not tell the calibration where.`;
   return link === undefined
-    ? `Glue it to stiff card, and fix it to the hand, facing the camera. Room is kept only within ${millimetres(radius)} of the point ${millimetres(ahead)} beyond the tool's, so all of it must lie there.`
-    : `Tape it flat to the table, in the middle of the picture, with the tool pointing at it. The camera itself is checked for collisions only if it is among the tool's shapes.`;
+    ? `Print the marker, glue it to stiff card, and fix it to the hand, facing the camera. Room is kept only within ${millimetres(radius)} of the point ${millimetres(ahead)} beyond the tool's, so all of it must lie there.`
+    : `Print the marker, and tape it flat to the table, in the middle of the picture, with the tool pointing at it. The camera itself is checked for collisions only if it is among the tool's shapes.`;
 }
 
 export function Calibration({ camera }: { camera: CameraView }) {
