@@ -1,5 +1,5 @@
 // Times cards and views until a real browser has painted them, and weighs the page through a compressed working day.
-// The arguments choose among cards, views and day. RECORDS sizes the larger log, and SHOTS=FOLDER saves screenshots.
+// The arguments choose among start, cards, tasks, views and day. RECORDS sizes the larger log, and SHOTS=FOLDER saves screenshots.
 
 import { renameSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -11,6 +11,7 @@ import { consoleRig, NO_WEBGL, SOFTWARE, until } from './support/console-rig.ts'
 import { many, median, percentile } from './support/rig.ts';
 
 const ARM = { arm: { builtin: 'arm' } };
+const CELL = { ...ARM, camera: { builtin: 'camera' } };
 const [POSE, MOVE] = ['arm__get_current_pose', 'arm__move_to_cartesian_pose'];
 const SCOPE = { speed: 0.01, region: { min: [0.3, -0.1, 0.2], max: [0.6, 0.3, 0.5] }, gripper: false };
 
@@ -38,6 +39,40 @@ async function cards() {
     );
     await rig.close();
   }
+}
+
+/** From typing the command, with the browser already open. */
+async function start() {
+  const took = [];
+  for (let round = 0; round < 5; round++) {
+    const { startedInMs, close } = await consoleRig({ servers: CELL }, { command: ['npm', 'start', '--silent', '--'] });
+    took.push(startedInMs);
+    await close();
+  }
+  console.log(`From npm start until the console shows the arm at rest: median ${median(took)} ms (target 2000)`);
+}
+
+/** A noisy camera is sensed, as a real one is. */
+async function tasks() {
+  const { page, paint, ...rig } = await consoleRig({ servers: CELL, cell: { camera: { noise: true } } });
+  const client = await rig.client();
+  const took = [];
+  for (let round = 0; round < 10; round++) {
+    const { objects } = JSON.parse((await client.call('camera__look', {})).content.find(({ text }) => text).text);
+    const idOf = (kind) => objects.find(({ label }) => label.endsWith(kind)).id;
+    const steps = [
+      { tool: 'pick', arguments: { object: idOf('cup') } },
+      { tool: 'place', arguments: { on: idOf('tray') } },
+    ];
+    await delay(400);
+    took.push(await paint('.card', () => void client.ask('arm__run_sequence', { steps })));
+    await page.keyboard.press('Alt+Shift+D');
+    await page.getByText('Nothing is waiting').waitFor();
+  }
+  console.log(
+    `A pick and place's card on screen, sensing included: median ${median(took)} ms, worst ${percentile(took, 1)} ms, first ${took[0]} ms (target 150)`,
+  );
+  await rig.close();
 }
 
 /** Each server has twenty tools, which change with its file. */
@@ -131,8 +166,7 @@ async function views() {
 
 /** Eight hours with a move every two minutes and a read every three seconds, and a look around every half hour. */
 async function day() {
-  const servers = { ...ARM, camera: { builtin: 'camera' } };
-  const { page, operator, state, ...rig } = await consoleRig({ servers, cell: { sim: { time_scale: 50 } } });
+  const { page, operator, state, ...rig } = await consoleRig({ servers: CELL, cell: { sim: { time_scale: 50 } } });
   const client = await rig.client();
   const devtools = await page.context().newCDPSession(page);
   for (let move = 1; move <= 240; move++) {
@@ -169,6 +203,6 @@ async function lookAround(page, operator, state) {
   await press(page, 'All');
 }
 
-const sections = { cards, views, day };
+const sections = { start, cards, tasks, views, day };
 const asked = process.argv.slice(2);
 for (const name of asked.length ? asked : Object.keys(sections)) await sections[name]();

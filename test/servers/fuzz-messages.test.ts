@@ -246,7 +246,12 @@ test("servos' replies come whole however they are cut and padded, and one with a
       queueMicrotask(() => {
         for (const chunk of chunked(Buffer.from(bytes), cuts)) port.emit('data', chunk);
       });
-    const replies = await new Bus(port).read([...servos.keys()].map((at) => at + 1), 56, 2, 1);
+    const replies = await new Bus(port).read(
+      [...servos.keys()].map((at) => at + 1),
+      56,
+      2,
+      1,
+    );
     for (const [at, { data, flip }] of servos.entries()) {
       // Noise may stand in for a damaged header.
       if (flip === null || (flip < 16 && replies.has(at + 1))) expect([...replies.get(at + 1)]).toEqual(data);

@@ -42,21 +42,28 @@ const INSTRUMENTS = `
 let rigs = 0;
 
 /** A host with its console in a real browser, and a second operator on its socket. */
-export async function consoleRig(settings, { drawing = SOFTWARE, prepare } = {}) {
+export async function consoleRig(
+  settings,
+  { drawing = SOFTWARE, prepare, command = [process.execPath, CLI, 'console'] } = {},
+) {
   const config = at(`interlock-${++rigs}.yaml`);
   const configure = (more) => writeFileSync(config, stringify({ ...settings, ...more }));
   configure();
   prepare?.(statePaths(config));
-  const host = spawn(process.execPath, [CLI, 'console', '--browser', '--no-open', '--config', config], {
-    // The Connect view reads the clients' files in the home folder.
-    env: { ...process.env, HOME: at('home') },
-  });
-  const [address] = /http\S+/.exec(await once(host.stdout, 'data'));
   const browser = await chromium.launch({ executablePath: await browserPath(), args: drawing });
   const page = await browser.newPage({ viewport: { width: 1100, height: 700 }, colorScheme: 'dark' });
   await page.addInitScript(INSTRUMENTS);
+  const began = Date.now();
+  const host = spawn(command[0], [...command.slice(1), '--browser', '--no-open', '--config', config], {
+    // The Connect view reads the clients' files in the home folder.
+    env: { ...process.env, HOME: at('home') },
+    // npm passes no signal on, so its whole group is ended.
+    detached: true,
+  });
+  const [address] = /http\S+/.exec(await once(host.stdout, 'data'));
   await page.goto(address);
   await page.getByText('At rest').waitFor();
+  const startedInMs = Date.now() - began;
   const socket = await joinHost(config, 'operatorSocket');
   const state = {};
   const operator = new OperatorClient(streamTransport(socket, socket), { state: (now) => Object.assign(state, now) });
@@ -67,6 +74,7 @@ export async function consoleRig(settings, { drawing = SOFTWARE, prepare } = {})
     operator,
     state,
     configure,
+    startedInMs,
     async client() {
       const client = await rawClient(process.execPath, CLI, 'run', '--config', config);
       clients.push(client);
@@ -84,7 +92,7 @@ export async function consoleRig(settings, { drawing = SOFTWARE, prepare } = {})
     async close() {
       await browser.close();
       for (const party of [operator, ...clients]) party.close();
-      host.kill();
+      process.kill(-host.pid);
       await until(() => isFree(statePaths(config).lock));
     },
   };
