@@ -1,4 +1,4 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { chmodSync, readdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import react from '@vitejs/plugin-react';
 import { build as bundle } from 'rolldown';
@@ -31,6 +31,9 @@ await bundle(
     output: { dir: 'dist', format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: `${name}/[name].cjs` },
   })),
 );
+
+// npm does this only when it links them.
+for (const bin of ['interlock', 'mcp-scan']) chmodSync(`dist/${bin}.cjs`, 0o755);
 
 await buildPage({
   root: 'renderer',

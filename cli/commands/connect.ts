@@ -22,7 +22,7 @@ export async function connect(options: Options, client: ClientId): Promise<void>
   if (options.undo) {
     const undone = undoConnect(configPath, request);
     if (options.json) return sayJson(undone);
-    say(`Interlock is out of ${undone.file}. Restart ${view.label}.`);
+    say(`${undone.file} no longer starts this config. Restart ${view.label}.`);
     if (undone.restored.length) say(`It has these servers back: ${undone.restored.join(', ')}.`);
     if (undone.configChanged) say(`What was moved into ${configPath} is removed, with its secrets. ${IS_AN_EDIT}`);
     for (const note of undone.notes) say(note);
@@ -48,6 +48,7 @@ export async function connect(options: Options, client: ClientId): Promise<void>
   const done = connectClient(configPath, { ...request, importServers: options.import, digest: preview?.digest });
   if (options.json) return sayJson(done);
   say(`${done.file} starts Interlock. Restart ${view.label} to connect.`);
+  if (done.dropped) say(`It no longer reaches the servers of ${done.dropped}.`);
   if (done.backup) say(`Its earlier content is in ${done.backup}.`);
   if (done.imported.length) say(`Moved into ${configPath}: ${done.imported.join(', ')}. ${IS_AN_EDIT}`);
   const where = `${options.file ? ` --file "${options.file}"` : ''}${options.config ? ` --config "${configPath}"` : ''}`;

@@ -1,10 +1,11 @@
 /** What a report says of the cell. Its model is loaded as the host loads it, and no robot is reached. */
+
 import { dirname } from 'node:path';
 import { digestOf } from '../../common/sources.ts';
 import type { Control } from '../../proxy/assurance/controls.ts';
 import type { PageLayout } from '../../proxy/assurance/pages.ts';
 import type { AcceptedConfig } from '../../proxy/config/accepted.ts';
-import { camerasOf } from '../../servers/contract/cameras.ts';
+import { camerasOf, knowsItsScene } from '../../servers/contract/cameras.ts';
 import { matrixOf } from '../../servers/contract/frames.ts';
 import { jointsForUser } from '../../servers/contract/joints.ts';
 import type { CellModel, SceneBody } from '../../servers/contract/model.ts';
@@ -47,15 +48,15 @@ function controlsOfModel(settings: CellSettings, model: CellModel): Control[] {
   const zones = model.zones.map(({ name }) => name).join(', ');
   const sensing = camerasOf(settings, model).filter(({ senses }) => senses);
   const cameras = sensing.map(({ name, link }) => (link === undefined ? name : `${name} (on the arm, only at rest)`));
+  const isKnown = knowsItsScene(settings, model, sensing);
+  const inForce = cameras.length > 0 && !isKnown;
+  const whyNot = isKnown
+    ? 'Not needed: the planner knows all that is in the simulated scene.'
+    : 'No camera with depth and a pose watches for obstacles. What the scene lacks is not seen.';
+  const watched = `Moves are checked against what these depth cameras see: ${cameras.join(', ')}. It is no protection for people.`;
   return [
     { name: 'Keep-out zones', inForce: zones !== '', detail: zones || 'None.' },
-    {
-      name: 'Sensing',
-      inForce: cameras.length > 0,
-      detail: cameras.length
-        ? `Moves are checked against what these depth cameras see: ${cameras.join(', ')}. It is no protection for people.`
-        : 'No camera with depth and a pose watches for obstacles. What the scene lacks is not seen.',
-    },
+    { name: 'Sensing', inForce, detail: inForce ? watched : whyNot },
   ];
 }
 

@@ -22,6 +22,8 @@ export interface Likeness {
   card: string;
   /** The call itself, if a grant may be made from it. */
   grantable?: ToolCall;
+  /** Why its tool's pin no longer lets it run. */
+  unpinned?(): CallRefusal | undefined;
 }
 
 /** A refusal that nobody chose, with its cause in a sentence for the operator. */
@@ -167,6 +169,14 @@ export class ApprovalQueue {
     for (const approval of this.pending().filter(which))
       this.end(approval.id, { refusal: voiding }, 'voided', voiding.why);
     this.forgetLapsed(which);
+  }
+
+  /** Refuses the requests whose tool has changed since they were made. */
+  voidUnpinned(): void {
+    for (const [id, { likeness }] of [...this.waiting]) {
+      const refusal = likeness.unpinned?.();
+      if (refusal) this.end(id, { refusal }, 'voided', "Its tool's definition changed.");
+    }
   }
 
   /** The cell has withdrawn these plans. */

@@ -18,7 +18,7 @@ import { CLIENTS, projectOf } from './clients.ts';
 import { backupsOf, replaceFile, valueAt, withEntries } from './edit.ts';
 import { type ClientServer, importServers, settingsOf } from './import.ts';
 import { describeEffects, describeServer } from './preview.ts';
-import { digestOf, readSteps, startsConfig, type UndoStep, undoSteps, writeSteps } from './undo.ts';
+import { digestOf, otherConfigOf, readSteps, startsConfig, type UndoStep, undoSteps, writeSteps } from './undo.ts';
 
 export interface Request {
   client: ClientId;
@@ -114,11 +114,15 @@ export function previewImport(configPath: string, request: Request): ImportPrevi
   const { moved, skipped, configText, digest } = planImport(configPath, request, current);
   const sharing = listClients(configPath).filter(({ undoable, file }) => undoable && placeOf(file) !== current.path);
   const others = sharing.map(({ label }) => label);
+  const dropped = otherConfigOf(current.own, configPath);
   return {
     file: current.path,
     servers: moved.map((one) => describeServer(one, CLIENTS[request.client].label)),
     skipped,
-    effects: moved.length ? describeEffects(settingsOf(configPath, configText), others) : [],
+    effects: [
+      ...(moved.length ? describeEffects(settingsOf(configPath, configText), others) : []),
+      ...(dropped ? [`It will no longer reach the servers of ${dropped}, since a client starts one config.`] : []),
+    ],
     digest,
   };
 }
@@ -139,7 +143,12 @@ export function connectClient(
     ...moved.map((one) => ({ path: one.path })),
     { path: ownPath, entry: { ...own, ...entryFor(configPath, request.client, passedOn) } },
   ]);
-  const outcome = { file: path, imported: moved.map(({ label }) => label), skipped };
+  const outcome = {
+    file: path,
+    imported: moved.map(({ label }) => label),
+    skipped,
+    dropped: otherConfigOf(own, configPath),
+  };
   if (edited === file.text) return outcome;
 
   const steps = readSteps(configPath);

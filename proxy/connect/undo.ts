@@ -75,6 +75,13 @@ const isSame = (a: unknown, b: unknown) => stableJson([a]) === stableJson([b]);
 export const startsConfig = (entry: unknown, configPath: string): boolean =>
   [Object(entry).args].flat().includes(configPath);
 
+/** The config that an entry starts instead of this one, if any. */
+export function otherConfigOf(entry: unknown, configPath: string): string | undefined {
+  const args = [Object(entry).args].flat();
+  const other = args.includes('--config') ? args[args.indexOf('--config') + 1] : undefined;
+  return typeof other === 'string' && other !== configPath ? other : undefined;
+}
+
 function restoreClient(
   configPath: string,
   file: ClientFile,
@@ -152,6 +159,8 @@ export function undoSteps(configPath: string, path: string, file: ClientFile, ow
   }
   if (isConnected(client))
     outcome.notes.push('Interlock has no record of the first set-up. Any server that it moved stays in the config.');
+  const other = otherConfigOf(valueAt(client.data, ownPath), configPath);
+  if (other) outcome.notes.push(`It now starts Interlock with ${other}.`);
   const text = isConnected(client) ? withEntries(client, [{ path: ownPath }]) : client.text;
   const kept = addressesIn(configPath, config);
   const loggedIn = addressesIn(configPath, configText).filter((url) => !kept.includes(url) && loginFor(url));

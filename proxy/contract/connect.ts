@@ -25,6 +25,8 @@ export interface Connected {
   imported: string[];
   /** Servers that stayed, and why. */
   skipped: { name: string; reason: string }[];
+  /** The config that the client started until now. */
+  dropped?: string;
 }
 
 /** What an import would change. Nothing has been written. */

@@ -329,6 +329,8 @@ export class Host implements Relay {
 
   private pinsChanged(): void {
     this.grants.end(({ tool }) => tool !== undefined && !this.pins.stands(tool), "its tool's definition changed");
+    // By then the server's new list is in place.
+    setImmediate(() => this.approvals.voidUnpinned());
     this.feed.changed('pins');
     this.feed.changed('robots');
     for (const session of this.clients.sessions) session.listsChanged('tools');

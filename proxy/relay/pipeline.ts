@@ -116,7 +116,7 @@ async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement:
   const release = call.hold?.();
   const answer = await relay.approvals.ask(
     request,
-    { ...likenessOf(call, judgement, builtin), grantable: toolCall },
+    { ...likenessOf(call, judgement, builtin), grantable: toolCall, unpinned: () => whyUnpinned(call) },
     caller,
     relay.approvalTimeout,
   );
@@ -125,6 +125,11 @@ async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement:
   audit.answered(answer.by, refusal && textOf(refusal));
   if (!refusal) await call.refresh?.();
   return refusal;
+}
+
+function whyUnpinned(call: Call): CallRefusal | undefined {
+  const obstacle = call.obstacle();
+  return obstacle?.ruleId === 'pin' ? { code: obstacle.code, reason: obstacle.reason } : undefined;
 }
 
 /** Our own previews' filled-in arguments leave out when the agent last looked, which a repeat renews. */

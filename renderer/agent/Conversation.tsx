@@ -51,7 +51,7 @@ function Turn({ turn }: { turn: AgentTurn }) {
 
 function decisionWords({ decision: { decision, approver } = {}, result }: AgentCall): string | undefined {
   const by = approver ? ` by ${approver}` : '';
-  const gate = result ? 'Not decided' : 'Waits for you';
+  const gate = result ? 'Refused before asking' : 'Waits for you';
   const words = { allow: 'Allowed', deny: 'Refused', gate, approved: `Approved${by}`, denied: `Denied${by}` };
   return decision && (decision === 'denied' && !approver ? 'Not approved' : words[decision]);
 }

@@ -15,7 +15,7 @@ export const PROVIDER_NAMES: Record<Provider, string> = {
 const HINTS = {
   model: 'One that can call tools',
   baseUrl: 'Such as https://api.openai.com/v1',
-  apiKey: 'If it needs one',
+  apiKey: 'Your API key, if the provider takes one',
 };
 
 interface Props {

@@ -95,7 +95,7 @@ function Step({ record, facts, whole }: { record: AuditRecord; facts: RowFacts; 
           [phase === 'request' ? 'Plan' : 'Detail']:
             record === facts.first && (phase === 'request' || !detail?.startsWith('{')) ? detail : undefined,
           Flags: record.flags?.replaceAll(',', ', '),
-          Took: duration_ms === undefined ? undefined : duration(duration_ms),
+          'Since the request': duration_ms === undefined ? undefined : duration(duration_ms),
           'SHA-256': record.sha256,
           Epoch: record.epoch?.toString(),
         }}

@@ -130,7 +130,10 @@ function Outcome({ label, done }: { label: string; done: Connected | Undone }) {
     'imported' in done
       ? [
           [edited && done.imported.length > 0 && `Accept the edit under Config to serve ${done.imported.join(', ')}.`],
-          done.skipped.map(({ name, reason }) => `${name} stays as it was: ${reason}.`),
+          [
+            ...(done.dropped ? [`It no longer reaches the servers of ${done.dropped}.`] : []),
+            ...done.skipped.map(({ name, reason }) => `${name} stays as it was: ${reason}.`),
+          ],
         ]
       : [
           [

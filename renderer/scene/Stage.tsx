@@ -1,3 +1,4 @@
+import { BEING_CALIBRATED } from '../../servers/contract/setup.ts';
 import './scene.css';
 import { Box, LoaderCircle, RotateCw, TriangleAlert } from 'lucide-react';
 import { visible } from '../../proxy/contract/visible.ts';
@@ -58,6 +59,12 @@ export function Stage() {
 
 function Absent() {
   const problem = useHost(({ cellProblem }) => cellProblem);
+  if (problem?.includes(BEING_CALIBRATED))
+    return (
+      <Empty icon={LoaderCircle} title="Calibrating the arm">
+        It appears here when you have finished under Guide.
+      </Empty>
+    );
   if (problem) {
     const retry = (
       <button type="button" onClick={loadCell}>

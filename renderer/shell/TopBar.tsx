@@ -19,13 +19,14 @@ export function TopBar() {
   const mayMove = useMayMove();
   const stopped = useTelemetry(({ stop }) => stop !== null);
   const simulated = useTelemetry(({ latest }) => latest?.simulated);
+  const isReal = useHost(({ state }) => state?.hasRealArm);
   return (
     <header className="top-bar">
       <div className="context">
         <img src={icon} alt="" />
         <h1>Interlock</h1>
         {simulated === true && <span className="chip">Simulation</span>}
-        {simulated === false && <span className="hardware">Real arm</span>}
+        {(isReal || simulated === false) && <span className="hardware">Real arm</span>}
         <span className={`status ${connection === 'lost' ? 'fault' : 'muted'}`} role="status">
           {connection === 'connected' ? <Cable /> : <Unplug />}
           {frozen ? 'Not answering' : CONNECTION[connection]}

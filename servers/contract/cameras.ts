@@ -55,6 +55,10 @@ export function camerasOf(
   return hasOwn ? given : [{ name: MAIN_CAMERA, senses: true, simulated: model.camera }, ...given];
 }
 
+/** Whether the cameras could only tell a simulation what it knows already. */
+export const knowsItsScene = ({ driver }: CellSettings, { unlisted }: CellModel, cameras: Camera[]): boolean =>
+  driver === 'sim' && !unlisted?.length && !cameras.some((camera) => 'simulated' in camera && camera.simulated.noise);
+
 /** A camera's pose in the base's frame, from its pose on its mount. */
 export const poseAt = (
   { link }: Pick<Camera, 'link'>,

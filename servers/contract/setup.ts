@@ -58,3 +58,6 @@ export type Check = (typeof CHECKS)[number];
 /** An SO-101 has no safety settings and no emergency stop. */
 export const checksFor = (driver: DriverName): Check[] =>
   CHECKS.filter((check) => driver !== 'sim' && (driver !== 'feetech' || !['own_limits', 'estop'].includes(check)));
+
+/** Why the cell is not loaded meanwhile. */
+export const BEING_CALIBRATED = 'The arm is being calibrated under Guide.';

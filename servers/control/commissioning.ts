@@ -1,8 +1,9 @@
 /** The guide's work on a real arm. None of it needs the cell to have loaded, since an arm that is being set up may not let it. */
+
 import pLimit from 'p-limit';
 import { Subprocess } from '../../common/worker.ts';
 import { factOf } from '../contract/refusal.ts';
-import { type Survey, type SweepView, sweepStep } from '../contract/setup.ts';
+import { BEING_CALIBRATED, type Survey, type SweepView, sweepStep } from '../contract/setup.ts';
 import { factsOf } from '../drivers/arm-facts.ts';
 import { pathFrom } from '../drivers/feetech/calibration.ts';
 import type { FeetechProcess } from '../drivers/feetech/feetech-process.ts';
@@ -60,7 +61,7 @@ export class CalibrationSession {
     if (settings.driver !== 'feetech') throw new Error('Only an SO-101 is calibrated by hand.');
     await this.end();
     try {
-      await station.keepUnloaded('The arm is being calibrated under Guide.');
+      await station.keepUnloaded(BEING_CALIBRATED);
       this.bus = new Subprocess<FeetechProcess>('feetech');
       await this.bus.ask((them) => them.beginSweep(port, calibration && pathFrom(configDir, calibration)));
     } catch (error) {

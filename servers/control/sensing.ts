@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { Vector3 } from 'three';
 import type { Room } from '../contract/calibration.ts';
 import type { Frame } from '../contract/camera-frame.ts';
-import type { Camera } from '../contract/cameras.ts';
+import { type Camera, knowsItsScene } from '../contract/cameras.ts';
 import type { Plan, Sensed, Snapshot } from '../contract/console.ts';
 import type { SceneBody } from '../contract/model.ts';
 import { CellError, factOf, Refusal } from '../contract/refusal.ts';
@@ -121,11 +121,9 @@ export class Sensing {
     return this.cell.stage.cameras.filter(({ senses }) => senses);
   }
 
-  /** Whether the cameras could only tell a simulation what it knows already. */
   private get isKnown(): boolean {
     const { design, scene } = this.cell.stage;
-    const isNoisy = this.cameras.some((camera) => 'simulated' in camera && camera.simulated.noise);
-    return design.settings.driver === 'sim' && !scene.model.unlisted?.length && !isNoisy;
+    return knowsItsScene(design.settings, scene.model, this.cameras);
   }
 
   private async report(cameras: Camera[], doWithout: boolean, look: () => Promise<Sensed>): Promise<SensingReport> {

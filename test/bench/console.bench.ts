@@ -54,7 +54,8 @@ async function start() {
 
 /** A noisy camera is sensed, as a real one is. */
 async function tasks() {
-  const { page, paint, ...rig } = await consoleRig({ servers: CELL, cell: { camera: { noise: true } } });
+  const camera = { noise: true, pose: { position: [1.25, 0, 0.75], rpy: [-132, 0, 90] } };
+  const { page, paint, ...rig } = await consoleRig({ servers: CELL, cell: { camera } });
   const client = await rig.client();
   const took = [];
   for (let round = 0; round < 10; round++) {

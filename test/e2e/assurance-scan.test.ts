@@ -152,6 +152,14 @@ test('the report covers two servers, their pins and the log, and tells when the 
   expect(damaged.tools.map(({ quarantined }) => quarantined)).toEqual([true, true, true]);
 });
 
+test.for([false, true])('the report says that a simulation senses only if it does: noise %s', async (noise) => {
+  const lab = new Lab();
+  const camera = { noise, pose: { position: [1.25, 0, 0.75], rpy: [-132, 0, 90] } };
+  lab.configure({ servers: { arm: { builtin: 'arm' } }, cell: { camera } });
+  const { controls } = await json(lab.cli('report', '--json'));
+  expect(controls).toContainEqual(expect.objectContaining({ name: 'Sensing', inForce: noise }));
+});
+
 test("a server's text stays text in the terminal and in each page, which loads nothing", async () => {
   const lab = new Lab();
   const name = '<img src=x onerror=alert(1)>\x1b[2J';

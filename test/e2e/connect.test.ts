@@ -49,6 +49,17 @@ test.each([
   expect((await client.listTools()).tools.map(({ name }) => name)).toContain('arm__stop');
 });
 
+test('a client that changes configs is told what it loses, and what undo gives back', async () => {
+  const { lab } = await homeWith('cursor');
+  const [first, second] = ['first.yaml', 'second.yaml'].map((name) => join(lab.dir, name));
+  for (const config of [first, second]) writeFileSync(config, 'mode: strict');
+  const connect = async (config, ...flags) => (await lab.cli('connect', 'cursor', '--config', config, ...flags)).stdout;
+  expect(await connect(first, '--write')).not.toContain('no longer');
+  expect(await connect(second, '--import', '--dry-run')).toContain(`no longer reach the servers of ${first}`);
+  expect(await connect(second, '--write')).toContain(`no longer reaches the servers of ${first}`);
+  expect(await connect(second, '--undo')).toContain(`It now starts Interlock with ${first}`);
+});
+
 test('other entries, comments and a backup are kept, and a broken file is left alone', async () => {
   const before = '\ufeff{\r\n\t// mine\r\n\t"servers": { "notes": { "command": "notes" }, },\r\n\t"inputs": []\r\n}';
   const { lab, read } = await homeWith('vscode', before);

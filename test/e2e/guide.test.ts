@@ -74,6 +74,8 @@ test('the guide takes a simulation to a calibrated, commissioned SO-101', { time
   await press(button(guide, 'Switch motors off'));
   await button(guide, 'It is in this pose').click();
   await see(guide.getByRole('progressbar')).toHaveCount(5);
+  await see(page.getByRole('banner')).toContainText('Real arm');
+  await see(page.getByRole('region', { name: 'Arm' })).toContainText('Calibrating the arm');
   await robot.pose(STOPS.map(([low]) => low));
   await expect(operator.send('calibrateArm', { step: 'store' })).rejects.toThrow('shoulder_pan was swept through 112°');
   await robot.pose(STOPS.map(([, high]) => high));

@@ -45,6 +45,18 @@ describe('what was shown is what runs', () => {
     expect(lab.callsAt('lab')).toEqual([]);
   });
 
+  test('a tool that is quarantined voids its waiting cards', async () => {
+    const lab = gatedEcho({}, 'silent');
+    const [operator, client] = [await lab.operator(), await lab.client()];
+    const answer = client.call('lab__echo');
+    const { id, digest } = await operator.nextCard();
+    lab.scripted('lab', [toolNamed('echo', { description: 'Something else.' })]);
+    await client.listTools();
+    expect(textOf(await answer)).toMatch(/^quarantined/);
+    await expect(operator.send('approve', { id, digest })).rejects.toThrow();
+    expect(lab.callsAt('lab')).toEqual([]);
+  });
+
   test('a policy that changes voids the cards made under it', async () => {
     const lab = gatedEcho();
     const [operator, client] = [await lab.operator(), await lab.client()];
