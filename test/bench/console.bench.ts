@@ -66,6 +66,7 @@ async function tasks() {
       { tool: 'place', arguments: { on: idOf('tray') } },
     ];
     await delay(400);
+    await client.call(POSE, {});
     took.push(await paint('.card', () => void client.ask('arm__run_sequence', { steps })));
     await page.keyboard.press('Alt+Shift+D');
     await page.getByText('Nothing is waiting').waitFor();

@@ -20,7 +20,8 @@ process.env.INTERLOCK_HOME = at('home');
 
 /** Gives the page `painted(selector)`, the time at which a frame has shown it, and a count of its WebGL buffers. */
 const INSTRUMENTS = `
-  window.painted = (selector) => new Promise((done) => {
+  window.painted = (selector) => new Promise((done, fail) => {
+    setTimeout(fail, 30000, new Error(selector + ' never appeared'));
     const look = () => {
       if (!document.querySelector(selector)) return;
       observer.disconnect();
