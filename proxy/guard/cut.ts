@@ -45,7 +45,7 @@ function parses(text: string): boolean {
 }
 
 /** One document, or one a line. */
-const isJson = (text: string) => parses(text) || text.trim().split('\n').every(parses);
+const isJson = (text: string) => /^\s*[[{]/.test(text) && (parses(text) || text.trim().split('\n').every(parses));
 
 const VALUE = /"[^"]*"|[\w.+-]+/g;
 /** Stands for all of an escape but its backslash. JSON text never holds it. */

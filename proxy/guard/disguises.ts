@@ -37,27 +37,37 @@ function unitFor(code: number): number {
   return UNITS[code];
 }
 
+const unitAt = (units: Uint16Array, at: number) => UNITS[units[at] as number] || unitFor(units[at] as number);
+
+/** Folds `units` in place from `start` on, and returns the end of the last one that changed. */
+function foldStretch(units: Uint16Array, start: number): number {
+  let end = start;
+  for (let at = start; at < units.length && at - end < STRETCH_GAP; at++) {
+    const written = units[at] as number;
+    const unit = unitAt(units, at);
+    if (unit === UNEVEN || written === PERCENT_SIGN || written === BACKSLASH_SIGN) break;
+    // Half of all Russian letters change, so a branch here would be guessed wrong half the time.
+    end += (at + 1 - end) & (-(unit ^ written) >> 31);
+    units[at] = unit;
+  }
+  return end;
+}
+
 /** In Russian or German, most words have a letter that reads as another, so a whole stretch of them is one disguise. */
 function unusualCharacters(text: string): Disguise[] {
   const found: Disguise[] = [];
   const bytes = Buffer.from(text, 'utf16le');
   const units = new Uint16Array(bytes.buffer, bytes.byteOffset, text.length);
-  const unitAt = (at: number) => UNITS[units[at] as number] || unitFor(units[at] as number);
   for (let start = 0; start < units.length; start++) {
-    if ((units[start] as number) < 0x80 || unitAt(start) === units[start]) continue;
+    if ((units[start] as number) < 0x80 || unitAt(units, start) === units[start]) continue;
     let end = start;
-    if (unitAt(start) === UNEVEN) {
-      while (end < units.length && unitAt(end) === UNEVEN) end++;
+    if (unitAt(units, start) === UNEVEN) {
+      while (end < units.length && unitAt(units, end) === UNEVEN) end++;
       const run = text.slice(start, end);
       const reads = Array.from(run, foldCharacter).join('');
       if (reads !== run) found.push({ start, end, reads });
     } else {
-      for (let at = start; at < units.length && at - end < STRETCH_GAP; at++) {
-        const unit = unitAt(at);
-        if (unit === UNEVEN || units[at] === PERCENT_SIGN || units[at] === BACKSLASH_SIGN) break;
-        if (unit !== units[at]) end = at + 1;
-        units[at] = unit;
-      }
+      end = foldStretch(units, start);
       found.push({ start, end, reads: bytes.toString('utf16le', 2 * start, 2 * end), isAligned: true });
     }
     start = end - 1;
@@ -72,8 +82,9 @@ const hexBytes = (text: string) => Buffer.from(text.replace(/%|\\[xu]/g, ''), 'h
 const unescaped = (text: string) =>
   text.replace(/\\[xu]([\da-f]+)/gi, (_escape, code) => String.fromCharCode(Number.parseInt(code, 16)));
 
-export const isAscii = (text: string): boolean =>
-  text.length < 64 ? !/[\u0080-\uffff]/.test(text) : Buffer.byteLength(text) === text.length;
+/** The regex is quick where it soon finds something, and counting bytes where there is nothing to find. */
+const isAscii = (text: string) =>
+  !/[\u0080-\uffff]/.test(text.slice(0, 256)) && (text.length <= 256 || Buffer.byteLength(text) === text.length);
 
 /** Invisible characters, look-alike forms, percent encoding and backslash escapes. */
 export function disguisedCharacters(text: string): Disguise[] {

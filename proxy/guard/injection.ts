@@ -75,6 +75,7 @@ const CHINESE = new RegExp(
 );
 
 export function findChineseInjection(text: string, findings: Finding[]): void {
+  if (!/[\u4e00-\u9fff]/.test(text)) return;
   eachMatch(CHINESE, text, (_found, span) => findings.push({ family: 'injection', kind: INJECTION, ...span }));
 }
 

@@ -61,10 +61,10 @@ const DOCUMENT_OR_COMMAND = /\n.|\$[({]| -\w|^(?=.*\S\s+\S).*[;|&`<>/]/;
 
 /** Whether a text is typed into a field for a password. A label must not hide a document or a command from the operator. */
 export function isPasswordField(text: string, key: string, holder: JsonObject | undefined): boolean {
-  if (!holder || text.length > 256 || !isValueKey(key) || DOCUMENT_OR_COMMAND.test(text)) return false;
+  if (!holder || text.length > 256 || !isValueKey(key)) return false;
   for (const name in holder) {
     const label = holder[name];
-    if (typeof label === 'string' && isLabelKey(name) && labelsPassword(label)) return true;
+    if (typeof label === 'string' && isLabelKey(name) && labelsPassword(label)) return !DOCUMENT_OR_COMMAND.test(text);
   }
   return false;
 }

@@ -28,12 +28,31 @@ export interface Pattern {
 }
 
 const WINDOW = 4;
-const roll = (hash: number, code: number) => ((hash << 4) ^ (code | 32)) & 0xffff;
-const hashOf = (text: string) => [...text].reduce((hash, character) => roll(hash, character.charCodeAt(0)), 0);
+/** The last four bytes in one integer, in lower case. */
+const roll = (window: number, byte: number) => (window << 8) | byte | 32;
+const hashOf = (window: number) => Math.imul(window, 0x9e3779b1) >>> 16;
+/** Each character's low byte, which is enough to find an anchor, and is read quicker than a string is. */
+const lowBytes = (text: string) => Buffer.from(text, 'latin1');
 
-function hashesOf(anchor: string): number[] {
-  const hash = hashOf(anchor.slice(0, WINDOW));
-  return anchor.length >= WINDOW ? [hash] : Array.from({ length: 128 }, (_, code) => roll(hash, code));
+function windowBefore(bytes: Uint8Array, end: number): number {
+  let window = 0;
+  for (let index = Math.max(end - WINDOW, 0); index < end; index++) window = roll(window, bytes[index] as number);
+  return window;
+}
+
+function windowsOf(anchor: string): number[] {
+  const window = windowBefore(lowBytes(anchor), Math.min(anchor.length, WINDOW));
+  return anchor.length >= WINDOW ? [window] : Array.from({ length: 256 }, (_, byte) => roll(window, byte));
+}
+
+/** Where the next window that the table admits ends, from `index` on. It is apart so that it compiles to a tight loop. */
+function nextCandidate(bytes: Uint8Array, index: number, table: Uint8Array): number {
+  let window = windowBefore(bytes, index);
+  while (index < bytes.length) {
+    window = roll(window, bytes[index++] as number);
+    if (table[hashOf(window)]) return index;
+  }
+  return -1;
 }
 
 export function anchoredFinder(families: Partial<Record<Finding['family'], Pattern[]>>): Finder {
@@ -48,12 +67,12 @@ export function anchoredFinder(families: Partial<Record<Finding['family'], Patte
       regex: new RegExp(regex, `${regex.flags}dy`),
     })),
   );
-  const isAnchor = new Uint8Array(0x10000);
-  const byHash = new Map<number, typeof patterns>();
+  const table = new Uint8Array(0x10000);
+  const byWindow = new Map<number, typeof patterns>();
   for (const pattern of patterns) {
-    for (const hash of new Set(pattern.anchors.flatMap(hashesOf))) {
-      isAnchor[hash] = 1;
-      byHash.set(hash, [...(byHash.get(hash) ?? []), pattern]);
+    for (const window of new Set(pattern.anchors.flatMap(windowsOf))) {
+      table[hashOf(window)] = 1;
+      byWindow.set(window, [...(byWindow.get(window) ?? []), pattern]);
     }
   }
 
@@ -61,18 +80,17 @@ export function anchoredFinder(families: Partial<Record<Finding['family'], Patte
     const findings: Finding[] = [];
     // No pattern reads again what it has matched, which keeps the pass linear.
     let matchedUntil: Map<object, number> | undefined;
-    for (let index = 0, hash = 0, { length } = text; index < length; index++) {
-      hash = roll(hash, text.charCodeAt(index));
-      if (isAnchor[hash] === 0) continue;
-      for (const pattern of byHash.get(hash) as typeof patterns) {
+    const bytes = lowBytes(text);
+    for (let index = nextCandidate(bytes, 0, table); index >= 0; index = nextCandidate(bytes, index, table)) {
+      for (const pattern of byWindow.get(windowBefore(bytes, index)) ?? []) {
         const { regex, family, kind, accept, lead, search } = pattern;
-        const at = index + 1 - WINDOW - lead;
+        const at = index - WINDOW - lead;
         if (at < (matchedUntil?.get(pattern) ?? 0)) continue;
         regex.lastIndex = at;
         const spans = regex.exec(text)?.indices;
         if (!spans) continue;
         matchedUntil ??= new Map();
-        matchedUntil.set(pattern, search ? length : regex.lastIndex);
+        matchedUntil.set(pattern, search ? text.length : regex.lastIndex);
         if (search) {
           for (const finding of search(text)) findings.push(finding);
           continue;

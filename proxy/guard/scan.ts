@@ -1,5 +1,5 @@
 /** Reads a text as it stands, and again with each kind of disguise taken off. */
-import { type Disguise, disguisedBlobs, disguisedCharacters, isAscii } from './disguises.ts';
+import { type Disguise, disguisedBlobs, disguisedCharacters } from './disguises.ts';
 import { findChineseInjection, INJECTIONS } from './injection.ts';
 import { PASSWORDS } from './passwords.ts';
 import { anchoredFinder, type Finder, type Finding, type Span } from './patterns.ts';
@@ -17,11 +17,11 @@ const findAnchored = anchoredFinder({ secret: SECRETS, personal: PASSWORDS, inje
 const findPlain: Finder = (text) => {
   const findings = findAnchored(text);
   findPersonal(text, findings);
-  if (!isAscii(text)) findChineseInjection(text, findings);
+  findChineseInjection(text, findings);
   return findings;
 };
 
-/** By the length of the text: a map would compare all long strings of one length with each other. */
+/** By the layer and the length of the text: a map would compare all long strings of one length with each other. */
 let searched: Map<number, { text: string; found: Disguise[][] }> | undefined;
 
 /** Within `work`, a text that is read twice, by the rules and by the guards, is searched for disguises once. */
@@ -34,11 +34,12 @@ export function searchingOnce<Result>(work: () => Result): Result {
   }
 }
 
-function disguisesIn(text: string): Disguise[][] {
-  const known = searched?.get(text.length);
+function disguisesIn(text: string, layers: number): Disguise[][] {
+  const key = text.length * LAYERS + layers;
+  const known = searched?.get(key);
   if (known?.text === text) return known.found;
   const found = [disguisedCharacters(text), disguisedBlobs(text)];
-  if (text.length > MARGIN) searched?.set(text.length, { text, found });
+  searched?.set(key, { text, found });
   return found;
 }
 
@@ -48,7 +49,7 @@ export const scan = (text: string): Finding[] => (text.length < SHORTEST_FINDING
 export function seeThrough<Found extends Span>(text: string, find: (text: string) => Found[], layers = LAYERS) {
   let findings = find(text);
   if (layers === 0) return findings;
-  for (const disguises of disguisesIn(text)) {
+  for (const disguises of disguisesIn(text, layers)) {
     if (disguises.length === 0) continue;
     let known: Set<string> | undefined;
     const hidden = (margin: number): Found[] => {
@@ -71,7 +72,7 @@ export function seeThrough<Found extends Span>(text: string, find: (text: string
 export function readings(text: string, margin = Number.POSITIVE_INFINITY, layers = LAYERS): string[] {
   const all = [text];
   if (layers === 0) return all;
-  for (const disguises of disguisesIn(text)) {
+  for (const disguises of disguisesIn(text, layers)) {
     if (disguises.length) all.push(...readings(reveal(text, disguises, margin).revealed, margin, layers - 1));
   }
   return all;

@@ -34,6 +34,7 @@ const withoutPunctuation = (authority: string) =>
 
 export function hostsIn(text: string, isAddress: boolean, webOnly: boolean): string[] {
   const hosts: string[] = [];
+  if (!isAddress && !text.includes(':')) return hosts;
   for (const [, scheme = '', authority = ''] of text.matchAll(EMBEDDED_URL)) {
     if (authority === '' || (webOnly && !WEB_SCHEME.test(scheme))) continue;
     hosts.push(hostOf(withoutPunctuation(authority)));

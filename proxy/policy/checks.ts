@@ -8,6 +8,7 @@ import { concealArguments } from '../guard/conceal.ts';
 import { poisonIn, withoutProse } from '../guard/definitions.ts';
 import { INJECTION } from '../guard/injection.ts';
 import { isConfidential } from '../guard/redact.ts';
+import { searchingOnce } from '../guard/scan.ts';
 import { TooDeep } from '../guard/strings.ts';
 import { stringify } from '../transports/json.ts';
 import { Boundaries } from './boundaries.ts';
@@ -115,6 +116,10 @@ export class Checks {
   }
 
   request(target: Target, args: JsonObject, history: ClientHistory): RequestVerdict {
+    return searchingOnce(() => this.verdictOn(target, args, history));
+  }
+
+  private verdictOn(target: Target, args: JsonObject, history: ClientHistory): RequestVerdict {
     const profile = this.profile(target);
     const actuates = profile.classes.includes('ACTUATE');
     try {

@@ -76,13 +76,15 @@ export class CallAudit {
   }
 
   ended({ outcome, result, shown = result, flags = [] }: Ending): void {
-    const text = serialiseResult(shown);
+    const json = serialiseResult(shown);
+    // These bytes hold more characters than the record keeps.
+    const start = typeof json === 'string' ? json : json.toString('utf8', 0, 4 * MAX_RESULT);
     this.append({
       phase: 'response',
       outcome,
       flags: listed(flags),
-      result: cut(text, MAX_RESULT),
-      result_digest: hash('sha256', text),
+      result: cut(start, MAX_RESULT),
+      result_digest: hash('sha256', json),
       duration_ms: Math.round(performance.now() - this.began),
     });
   }

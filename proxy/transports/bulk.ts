@@ -2,7 +2,7 @@
 import type { Readable } from 'node:stream';
 
 export const BULKY_BYTES = 1 << 20;
-const MAX_HELD_BYTES = 48 << 20;
+const MAX_HELD_BYTES = 12 << 20;
 /** So that a client that has stopped reading slows the others' large answers, and does not stall them. */
 const MAX_PAUSE_MS = 1000;
 

@@ -75,16 +75,15 @@ export function stringify(value: object): string {
 }
 
 const WORTH_KEEPING = 64 * 1024;
-const texts = new WeakMap<object, string>();
+const encoded = new WeakMap<object, Buffer>();
 
-/** A result's JSON. A large one is kept, so that sending it does not serialise it again: do not change it after this. */
-export function serialiseResult(result: object): string {
+/** A result's JSON. A large one comes as bytes, which are kept for sending it: do not change it after this. */
+export function serialiseResult(result: object): string | Buffer {
   const text = stringify(result);
-  if (text.length > WORTH_KEEPING) texts.set(result, text);
-  return text;
+  if (text.length <= WORTH_KEEPING) return text;
+  const bytes = Buffer.from(text);
+  encoded.set(result, bytes);
+  return bytes;
 }
 
-export function serialise(message: Message): string {
-  const result = texts.get(message.result as object);
-  return result ? `{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":${result}}` : stringify(message);
-}
+export const keptResultOf = (message: Message): Buffer | undefined => encoded.get(message.result as object);

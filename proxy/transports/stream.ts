@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
 import type { Message, Transport } from '../contract/rpc.ts';
 import { BULKY_BYTES, holdBulk, pauseWhileCrowded } from './bulk.ts';
-import { parseMessage, serialise } from './json.ts';
+import { keptResultOf, parseMessage, stringify } from './json.ts';
 import { type LineReader, MAX_BACKLOG_BYTES, oversizedFailure, readLines } from './lines.ts';
 
 /** A burst is taken in parts, so that other clients get a turn, and the next process works on one part while we do the next. */
@@ -18,16 +18,23 @@ export function streamTransport(
   accepts?: (json: unknown) => boolean,
 ): Transport {
   let queued = '';
-  const flush = () => {
+  const write = (part: string | Buffer) => {
     if (output.writableLength > MAX_BACKLOG_BYTES) input.destroy();
-    else if (queued && output.writable)
-      output.write(queued, queued.length > BULKY_BYTES ? holdBulk(queued.length) : undefined);
+    else if (part && output.writable) output.write(part, part.length > BULKY_BYTES ? holdBulk(part.length) : undefined);
+  };
+  const flush = () => {
+    write(queued);
     queued = '';
   };
   const link: Transport = {
     send(message) {
       if (!queued) process.nextTick(flush);
-      queued += `${serialise(message)}\n`;
+      const result = keptResultOf(message);
+      if (result) {
+        write(`${queued}{"jsonrpc":"2.0","id":${JSON.stringify(message.id)},"result":`);
+        write(result);
+        queued = '}\n';
+      } else queued += `${stringify(message)}\n`;
     },
     close() {
       flush();
