@@ -7,7 +7,7 @@ import { joinHost } from '../../proxy/client/join.ts';
 import { locateConfig } from '../../proxy/config/locate.ts';
 import { shippedFile } from '../../proxy/config/shipped.ts';
 import { messageOf } from '../../proxy/contract/rpc.ts';
-import type { GlobalOptions } from '../operator.ts';
+import { asOperator, type GlobalOptions } from '../operator.ts';
 import { say, warn } from '../output.ts';
 
 const DOWNLOAD_PATIENCE_MS = 180_000;
@@ -28,9 +28,18 @@ export async function openConsole(options: GlobalOptions & { browser?: boolean; 
   }
   // Held open, so that the host and its simulation outlast a reload of the page.
   (await joinHost(configPath, 'operatorSocket')).on('error', () => {});
+  preloadSimulation(configPath);
   const address = await serveConsole(configPath);
   say(`Console: ${address}`);
   if (options.open && hasDisplay()) await open(address).catch((error) => warn(messageOf(error)));
+}
+
+/** It loads while the browser starts. The page asks again, and shows what went wrong. */
+function preloadSimulation(config: string): void {
+  asOperator(
+    { config },
+    (operator, { hasCell, hasRealArm }) => hasCell && !hasRealArm && operator.send('cell', { command: 'limits' }),
+  ).catch(() => {});
 }
 
 async function runDesktopApp(configPath: string): Promise<void> {

@@ -54,6 +54,8 @@ export async function consoleRig(
   const browser = await chromium.launch({ executablePath: await browserPath(), args: drawing });
   const page = await browser.newPage({ viewport: { width: 1100, height: 700 }, colorScheme: 'dark' });
   await page.addInitScript(INSTRUMENTS);
+  // Chromium goes on starting for a while, which is no part of our start.
+  await delay(1500);
   const began = Date.now();
   const host = spawn(command[0], [...command.slice(1), '--browser', '--no-open', '--config', config], {
     // The Connect view reads the clients' files in the home folder.
