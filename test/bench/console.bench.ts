@@ -10,6 +10,7 @@ import { at, bigLog } from './support/big-log.ts';
 import { consoleRig, NO_WEBGL, SOFTWARE, until } from './support/console-rig.ts';
 import { many, median, percentile } from './support/rig.ts';
 
+const DRAWINGS = Object.entries({ 'drawn in software': SOFTWARE, 'no WebGL': NO_WEBGL });
 const ARM = { arm: { builtin: 'arm' } };
 const CELL = { ...ARM, camera: { builtin: 'camera' } };
 const [POSE, MOVE] = ['arm__get_current_pose', 'arm__move_to_cartesian_pose'];
@@ -23,7 +24,7 @@ const openTab = (page, name) =>
   );
 
 async function cards() {
-  for (const [name, drawing] of Object.entries({ 'drawn in software': SOFTWARE, 'no WebGL': NO_WEBGL })) {
+  for (const [name, drawing] of DRAWINGS) {
     const { page, paint, ...rig } = await consoleRig({ servers: ARM }, { drawing });
     const client = await rig.client();
     const took = [];
@@ -43,19 +44,26 @@ async function cards() {
 
 /** From typing the command, with the browser already open. */
 async function start() {
-  const took = [];
-  for (let round = 0; round < 5; round++) {
-    const { startedInMs, close } = await consoleRig({ servers: CELL }, { command: ['npm', 'start', '--silent', '--'] });
-    took.push(startedInMs);
-    await close();
+  for (const [name, drawing] of DRAWINGS) {
+    const took = [];
+    for (let round = 0; round < 5; round++) {
+      const command = ['npm', 'start', '--silent', '--'];
+      const { startedInMs, close } = await consoleRig({ servers: CELL }, { command, drawing });
+      took.push(startedInMs);
+      await close();
+    }
+    console.log(`From npm start until the arm is shown at rest (${name}): median ${median(took)} ms (target 2000)`);
   }
-  console.log(`From npm start until the console shows the arm at rest: median ${median(took)} ms (target 2000)`);
 }
 
 /** A noisy camera is sensed, as a real one is. */
 async function tasks() {
+  for (const [name, drawing] of DRAWINGS) await task(name, drawing);
+}
+
+async function task(name, drawing) {
   const camera = { noise: true, pose: { position: [1.25, 0, 0.75], rpy: [-132, 0, 90] } };
-  const { page, paint, ...rig } = await consoleRig({ servers: CELL, cell: { camera } });
+  const { page, paint, ...rig } = await consoleRig({ servers: CELL, cell: { camera } }, { drawing });
   const client = await rig.client();
   const took = [];
   for (let round = 0; round < 10; round++) {
@@ -72,7 +80,7 @@ async function tasks() {
     await page.getByText('Nothing is waiting').waitFor();
   }
   console.log(
-    `A pick and place's card on screen, sensing included: median ${median(took)} ms, worst ${percentile(took, 1)} ms, first ${took[0]} ms (target 150)`,
+    `A pick and place's card on screen, sensing included (${name}): median ${median(took)} ms, worst ${percentile(took, 1)} ms, first ${took[0]} ms (target 150)`,
   );
   await rig.close();
 }

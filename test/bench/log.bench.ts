@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { createKeys } from '../../proxy/audit/keys.ts';
 import { Ledger } from '../../proxy/audit/ledger.ts';
-import { bytesAfter } from '../../proxy/audit/segments.ts';
+import { bytesAfter, readLines } from '../../proxy/audit/segments.ts';
 import { statePaths } from '../../proxy/config/locate.ts';
 import { CallAudit } from '../../proxy/relay/call-audit.ts';
 import { logCall } from '../proxy/audit-kit.ts';
@@ -66,5 +66,9 @@ await command(['show', '--search', 'nowhere']);
 await command(['export']);
 await command(['export', '--decision', 'deny', '--format', 'csv']);
 await command(['export', '--format', 'csv']);
+const floor = await timed(() => {
+  for (const { text } of readLines(big.log)) JSON.stringify(Object.values(JSON.parse(text)));
+});
+console.log(`  Only parsing each record and quoting its values, as any CSV must: ${(floor / 1000).toFixed(2)} s`);
 await command(['setup-keys', '--out', at('another seed')]);
 await command(['seal']);
