@@ -27,7 +27,9 @@ export function HardwareStep({ setup, onChecked }: InForce & { onChecked(): void
   if (sweep || lack) return <ArmCalibration sweep={sweep ?? undefined} why={lack} onStep={refresh} />;
   return (
     <>
-      <p className="muted">This only reads. Compare the joints and the tool's position with the arm itself.</p>
+      <p className="muted">
+        This only reads. Compare the joints, in degrees, and the tool's position with the arm itself.
+      </p>
       <div role="status">
         <Fault words={problem ?? (survey ? undefined : cellProblem)} />
         {survey && <Findings survey={survey} />}

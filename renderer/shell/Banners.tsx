@@ -56,6 +56,7 @@ export function Banners() {
   const fault = useTelemetry(({ latest }) => latest?.fault);
   const limp = useTelemetry(({ latest }) => latest?.limp);
   const old = useTelemetry(({ oldFor }) => oldFor !== undefined);
+  const isByFault = fault && stoppedBy?.includes(fault.replace(/\.$/, ''));
   const dismissal = (
     <button type="button" onClick={dismiss}>
       Dismiss
@@ -74,8 +75,8 @@ export function Banners() {
       {fault && <Banner>Fault: {visible(fault)}</Banner>}
       {stoppedBy !== undefined && mayMove && (
         <Banner>
-          Stopped by {visible(stoppedBy.replace(/\.$/, ''))}. Nothing moves until you reset. This is a software stop: it
-          does not replace a hardware emergency stop.
+          Stopped by {isByFault ? 'this fault' : visible(stoppedBy.replace(/\.$/, ''))}. Nothing moves until you reset.
+          This is a software stop: it does not replace a hardware emergency stop.
         </Banner>
       )}
       {notices.map((notice) => (

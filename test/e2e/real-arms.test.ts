@@ -88,6 +88,10 @@ async function story(arm) {
   const audit = await openTab(page, 'Audit');
   await audit.getByRole('row').filter({ hasText: 'by a route' }).click();
   await see(page.getByRole('region', { name: 'Replay' })).toContainText(/Succeeded.*Off its path\d+\.\d mm/);
+
+  if (arm.name !== 'ur') return;
+  robot.tripped = true;
+  await see(page.getByRole('alert')).toHaveText([/^Fault: .*on the pendant/, /^Stopped by this fault\. Nothing moves/]);
 }
 
 // Side by side, since each mostly waits. A lab cannot tell concurrent tests apart, so they are one test.
