@@ -18,7 +18,7 @@ export interface ProofHostOrder {
   decoy: string;
 }
 
-const listen = (path: string, serve: (link: Transport) => void) =>
+const listen = (path: string, serve: (transport: Transport) => void) =>
   new Listener(path, (socket) => serve(streamTransport(socket, socket))).listen();
 
 process.once('message', async ({ path, text, staging, decoy }: ProofHostOrder) => {
@@ -26,7 +26,7 @@ process.once('message', async ({ path, text, staging, decoy }: ProofHostOrder) =
   const host = new Host(staged(parseConfig(path, text, builtins.cell.settings), staging), paths, {}, builtins);
   const handshake = new Handshake(host);
   process.on('disconnect', () => host.close().finally(() => process.exit()));
-  await listen(paths.agentSocket, (link) => handshake.greet(link));
-  await listen(paths.operatorSocket, (link) => serveOperator(host, link));
+  await listen(paths.agentSocket, (transport) => handshake.greet(transport));
+  await listen(paths.operatorSocket, (transport) => serveOperator(host, transport));
   process.send?.(paths);
 });

@@ -25,11 +25,11 @@ export class Hosting {
       this.state = state;
       this.onstate?.(state);
     };
-    const watcher = new OperatorClient(await this.operatorLink(), { state, closed: retry });
+    const watcher = new OperatorClient(await this.operatorTransport(), { state, closed: retry });
     await watcher.join({ deciding: false, channel: 'desktop' }).catch(() => {});
   }
 
-  async operatorLink(): Promise<Transport> {
+  async operatorTransport(): Promise<Transport> {
     const { operatorSocket } = statePaths(this.configPath);
     const socket = (await tryConnect(operatorSocket)) ?? (await this.host().then(() => tryConnect(operatorSocket)));
     if (!socket) throw new Error('The host does not answer.');

@@ -33,7 +33,7 @@ async function main(): Promise<void> {
   serveBundle();
   const stop = (channel: string) => sendStop(paths, userVia(channel));
   const window = openWindow(
-    () => hosting.operatorLink(),
+    () => hosting.operatorTransport(),
     () => stop('desktop'),
   );
   const presence = new Presence(stop, window);

@@ -18,7 +18,10 @@ export function serveBundle(): void {
   session.defaultSession.setPermissionCheckHandler((_page, permission) => isPermitted(permission));
 }
 
-export function openWindow(operatorLink: () => Promise<Transport>, stop: () => Promise<StopOutcome>): BrowserWindow {
+export function openWindow(
+  operatorTransport: () => Promise<Transport>,
+  stop: () => Promise<StopOutcome>,
+): BrowserWindow {
   const window = new BrowserWindow({
     width: 1440,
     height: 900,
@@ -31,19 +34,19 @@ export function openWindow(operatorLink: () => Promise<Transport>, stop: () => P
   });
   window.webContents.on('will-navigate', (event) => event.preventDefault());
   window.webContents.setWindowOpenHandler(() => ({ action: 'deny' }));
-  relayChannel(window, operatorLink);
+  relayChannel(window, operatorTransport);
   // Anything in the window may stop the arm.
   window.webContents.ipc.handle('stop', stop);
   void window.loadURL(CONSOLE_URL);
   return window;
 }
 
-function relayChannel({ webContents: page }: BrowserWindow, operatorLink: () => Promise<Transport>): void {
+function relayChannel({ webContents: page }: BrowserWindow, operatorTransport: () => Promise<Transport>): void {
   let current: Promise<Transport | undefined> | undefined;
   const fromConsole = ({ senderFrame }: IpcMainEvent) =>
     senderFrame === page.mainFrame && isConsoleUrl(senderFrame.url);
   const hangUp = () => {
-    void current?.then((link) => link?.close());
+    void current?.then((transport) => transport?.close());
     current = undefined;
   };
 
@@ -51,9 +54,9 @@ function relayChannel({ webContents: page }: BrowserWindow, operatorLink: () => 
     if (!fromConsole(event)) return;
     hangUp();
     const tell = (channel: string, message?: object) => current === opening && page.send(channel, message);
-    const opening = operatorLink().then(
-      (link) =>
-        Object.assign(link, {
+    const opening = operatorTransport().then(
+      (transport) =>
+        Object.assign(transport, {
           onmessage: (message: object) => tell('operator:message', message),
           onclose: () => tell('operator:closed'),
         }),
@@ -62,7 +65,7 @@ function relayChannel({ webContents: page }: BrowserWindow, operatorLink: () => 
     current = opening;
   });
   page.ipc.on('operator:message', (event, message) => {
-    if (fromConsole(event)) void current?.then((link) => link?.send(message));
+    if (fromConsole(event)) void current?.then((transport) => transport?.send(message));
   });
   // A page that is gone must not count as an operator.
   page.on('render-process-gone', hangUp).on('destroyed', hangUp);

@@ -62,7 +62,7 @@ export async function startHost(options: HostOptions): Promise<RunningHost> {
   await host.ready;
   const handshake = new Handshake(host);
   const sockets = new Set<Socket>();
-  const listenerAt = (path: string, serve: (link: Transport) => void) =>
+  const listenerAt = (path: string, serve: (transport: Transport) => void) =>
     new Listener(path, (socket) => {
       sockets.add(socket);
       onconnections?.(sockets.size);
@@ -71,12 +71,12 @@ export async function startHost(options: HostOptions): Promise<RunningHost> {
         onconnections?.(sockets.size);
       });
       const error = { code: ErrorCode.parse, message: 'The line is not JSON.' };
-      const link = streamTransport(socket, socket, () => link.send({ jsonrpc: '2.0', id: null, error }));
-      serve(link);
+      const transport = streamTransport(socket, socket, () => transport.send({ jsonrpc: '2.0', id: null, error }));
+      serve(transport);
     });
   const listeners = [
-    listenerAt(paths.agentSocket, (link) => handshake.greet(link)),
-    listenerAt(paths.operatorSocket, (link) => serveOperator(host, link)),
+    listenerAt(paths.agentSocket, (transport) => handshake.greet(transport)),
+    listenerAt(paths.operatorSocket, (transport) => serveOperator(host, transport)),
   ];
   await Promise.all(listeners.map((listener) => listener.listen()));
 

@@ -51,11 +51,11 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
   );
   await standInForHost(paths, cell, `\`interlock server ${device}\` is serving ${configPath} alone. End it first.`);
 
-  const accept = (link: Transport, onclose?: () => void) => {
+  const accept = (transport: Transport, onclose?: () => void) => {
     const port = cell.connect(device);
-    port.on('message', ({ during, ...message }) => link.send(message, during));
-    link.onmessage = (message) => port.postMessage(message);
-    link.onclose = () => {
+    port.on('message', ({ during, ...message }) => transport.send(message, during));
+    transport.onmessage = (message) => port.postMessage(message);
+    transport.onclose = () => {
       port.close();
       onclose?.();
     };
@@ -65,7 +65,7 @@ export async function serve(options: GlobalOptions & { http?: boolean; port?: nu
     if (!options.http) return accept(streamTransport(process.stdin, process.stdout), end);
     import('../../proxy/gateway/http-server.ts')
       .then(({ serveMcpOverHttp }) =>
-        serveMcpOverHttp({ host: '127.0.0.1', port: options.port ?? 0 }, (link) => accept(link)),
+        serveMcpOverHttp({ host: '127.0.0.1', port: options.port ?? 0 }, (transport) => accept(transport)),
       )
       .then(({ url }) => say(`MCP: ${url}`), fail);
   });
@@ -87,16 +87,16 @@ function lockCell(paths: StatePaths, configPath: string): () => void {
 
 /** Answers `interlock reset`, and tells whoever else looks for the host why there is none. */
 async function standInForHost(paths: StatePaths, cell: CellHandle, excuse: string): Promise<void> {
-  const listen = (path: string, answer: (link: Transport) => void) =>
+  const listen = (path: string, answer: (transport: Transport) => void) =>
     new Listener(path, (socket) => answer(streamTransport(socket, socket))).listen();
-  await listen(paths.agentSocket, (link) => {
-    link.onmessage = () => {
-      link.send({ jsonrpc: '2.0', id: null, result: { error: excuse } satisfies Welcome });
-      link.close();
+  await listen(paths.agentSocket, (transport) => {
+    transport.onmessage = () => {
+      transport.send({ jsonrpc: '2.0', id: null, result: { error: excuse } satisfies Welcome });
+      transport.close();
     };
   });
-  await listen(paths.operatorSocket, (link) => {
-    new Peer(link, {
+  await listen(paths.operatorSocket, (transport) => {
+    new Peer(transport, {
       request(method, { deciding }) {
         if (method === 'hello' && !deciding)
           return {

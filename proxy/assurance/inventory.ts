@@ -97,11 +97,11 @@ async function offeringOf(server: ServerEntry, open: Opener): Promise<Offering> 
   let output = '';
   let peer: Peer | undefined;
   try {
-    const link = await open(settings, (text) => {
+    const transport = await open(settings, (text) => {
       // Whole or not at all: half a secret would no longer be recognised.
       if (output.length < OUTPUT_KEPT) output += text;
     });
-    peer = new Peer(link, { request: answerServer });
+    peer = new Peer(transport, { request: answerServer });
     const overHttp = settings.url !== undefined;
     const { channel, greeting } = await greetServer(peer, CLIENT, { overHttp, timeoutMs, ask: answerServer });
     const offered = async (method: ListMethod) => {

@@ -20,8 +20,8 @@ import { toolHandlers } from './tool-commands.ts';
 /** How long a page that has gone still counts as present, so that a reload refuses nothing. */
 const RELOAD_GRACE_MS = 5000;
 
-/** Serves the operator's commands on a link that is already known to be an operator's. */
-export function serveOperator(host: Host, link: Transport): Peer {
+/** Serves the operator's commands on a transport that is already known to be an operator's. */
+export function serveOperator(host: Host, transport: Transport): Peer {
   const operator = new OperatorConnection(host.operators);
   const cell = () => host.requireCell();
   const authoriseMove = () => operator.authorise({ movesRealArm: cell().isReal });
@@ -89,7 +89,7 @@ export function serveOperator(host: Host, link: Transport): Peer {
     cell: (command) => cell().command(command, operator.who().approver),
   };
 
-  const peer = new Peer(link, {
+  const peer = new Peer(transport, {
     request(method, params) {
       if (!Object.hasOwn(commandSchemas, method)) throw unknownMethod(method);
       const { data, error } = commandSchemas[method as Command].safeParse(params);

@@ -18,7 +18,7 @@ export const noHost = (error: unknown): Message => ({
   params: { why: messageOf(error) },
 });
 
-/** The operator's end of the channel, over any link. It mirrors the host's state. */
+/** The operator's end of the channel, over any transport. It mirrors the host's state. */
 export class OperatorClient {
   private readonly peer: Peer;
   private mirror?: { seq: number; state: ConsoleState };
@@ -26,11 +26,11 @@ export class OperatorClient {
   private readonly early: OperatorEvents['changed'][] = [];
 
   constructor(
-    link: Transport,
+    transport: Transport,
     private readonly listener: OperatorListener = {},
   ) {
     let why: string | undefined;
-    this.peer = new Peer(link, {
+    this.peer = new Peer(transport, {
       notification: (method, params) => {
         if (method === 'changed') this.apply(params as OperatorEvents['changed']);
         else if (method === 'telemetry') listener.telemetry?.(params);

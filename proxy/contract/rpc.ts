@@ -14,10 +14,10 @@ export interface Message {
 }
 
 export interface Transport {
-  /** `during` names the incoming request that a message belongs to, for links with a stream per request. */
+  /** `during` names the incoming request that a message belongs to, for transports with a stream per request. */
   send(message: Message, during?: RequestId): void;
   close(): void;
-  /** `bytes` is its size, on a link that knows it. */
+  /** `bytes` is its size, on a transport that knows it. */
   onmessage?: (message: Message, bytes?: number) => void;
   onclose?: () => void;
 }
@@ -28,7 +28,7 @@ export const ErrorCode = {
   methodNotFound: -32601,
   invalidParams: -32602,
   internal: -32603,
-  /** A link's own word that a request's answer will never come. */
+  /** A transport's own word that a request's answer will never come. */
   lost: -32098,
 } as const;
 
@@ -119,11 +119,11 @@ export class Peer {
   private readonly incoming = new OpenTable<RequestId, Caller>();
 
   constructor(
-    private readonly link: Transport,
+    private readonly transport: Transport,
     private readonly handlers: Handlers = {},
   ) {
-    link.onmessage = (message, bytes = 0) => this.receive(message, bytes);
-    link.onclose = () => this.end();
+    transport.onmessage = (message, bytes = 0) => this.receive(message, bytes);
+    transport.onclose = () => this.end();
   }
 
   request<Result = JsonObject>(method: string, params?: object, options: RequestOptions = {}): Promise<Result> {
@@ -136,12 +136,12 @@ export class Peer {
         : undefined;
       if (caller) caller.oncancel = () => this.abandon(id, 'the caller cancelled');
       this.outgoing.set(id, { id, resolve: resolve as Outgoing['resolve'], reject, timer });
-      this.link.send({ jsonrpc: '2.0', id, method, params: params as JsonObject }, during);
+      this.transport.send({ jsonrpc: '2.0', id, method, params: params as JsonObject }, during);
     });
   }
 
   notify(method: string, params?: object, during?: RequestId): void {
-    if (!this.closed) this.link.send({ jsonrpc: '2.0', method, params: params as JsonObject }, during);
+    if (!this.closed) this.transport.send({ jsonrpc: '2.0', method, params: params as JsonObject }, during);
   }
 
   /** The newest open request that `worker` was handed, which its own messages travel with. */
@@ -150,7 +150,7 @@ export class Peer {
   }
 
   close(): void {
-    this.link.close();
+    this.transport.close();
     this.end();
   }
 
@@ -174,7 +174,7 @@ export class Peer {
   }
 
   private decline(id: RequestId | null, message: string): void {
-    this.link.send({ jsonrpc: '2.0', id, error: { code: ErrorCode.invalidRequest, message } });
+    this.transport.send({ jsonrpc: '2.0', id, error: { code: ErrorCode.invalidRequest, message } });
   }
 
   private settle({ id, result, error }: Message): void {
@@ -205,10 +205,11 @@ export class Peer {
     try {
       if (!this.handlers.request) throw unknownMethod(method);
       const result = (await this.handlers.request(method, params, caller)) ?? null;
-      if (!caller.cancelled) this.link.send({ jsonrpc: '2.0', id, result });
+      if (!caller.cancelled) this.transport.send({ jsonrpc: '2.0', id, result });
     } catch (error) {
       const { code, data } = error instanceof RpcError ? error : { code: ErrorCode.internal, data: undefined };
-      if (!caller.cancelled) this.link.send({ jsonrpc: '2.0', id, error: { code, message: messageOf(error), data } });
+      if (!caller.cancelled)
+        this.transport.send({ jsonrpc: '2.0', id, error: { code, message: messageOf(error), data } });
     } finally {
       this.incoming.delete(id);
       this.openBytes -= bytes;

@@ -11,14 +11,14 @@ export interface HttpClient extends Transport {
 }
 
 export interface GatewayConnection {
-  readonly link: HttpClient;
+  readonly transport: HttpClient;
   post(message: Message, response: ServerResponse): void;
   close(): void;
 }
 
 /** A client that opened with `initialize`, and names its session in each request. */
 export class SessionConnection implements GatewayConnection {
-  readonly link: HttpClient = {
+  readonly transport: HttpClient = {
     send: (message, during) => this.route(message, during),
     answer: (id, json) => this.take(id)?.answer(json),
     close: () => this.close(),
@@ -42,10 +42,10 @@ export class SessionConnection implements GatewayConnection {
       response.on('close', () => {
         if (this.replies.get(id) !== reply) return;
         this.take(id);
-        this.link.onmessage?.({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } });
+        this.transport.onmessage?.({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: id } });
       });
     }
-    this.link.onmessage?.(message);
+    this.transport.onmessage?.(message);
   }
 
   listen(response: ServerResponse): void {
@@ -63,7 +63,7 @@ export class SessionConnection implements GatewayConnection {
     for (const id of this.replies.keys()) this.take(id)?.end();
     this.standalone?.end();
     this.standalone = undefined;
-    this.link.onclose?.();
+    this.transport.onclose?.();
   }
 
   private route(message: Message, during?: RequestId): void {
@@ -93,12 +93,12 @@ export class StatelessConnection extends StatelessClient implements GatewayConne
       return;
     }
     const reply = new Reply(response, this.backlog);
-    const link: Transport = {
+    const transport: Transport = {
       send: (answer) => reply.send(answer, STATUS_OF[answer.error?.code ?? 0]),
       close: () => reply.end(),
     };
-    this.attach(link);
-    response.on('close', () => link.onclose?.());
-    link.onmessage?.(message);
+    this.attach(transport);
+    response.on('close', () => transport.onclose?.());
+    transport.onmessage?.(message);
   }
 }

@@ -101,8 +101,8 @@ export class GatewayEndpoint {
     const idle = setTimeout(() => held.openRequests === 0 && this.drop(key), IDLE_MS).unref();
     const held: Held = { connection, subject, openRequests: 0, idle };
     this.held.set(key, held);
-    connection.link.close = () => this.held.get(key) === held && this.drop(key);
-    this.accept(connection.link, subject);
+    connection.transport.close = () => this.held.get(key) === held && this.drop(key);
+    this.accept(connection.transport, subject);
   }
 
   private use(key: string, response: ServerResponse): GatewayConnection {

@@ -19,7 +19,7 @@ export interface HttpOptions {
 
 const hostnameOf = remembering((url) => (URL.canParse(url) ? new URL(url).hostname : ''));
 
-/** Serves MCP at `/mcp`. Each client reaches `accept` as a link that opens with `initialize`. */
+/** Serves MCP at `/mcp`. Each client reaches `accept` as a transport that opens with `initialize`. */
 export async function serveMcpOverHttp({ host, port, tls, auth, healthy }: HttpOptions, accept: Accept) {
   if (!auth && !isLoopback(host))
     throw new Error(

@@ -25,7 +25,7 @@ const IDLE: AgentRun = { status: 'idle', message: '', turns: [], dropped: 0 };
 
 interface Surroundings {
   /** `key` is what the cell knows the client by. */
-  admit(link: Transport, history: ClientHistory): { client: ClientRef; key: string };
+  admit(transport: Transport, history: ClientHistory): { client: ClientRef; key: string };
   conceal: Scrub;
   onchange(): void;
 }

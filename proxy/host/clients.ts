@@ -23,13 +23,13 @@ export class Clients {
     return [...this.sessions].map(({ client }) => ({ ...refOf(client), taint: client.history.taint }));
   }
 
-  /** Serves MCP to an agent. Nothing on this link can reach the operator's commands. */
-  admit(link: Transport, admission: Admission = {}): Session {
+  /** Serves MCP to an agent. Nothing on this transport can reach the operator's commands. */
+  admit(transport: Transport, admission: Admission = {}): Session {
     const { env = process.env, history = new ClientHistory(), onclose, ...options } = admission;
     const client = { id: `c${++this.admitted}`, name: 'connecting', number: 1, history };
     const ontaint = () => this.onchange();
     history.taintWatchers.add(ontaint);
-    const session: Session = new Session(this.relay, link, {
+    const session: Session = new Session(this.relay, transport, {
       client,
       ...options,
       env,

@@ -21,21 +21,25 @@ export class Handshake {
 
   constructor(private readonly host: Host) {}
 
-  greet(link: Transport): void {
-    link.onmessage = async (message) => {
-      link.onmessage = undefined;
+  greet(transport: Transport): void {
+    transport.onmessage = async (message) => {
+      transport.onmessage = undefined;
       const hello = (message?.params ?? {}) as Partial<BridgeHello>;
       const welcome = await this.welcome(hello).catch((error): Welcome => ({ error: messageOf(error) }));
-      link.send({ jsonrpc: '2.0', id: null, result: welcome });
-      if (welcome.error) return link.close();
-      const { send } = link;
-      if (hello.routed) link.send = (sent, during) => send({ ...sent, during } as Message);
+      transport.send({ jsonrpc: '2.0', id: null, result: welcome });
+      if (welcome.error) return transport.close();
+      const { send } = transport;
+      if (hello.routed) transport.send = (sent, during) => send({ ...sent, during } as Message);
       const tell = (method: string, params: object) => send({ jsonrpc: '2.0', method, params } as Message);
-      admitAnyRevision(link, (admitted) => this.admit(admitted, hello, tell));
+      admitAnyRevision(transport, (admitted) => this.admit(admitted, hello, tell));
     };
   }
 
-  private admit(link: Transport, hello: Partial<BridgeHello>, tell: (method: string, params: object) => void): void {
+  private admit(
+    transport: Transport,
+    hello: Partial<BridgeHello>,
+    tell: (method: string, params: object) => void,
+  ): void {
     const { env = {}, subject, marks = [] } = hello;
     this.bySubject = this.bySubject.filter(({ session }) => !session.peer.closed);
     const shared = this.bySubject.find((known) => known.subject === subject)?.session.client.history;
@@ -44,7 +48,7 @@ export class Handshake {
     const remember = (mark: Mark) => tell(TO_BRIDGE.mark, mark);
     if (shared && marks.length === 0) shared.marks().forEach(remember);
     history.watchers.add(remember);
-    const session: Session = this.host.clients.admit(link, {
+    const session: Session = this.host.clients.admit(transport, {
       env,
       subject,
       history,

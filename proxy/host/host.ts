@@ -67,8 +67,8 @@ export class Host implements Relay {
   readonly stopping: Stopping;
   readonly ready: Promise<unknown>;
   readonly agent: AgentRunner = new AgentRunner({
-    admit: (link, history) => {
-      const session = this.clients.admit(link, { history });
+    admit: (transport, history) => {
+      const session = this.clients.admit(transport, { history });
       return { client: session.client, key: this.servers.keyOf(session) };
     },
     conceal: (value) => this.checks.conceal(value),

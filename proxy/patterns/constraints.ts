@@ -1,8 +1,7 @@
 /** Argument constraints: JSON Schema, with `required: true`, `email_domain`, and no way around a bound by type. */
 import type { Ajv2020 } from 'ajv/dist/2020.js';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
-import { loadAjv } from './engines.ts';
-import { compileRegex } from './regex.ts';
+import { compileRegex, loadAjv } from './engines.ts';
 
 /** Says what is wrong with a value, which is `undefined` if the argument was left out. */
 export type Constraint = (value: unknown) => string | undefined;

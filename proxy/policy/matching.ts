@@ -6,7 +6,7 @@ import { eachMatch, type Span } from '../guard/patterns.ts';
 import { sparingMedia } from '../guard/redact.ts';
 import { MARGIN, readings, seeThrough } from '../guard/scan.ts';
 import { mapStrings, type Visitor } from '../guard/strings.ts';
-import { compileRegex } from '../patterns/regex.ts';
+import { compileRegex } from '../patterns/engines.ts';
 
 interface TextPattern {
   /** Native regex sources, one of which any match holds. Absent if that is not known. */

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Postcondition } from '../config/settings/policy.ts';
 import { isObject, type JsonObject } from '../contract/rpc.ts';
 import { rounded } from '../guard/strings.ts';
-import { compileRegex } from '../patterns/regex.ts';
+import { compileRegex } from '../patterns/engines.ts';
 
 /** What postconditions read: `structuredContent`, else the first text block that is JSON, else the text. */
 export function subjectOf({ structuredContent, content }: JsonObject): unknown {

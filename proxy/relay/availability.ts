@@ -4,15 +4,14 @@ import { meanTheSame } from '../pins/meaning.ts';
 import type { Relay } from './relay.ts';
 import type { ListedTool, Upstream } from './upstream.ts';
 
-const obstacle = (ruleId: string, code: CallRefusalCode, reason: string) => ({
+const denial = (ruleId: string, code: CallRefusalCode, reason: string) => ({
   action: 'deny' as const,
   ruleId,
   code,
   reason,
 });
 
-export const noSuch = (what: string) =>
-  obstacle('routing', 'unknown_tool', `There is no such ${what}. List them again.`);
+export const noSuch = (what: string) => denial('routing', 'unknown_tool', `There is no such ${what}. List them again.`);
 
 /** What is wrong with this copy of a server, with the last that it printed. */
 export function troubleWith({ checks }: Relay, server: Upstream): string {
@@ -23,11 +22,11 @@ export function troubleWith({ checks }: Relay, server: Upstream): string {
 
 export function whyUnavailable(relay: Relay, server: Upstream) {
   if (server.channel && !server.problem) return undefined;
-  return obstacle('routing', 'server_unavailable', `Nothing ran; try again shortly. ${troubleWith(relay, server)}`);
+  return denial('routing', 'server_unavailable', `Nothing ran; try again shortly. ${troubleWith(relay, server)}`);
 }
 
 /** `judged` is the definition that the call was checked against on arrival. */
-export function toolObstacle(relay: Relay, server: Upstream, name: string, judged: ListedTool | undefined) {
+export function whyToolUnavailable(relay: Relay, server: Upstream, name: string, judged: ListedTool | undefined) {
   const down = whyUnavailable(relay, server);
   if (down) return down;
   const current = server.tools.get(name);
@@ -39,5 +38,5 @@ export function toolObstacle(relay: Relay, server: Upstream, name: string, judge
     isTrusted || server.settings.builtin
       ? "This tool's definition changed while the call waited, so nothing ran. List the tools, and call again."
       : "This tool's definition is new or has changed, so nothing ran. Ask the user to review it under Tools in the Interlock console.";
-  return obstacle('pin', 'quarantined', reason);
+  return denial('pin', 'quarantined', reason);
 }

@@ -1,7 +1,7 @@
 import type { CallRefusal, Decision } from '../contract/calls.ts';
 import type { Outcome } from '../contract/records.ts';
 import { ErrorCode, type JsonObject, NoAnswer, RpcError, refusalResult } from '../contract/rpc.ts';
-import type { Call } from './call.ts';
+import type { Call } from './relay.ts';
 
 /** How a call ended. `result` is `{ error }` for a JSON-RPC error. */
 export interface Ending {

@@ -5,8 +5,7 @@ import { type JsonObject, messageOf } from '../contract/rpc.ts';
 import { type Checks, ClientHistory, type RequestVerdict } from '../policy/checks.ts';
 import { type Ruling, stricter } from '../policy/profile.ts';
 import { stringify } from '../transports/json.ts';
-import type { Call } from './call.ts';
-import type { ConfigEdit, Relay } from './relay.ts';
+import type { Call, ConfigEdit, Relay } from './relay.ts';
 
 /** What is decided about a call before anybody is asked. */
 export interface Judgement extends RequestVerdict {
@@ -45,10 +44,10 @@ const heldByEdit = (reason: string): Decision => ({ action: 'deny', code: 'polic
 export function judge(relay: Relay, call: Call): Judgement {
   const { checks, edit } = relay;
   try {
-    const obstacle = call.obstacle() ?? whyNoMotion(relay, call);
+    const denial = call.unavailable() ?? whyNoMotion(relay, call);
     // A call that can go nowhere is not counted, or made-up names would fill the client's history.
-    const verdict = checks.request(call.target, call.arguments, obstacle ? new ClientHistory() : call.client.history);
-    if (obstacle) return { ...verdict, decision: obstacle };
+    const verdict = checks.request(call.target, call.arguments, denial ? new ClientHistory() : call.client.history);
+    if (denial) return { ...verdict, decision: denial };
     // Its preview might have asked for an operator, so not asking must not let it through.
     if (call.withholdsPreview) verdict.decision = stricter(verdict.decision, UNPREVIEWED);
     if (mayMoveUnasked(relay, call, verdict.decision)) verdict.decision = OF_A_ROBOT;

@@ -8,10 +8,10 @@ import { stableJson } from '../contract/canonical.ts';
 import { type JsonObject, messageOf, RpcError, Undelivered } from '../contract/rpc.ts';
 import type { Checks } from '../policy/checks.ts';
 import { stringify } from '../transports/json.ts';
-import type { Call } from './call.ts';
 import { CallAudit } from './call-audit.ts';
 import { deliver, deny, type Ending, isRpcError, refuse, textOf, unknown, withNote } from './endings.ts';
 import { decisionUnder, type Judgement, judge, mayPreview, whyNoMotion, withPreview } from './judgement.ts';
+import type { Call } from './relay.ts';
 import { type Relay, refOf } from './relay.ts';
 import { standingOfMove, standingOfTool } from './standing.ts';
 
@@ -128,8 +128,8 @@ async function seekApproval(relay: Relay, checks: Checks, call: Call, judgement:
 }
 
 function whyUnpinned(call: Call): CallRefusal | undefined {
-  const obstacle = call.obstacle();
-  return obstacle?.ruleId === 'pin' ? { code: obstacle.code, reason: obstacle.reason } : undefined;
+  const denial = call.unavailable();
+  return denial?.ruleId === 'pin' ? { code: denial.code, reason: denial.reason } : undefined;
 }
 
 /** Our own previews' filled-in arguments leave out when the agent last looked, which a repeat renews. */
@@ -154,8 +154,8 @@ async function dispatch(
   if (judgement.grant && !relay.grants.stands(judgement.grant)) {
     return refuse(call, { code: 'approval_expired', reason: 'Your grant ended, so nothing ran. Call again.' });
   }
-  const obstacle = call.obstacle() ?? whyNoMotion(relay, call);
-  if (obstacle) return deny(call, obstacle);
+  const denial = call.unavailable() ?? whyNoMotion(relay, call);
+  if (denial) return deny(call, denial);
   const { edit } = relay;
   const byNewEdit = edit && edit !== judgement.edit ? decisionUnder(edit, call, judgement) : undefined;
   if (byNewEdit?.action === 'deny') return deny(call, byNewEdit);

@@ -1,12 +1,11 @@
 import { STOP_ID } from '../../common/stop.ts';
 import { type Caller, ErrorCode, isObject, type JsonObject, NoAnswer, RpcError } from '../contract/rpc.ts';
 import type { Target } from '../policy/checks.ts';
-import { noSuch, toolObstacle, whyUnavailable } from './availability.ts';
-import type { Call } from './call.ts';
+import { noSuch, whyToolUnavailable, whyUnavailable } from './availability.ts';
 import { Directory } from './directory.ts';
 import type { Exchange } from './exchange.ts';
 import { pass, passStop } from './pipeline.ts';
-import type { Client, Relay } from './relay.ts';
+import type { Call, Client, Relay } from './relay.ts';
 import type { Upstream } from './upstream.ts';
 
 /** Fewer than may be open at once, since a new host is asked for them all together. */
@@ -68,7 +67,7 @@ export class Router {
       target,
       arguments: args,
       pin: tool && (relay.pins.pinOf(server.name, tool) ?? tool.fingerprint),
-      obstacle: () => toolObstacle(relay, server, name, tool),
+      unavailable: () => whyToolUnavailable(relay, server, name, tool),
       refresh: () => server.relist(),
       preview:
         offersPreview && (builtin || trusted) ? (checked) => exchange.preview(server, target.name, checked) : undefined,
@@ -143,7 +142,7 @@ export class Router {
       caller: exchange.caller,
       target: { ...target, folder: server.folder },
       arguments: args,
-      obstacle: () => whyUnavailable(this.relay, server),
+      unavailable: () => whyUnavailable(this.relay, server),
       refresh: async () => server.upToDate(),
       hold: () => exchange.hold(),
       forward,
@@ -157,7 +156,7 @@ export class Router {
       caller,
       target: { kind, server: '', name },
       arguments: args,
-      obstacle: () => noSuch(kind),
+      unavailable: () => noSuch(kind),
       forward: () => Promise.reject(new Error('There is no server to forward to.')),
     });
   }

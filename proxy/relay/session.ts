@@ -57,12 +57,12 @@ export class Session implements Downstream {
 
   constructor(
     private readonly relay: Relay,
-    link: Transport,
+    transport: Transport,
     private readonly options: SessionOptions,
   ) {
     this.client = options.client;
     this.router = new Router(relay, this.client);
-    this.peer = new Peer(link, {
+    this.peer = new Peer(transport, {
       request: (method, params, caller) => this.answer(method, params, caller),
       notification: (method) => this.announce(method),
       closed: () => {
@@ -116,7 +116,7 @@ export class Session implements Downstream {
       caller,
       target: { kind: 'client', server: server.name, name: method },
       arguments: params,
-      obstacle: () => undefined,
+      unavailable: () => undefined,
       forward: (checked) => this.peer.request(method, checked, { caller, during: this.peer.requestAt(server) }),
     });
   }

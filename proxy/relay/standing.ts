@@ -3,9 +3,8 @@ import type { HeldGrant } from '../approval/grants.ts';
 import type { ToolCall } from '../approval/tool-scope.ts';
 import type { Taint } from '../contract/calls.ts';
 import type { Checks } from '../policy/checks.ts';
-import type { Call } from './call.ts';
 import type { Judgement } from './judgement.ts';
-import type { Relay } from './relay.ts';
+import type { Call, Relay } from './relay.ts';
 
 interface Standing {
   /** The grant that answers it, or why one that its client holds does not. */

@@ -231,10 +231,10 @@ export class Upstream {
   }
 
   private async connect(): Promise<Channel> {
-    const link = await this.owner.open((text) => this.output(text));
+    const transport = await this.owner.open((text) => this.output(text));
     this.folder = this.owner.folder();
     const since = performance.now();
-    const peer = new Peer(link, {
+    const peer = new Peer(transport, {
       request: (method, params, caller) => this.asked(method, params, caller),
       notification: (method, params) => this.notified(method, params),
       closed: () => {

@@ -33,8 +33,8 @@ interface Turn {
 
 /** A client of the stateless revision, made to look like one that initializes. */
 export class StatelessClient {
-  /** The link to give to a session. */
-  readonly link: Transport = { send: (message, during) => this.hear(message, during), close: () => this.close() };
+  /** The transport to give to a session. */
+  readonly transport: Transport = { send: (message, during) => this.hear(message, during), close: () => this.close() };
   private readonly peers = new Set<Peer>();
   private readonly turns = new Map<RequestId, Turn>();
   private readonly parked = new Map<unknown, { turn: Turn; timer: NodeJS.Timeout }>();
@@ -44,9 +44,9 @@ export class StatelessClient {
   private greeting?: Promise<JsonObject>;
   private lastId = 0;
 
-  /** Serves the requests on a link: all of a stdio client's, or a single HTTP request. */
-  attach(link: Transport): void {
-    const peer: Peer = new Peer(link, {
+  /** Serves the requests on a transport: all of a stdio client's, or a single HTTP request. */
+  attach(transport: Transport): void {
+    const peer: Peer = new Peer(transport, {
       request: (method, params, caller) => this.answer(method, params, caller, peer),
       closed: () => this.peers.delete(peer),
     });
@@ -56,7 +56,7 @@ export class StatelessClient {
   close(): void {
     for (const { timer } of this.parked.values()) clearTimeout(timer);
     for (const peer of this.peers) peer.close();
-    this.link.onclose?.();
+    this.transport.onclose?.();
   }
 
   private async answer(method: string, params: JsonObject, caller: Caller, peer: Peer): Promise<JsonObject> {
@@ -86,7 +86,7 @@ export class StatelessClient {
       clientInfo: meta[Meta.clientInfo],
     };
     const greeting = await this.request('initialize', params);
-    this.link.onmessage?.({ jsonrpc: '2.0', method: 'notifications/initialized' });
+    this.transport.onmessage?.({ jsonrpc: '2.0', method: 'notifications/initialized' });
     // Each request names its own level, so all are asked for and filtered here.
     await this.request('logging/setLevel', { level: 'debug' }).catch(() => {});
     return greeting;
@@ -116,7 +116,8 @@ export class StatelessClient {
       ...params,
       _meta: { ...metaOf(params), progressToken: meta.progressToken === undefined ? undefined : turn.id },
     };
-    if (requestState === undefined) this.link.onmessage?.({ jsonrpc: '2.0', id: turn.id, method, params: tokened });
+    if (requestState === undefined)
+      this.transport.onmessage?.({ jsonrpc: '2.0', id: turn.id, method, params: tokened });
     else this.reply(turn, responses);
 
     await until(turn);
@@ -174,7 +175,7 @@ export class StatelessClient {
 
   private async request(method: string, params: JsonObject): Promise<JsonObject> {
     const turn = this.begin(method);
-    this.link.onmessage?.({ jsonrpc: '2.0', id: turn.id, method, params });
+    this.transport.onmessage?.({ jsonrpc: '2.0', id: turn.id, method, params });
     while (!turn.answer) await new Promise<void>((wake) => Object.assign(turn, { wake }));
     return resultOf(turn.answer);
   }
@@ -198,14 +199,14 @@ export class StatelessClient {
   private reply({ questions }: Turn, responses: JsonObject): void {
     for (const [key, { id }] of questions) {
       if (Object.hasOwn(responses, key) && questions.delete(key))
-        this.link.onmessage?.({ jsonrpc: '2.0', id, result: responses[key] });
+        this.transport.onmessage?.({ jsonrpc: '2.0', id, result: responses[key] });
     }
   }
 
   private abandon(turn: Turn): void {
     const error = { code: ErrorCode.internal, message: 'The client left.' };
-    for (const { id } of turn.questions.values()) this.link.onmessage?.({ jsonrpc: '2.0', id, error });
-    this.link.onmessage?.({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: turn.id } });
+    for (const { id } of turn.questions.values()) this.transport.onmessage?.({ jsonrpc: '2.0', id, error });
+    this.transport.onmessage?.({ jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: turn.id } });
     this.finish(turn, { jsonrpc: '2.0', error });
   }
 

@@ -61,10 +61,10 @@ export async function httpTransport({ name, url, headers, env, needsLogin }: Rem
 
   const lose = (id: Message['id'], message: string, data?: typeof UNDELIVERED) => {
     exact.delete(id);
-    if (open.delete(id)) link.onmessage?.({ jsonrpc: '2.0', id, error: { code: ErrorCode.lost, message, data } });
+    if (open.delete(id)) transport.onmessage?.({ jsonrpc: '2.0', id, error: { code: ErrorCode.lost, message, data } });
   };
 
-  /** The link's owner connects anew. */
+  /** The transport's owner connects anew. */
   const end = () => {
     for (const id of turnedAway.splice(0)) lose(id, 'its session had expired', UNDELIVERED);
     void (older ?? streamable).close();
@@ -97,19 +97,19 @@ export async function httpTransport({ name, url, headers, env, needsLogin }: Rem
   };
 
   const fallBack = async (initialize: JSONRPCMessage, refusal: unknown) => {
-    const transport = new SSEClientTransport(new URL(url), options);
-    older = transport;
-    await transport.start().catch((error) => {
+    const sse = new SSEClientTransport(new URL(url), options);
+    older = sse;
+    await sse.start().catch((error) => {
       throw statusOf(error) === 401 ? error : refusal;
     });
-    transport.onmessage = receive;
-    transport.onclose = () => link.onclose?.();
+    sse.onmessage = receive;
+    sse.onclose = () => transport.onclose?.();
     // The session ends with its stream. The SDK would open another, which nobody has greeted.
-    transport.onerror = (error) => error instanceof SseError && end();
-    await transport.send(initialize);
+    sse.onerror = (error) => error instanceof SseError && end();
+    await sse.send(initialize);
   };
 
-  const link: Transport = {
+  const transport: Transport = {
     send(message) {
       const { id, method, params } = message;
       const cancelled = method === 'notifications/cancelled' ? params?.requestId : undefined;
@@ -154,10 +154,10 @@ export async function httpTransport({ name, url, headers, env, needsLogin }: Rem
     if (result.supportedVersions) streamable.setProtocolVersion(STATELESS_REVISION);
     if (result.resultType && Array.isArray(result.tools)) mirrored.learn(result.tools);
     const conceal = repeatsToken && bearer?.conceal;
-    link.onmessage?.(conceal ? mapStrings(message, { text: conceal, key: conceal }) : message);
+    transport.onmessage?.(conceal ? mapStrings(message, { text: conceal, key: conceal }) : message);
   }
   streamable.onmessage = receive;
-  streamable.onclose = () => link.onclose?.();
+  streamable.onclose = () => transport.onclose?.();
   await streamable.start();
-  return link;
+  return transport;
 }

@@ -10,8 +10,8 @@ function withDoubles(message: Message): Message {
 }
 
 export function portTransport(port: MessagePort): Transport {
-  const link: Transport = { send: (message) => port.postMessage(withDoubles(message)), close: () => port.close() };
-  port.on('message', (message) => link.onmessage?.(message));
-  port.on('close', () => link.onclose?.());
-  return link;
+  const transport: Transport = { send: (message) => port.postMessage(withDoubles(message)), close: () => port.close() };
+  port.on('message', (message) => transport.onmessage?.(message));
+  port.on('close', () => transport.onclose?.());
+  return transport;
 }

@@ -16,7 +16,7 @@ export function processTransport(
   const child = spawn(program, args, { cwd, env, detached: process.platform !== 'win32', windowsHide: true });
   const { stdin, stdout, stderr, pid } = child as typeof child & { stdin: object; stdout: object; stderr: object };
   const reap = pid ? reaperFor(pid) : () => {};
-  const link = streamTransport(stdout, stdin, (line) => output(`${line}\n`), isMessage);
+  const transport = streamTransport(stdout, stdin, (line) => output(`${line}\n`), isMessage);
   stderr.setEncoding('utf8').on('data', output);
   child.on('error', (error) => output(`Could not run ${program} in ${cwd}: ${error.message}\n`));
   child.on('exit', (code, signal) => {
@@ -25,12 +25,12 @@ export function processTransport(
     setTimeout(() => stdout.destroy(), 100);
   });
   stdout.on('close', reap);
-  const endInput = link.close;
-  link.close = () => {
+  const endInput = transport.close;
+  transport.close = () => {
     endInput();
     reap();
   };
-  return link;
+  return transport;
 }
 
 /** Waits for the end of its input, gives the group a second to leave by itself, then ends it. */

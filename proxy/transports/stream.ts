@@ -26,7 +26,7 @@ export function streamTransport(
     write(queued);
     queued = '';
   };
-  const link: Transport = {
+  const transport: Transport = {
     send(message) {
       if (!queued) process.nextTick(flush);
       const result = keptResultOf(message);
@@ -52,19 +52,19 @@ export function streamTransport(
         return text.trim() ? onstray?.(text) : undefined;
       }
       if (accepts && !accepts(message)) return onstray?.(text);
-      link.onmessage?.(message, bytes.length);
+      transport.onmessage?.(message, bytes.length);
       if (bytes.length > BULKY_BYTES && message?.result) setImmediate(pauseWhileCrowded, input);
     },
     oversized(start, end) {
       const { failure, isAnswer } = oversizedFailure(start, end);
-      if (isAnswer) link.onmessage?.(failure);
-      else link.send(failure);
+      if (isAnswer) transport.onmessage?.(failure);
+      else transport.send(failure);
     },
   };
   readLines(input, reader, LINES_A_TURN);
   // Either kind of failure is followed by `close`.
   input.on('error', () => {});
   output.on('error', () => input.destroy());
-  input.on('close', () => link.onclose?.());
-  return link;
+  input.on('close', () => transport.onclose?.());
+  return transport;
 }

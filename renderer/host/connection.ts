@@ -33,10 +33,10 @@ export function stayConnected(channel: 'desktop' | 'browser', open: () => Promis
     lose(outage);
     setTimeout(stayConnected, RETRY_MS, channel, open);
   };
-  const join = async (link: Transport) => {
+  const join = async (transport: Transport) => {
     let cellRevision: number | undefined;
     let refusal: string | undefined;
-    const client = new OperatorClient(link, {
+    const client = new OperatorClient(transport, {
       state(state) {
         useHost.setState({ state, connection: 'connected', outage: undefined });
         useTelemetry.setState({ stop: state.stop });

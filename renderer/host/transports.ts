@@ -11,12 +11,12 @@ declare global {
 
 export function desktopTransport(bridge: DesktopBridge): Transport {
   // The next `connect` ends this channel.
-  const link: Transport = { send: bridge.send, close() {} };
+  const transport: Transport = { send: bridge.send, close() {} };
   bridge.connect(
-    (message) => link.onmessage?.(message),
-    () => link.onclose?.(),
+    (message) => transport.onmessage?.(message),
+    () => transport.onclose?.(),
   );
-  return link;
+  return transport;
 }
 
 const post = (path: string) =>
@@ -32,11 +32,14 @@ export async function whyCutOff(): Promise<Outage> {
 export function browserTransport(): Promise<Transport> {
   return new Promise((resolve, reject) => {
     const socket = new WebSocket(`ws://${location.host}/operator`, location.hash.slice(1));
-    const link: Transport = { send: (message) => socket.send(JSON.stringify(message)), close: () => socket.close() };
-    socket.onopen = () => resolve(link);
+    const transport: Transport = {
+      send: (message) => socket.send(JSON.stringify(message)),
+      close: () => socket.close(),
+    };
+    socket.onopen = () => resolve(transport);
     socket.onerror = reject;
-    socket.onmessage = ({ data }) => link.onmessage?.(JSON.parse(data));
-    socket.onclose = () => link.onclose?.();
+    socket.onmessage = ({ data }) => transport.onmessage?.(JSON.parse(data));
+    socket.onclose = () => transport.onclose?.();
   });
 }
 

@@ -11,9 +11,9 @@ import { realArmOf } from '../drivers/real-arm.ts';
 import { Engine, startMujoco } from '../drivers/sim/engine.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
 import { withUnlisted } from '../model/seen.ts';
-import { Cell, type CellServices } from './cell.ts';
+import { Cell } from './cell.ts';
 import { LoadedScene } from './loaded-scene.ts';
-import type { Design } from './options.ts';
+import type { CellServices, Design } from './options.ts';
 
 async function simulate(stage: LoadedScene, starting: Promise<MainModule>) {
   const [engine] = await Promise.all([

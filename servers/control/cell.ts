@@ -1,27 +1,25 @@
 import { setMaxListeners } from 'node:events';
 import { LRUCache } from 'lru-cache';
-import type { CellEvents } from '../../common/cell.ts';
-import type { Latch } from '../../common/latch.ts';
 import { protective } from '../../common/stop.ts';
-import type { Offered, Plan, Snapshot, SpeedMode, Telemetry } from '../contract/console.ts';
+import type { Offered, Plan, Snapshot, SpeedMode } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import type { Goal } from '../contract/goals.ts';
 import type { CellModel } from '../contract/model.ts';
 import { handles } from '../contract/playback.ts';
 import { CANCELLED, CellError, READ_AGAIN, Refusal } from '../contract/refusal.ts';
 import type { Limits } from '../contract/settings/cell.ts';
-import type { Driver, Measurement, Simulation } from '../drivers/driver.ts';
+import type { Driver, Simulation } from '../drivers/driver.ts';
 import { SimDriver } from '../drivers/sim/sim.ts';
 import { visualsOf } from '../model/visual-meshes.ts';
 import { Cameras } from './cameras.ts';
 import { ContactGuard, isPressing } from './contact.ts';
+import { logEnding } from './endings.ts';
 import { type Basis, FrameCheck } from './frame-check.ts';
 import { FrameStore } from './frame-store.ts';
 import { Freshness, snapshotOf, whatMoved } from './freshness.ts';
 import { LivePictures } from './live-pictures.ts';
 import type { LoadedScene } from './loaded-scene.ts';
-import { checkPassedBy } from './observed-checks.ts';
-import type { CellOptions } from './options.ts';
+import type { CellServices } from './options.ts';
 import { type Offer, OPERATOR, type OpenOffer, type Owner, PlanStore } from './plan-store.ts';
 import { Replays } from './replays.ts';
 import { Sensing } from './sensing.ts';
@@ -29,7 +27,6 @@ import { Sightings } from './sightings.ts';
 import { stepChecks } from './step-checks.ts';
 import { Task } from './tasks.ts';
 import { Trace } from './trace.ts';
-import type { Planning, Vision } from './workers.ts';
 
 const TELEMETRY_MS = 30;
 const HEARTBEAT_MS = 500;
@@ -37,26 +34,10 @@ const TASKS_KEPT = 100;
 const GUESSED = 'Their heights are guessed from their outlines.';
 const ASK_FOR_RESET = 'Only an operator can reset it; tell the user.';
 
-export interface CellServices {
-  readonly options: CellOptions;
-  readonly latch: Latch;
-  readonly events: CellEvents<Telemetry>;
-  readonly planning: Planning;
-  readonly vision: Vision;
-  readonly viewing: Vision;
-  stop(by: string): void;
-  shareStop(addresses: string[]): void;
-}
-
 function newEpoch(): AbortController {
   const epoch = new AbortController();
   setMaxListeners(0, epoch.signal);
   return epoch;
-}
-
-function telemetryOf(measured: Measurement) {
-  const { force, moving, gripping, gripAssumed, limp, fault, measuredAt = Date.now() } = measured;
-  return { ...snapshotOf(measured), force, moving, gripping, gripAssumed, limp, fault, at: measuredAt };
 }
 
 /** The one arm that all clients share. It enforces its own limits, and runs only plans that it made. */
@@ -253,7 +234,7 @@ export class Cell {
     const task = this.running;
     if (task) {
       if (!this.station.latch.stop) this.station.stop(why);
-      this.logEnding(task, 'stopped');
+      logEnding(this, task, 'stopped');
     }
     this.running = undefined;
     clearInterval(this.heartbeat);
@@ -275,8 +256,10 @@ export class Cell {
       this.station.latch.stop && !('limp' in entry.offer) ? 'The arm was stopped.' : this.whyStale(entry, measured),
     );
     this.publishedAt = performance.now();
+    const { force, moving, gripping, gripAssumed, limp, fault, measuredAt: at = Date.now() } = measured;
     this.station.events.telemetry({
-      ...telemetryOf(measured),
+      ...snapshotOf(measured),
+      ...{ force, moving, gripping, gripAssumed, limp, fault, at },
       pressing: isPressing(this.model, this.limits, measured),
       busy: this.running !== undefined,
       tcp: positionOf(this.stage.chain.forward(measured.joints)).toArray(),
@@ -301,7 +284,7 @@ export class Cell {
       this.frameCheck.noteWork(task.plan);
       this.tasks.set(task.id, { status: task.status, progress: task.progress, reason: task.reason, fact: task.fact });
       this.station.latch.endMove();
-      this.logEnding(task, task.status);
+      logEnding(this, task, task.status);
       this.publish();
     });
     this.publish();
@@ -329,13 +312,6 @@ export class Cell {
     );
     this.station.events.happened({ event: 'speed_mode', by, detail: detail ?? this.speedMode });
     this.publish();
-  }
-
-  private logEnding({ id, digest, plan, reason, trace, image, startedAt }: Task, status: string): void {
-    const [measured, simulated] = [trace.end(this.measure()), this.simulation !== undefined];
-    const replay = this.replays.keep({ digest, plan, startedAt, measured, status, reason, simulated, image });
-    const detail = JSON.stringify({ task_id: id, plan_digest: digest, reason, replay });
-    this.station.events.happened({ event: `motion_${status}`, detail, ...checkPassedBy(this, plan, status) });
   }
 
   private whyStale({ offer, since }: OpenOffer, now: Snapshot): string | undefined {

@@ -115,7 +115,7 @@ test("an entry that the app writes for a client runs the app's executable as Nod
   const lab = new Lab(CELL);
   const hosting = new Hosting(lab.config);
   lab.cleanups.push(() => hosting.close());
-  const window = new OperatorClient(await hosting.operatorLink());
+  const window = new OperatorClient(await hosting.operatorTransport());
   expect(JSON.stringify(await window.send('listClients', {}))).toContain('ELECTRON_RUN_AS_NODE');
 });
 
@@ -135,7 +135,7 @@ test("the app's hosting serves clients itself when no host runs, and lets them g
   const hosting = new Hosting(lab.config);
   lab.cleanups.push(() => hosting.close());
   await hosting.watch();
-  const window = new OperatorClient(await hosting.operatorLink());
+  const window = new OperatorClient(await hosting.operatorTransport());
   await window.join({ deciding: true, channel: 'desktop' });
   const client = await lab.client();
   await client.call('arm__get_current_pose');

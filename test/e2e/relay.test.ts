@@ -1,4 +1,5 @@
 import { spawn, spawnSync } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -188,6 +189,20 @@ test('the log cuts a long argument, and keeps the ones after it', async () => {
     /^\{"path":"notes.txt","content":"word .*…$/,
   );
 });
+
+test.each(['größe 🦾 ', '🦾', 'word '])(
+  'the log cuts a long result of %j, and digests all that was sent',
+  async (word) => {
+    const lab = scriptedLab();
+    const text = word.repeat(40_000);
+    const result = await raw(await lab.client(), 'tools/call', { name: 'lab__echo', arguments: { text } });
+    expect(JSON.parse(textOf(result))).toEqual({ text });
+    const [json, record] = [JSON.stringify(result), lab.records().find(({ phase }) => phase === 'response')];
+    expect(record.result_digest).toBe(hash('sha256', json));
+    expect(record.result.length).toBeGreaterThan(8000);
+    expect(record.result).toBe(`${json.slice(0, record.result.length - 1)}…`);
+  },
+);
 
 describe('resilient', () => {
   test('a server that hangs, at start or in a call, delays no other', async () => {

@@ -22,7 +22,7 @@ const ROUTES = {
   async 'the desktop app as the host'(lab) {
     const hosting = new Hosting(lab.config);
     lab.cleanups.push(() => hosting.close());
-    await hosting.operatorLink();
+    await hosting.operatorTransport();
     return () => lab.stop();
   },
   async 'an agent over stdio'(lab) {

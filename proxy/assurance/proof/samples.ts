@@ -1,7 +1,7 @@
 /** Values that keep, and that break, a schema. They are the same on every run. */
 import { sample, stringMatching } from 'fast-check';
 import { isObject, type JsonObject } from '../../contract/rpc.ts';
-import { compileRegex } from '../../patterns/regex.ts';
+import { compileRegex } from '../../patterns/engines.ts';
 
 const MAX_DEPTH = 8;
 const MAX_SIZE = 100_000;

@@ -26,7 +26,7 @@ export interface Venue {
 
 export type VenueOpener = (config: Config, staging: Staging, scratch: string) => Promise<Venue>;
 
-function linkTo(serve: (link: Transport) => unknown): Transport {
+function transportTo(serve: (transport: Transport) => unknown): Transport {
   const { port1, port2 } = new MessageChannel();
   serve(portTransport(port2));
   return portTransport(port1);
@@ -41,9 +41,9 @@ export const inProcess =
     const host = new Host(staged(config, staging), pathsIn(dir), {}, builtins);
     return {
       log: host.log.path,
-      operator: linkTo((link) => serveOperator(host, link)),
+      operator: transportTo((transport) => serveOperator(host, transport)),
       async connect() {
-        const peer = new Peer(linkTo((link) => host.clients.admit(link)));
+        const peer = new Peer(transportTo((transport) => host.clients.admit(transport)));
         await peer.request('initialize', { capabilities: {}, clientInfo: IMPLEMENTATION });
         return peer;
       },

@@ -3,8 +3,8 @@ import { z } from 'zod';
 import { CAPABILITIES } from '../../contract/calls.ts';
 import { messageOf } from '../../contract/rpc.ts';
 import { compileConstraint } from '../../patterns/constraints.ts';
+import { compileRegex } from '../../patterns/engines.ts';
 import { problemWith } from '../../patterns/globs.ts';
-import { compileRegex } from '../../patterns/regex.ts';
 
 const action = z.enum(['allow', 'gate', 'deny', 'redact', 'redact_and_flag']);
 const word = z.string().min(1);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { compileRegex } from '../../../proxy/patterns/regex.ts';
+import { compileRegex } from '../../../proxy/patterns/engines.ts';
 import { matchingRules } from '../../../proxy/policy/matching.ts';
 import { fuzz, joined } from './support.ts';
 
