@@ -6,7 +6,8 @@ import { announced } from './lab.ts';
 
 export const see = baseExpect.configure({ timeout: 30_000 });
 
-const ARGS = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader', '--disable-quic'];
+/** Plain `swiftshader` would draw the whole page that way too, at twice the cost. */
+const ARGS = ['--use-angle=swiftshader-webgl', '--enable-unsafe-swiftshader', '--disable-quic'];
 let launching;
 afterAll(async () => (await launching)?.close());
 

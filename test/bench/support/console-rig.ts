@@ -13,7 +13,7 @@ import { browserPath } from '../../../scripts/browser.mjs';
 import { at } from './big-log.ts';
 import { CLI, rawClient } from './rig.ts';
 
-export const SOFTWARE = ['--use-angle=swiftshader', '--enable-unsafe-swiftshader'];
+export const SOFTWARE = ['--use-angle=swiftshader-webgl', '--enable-unsafe-swiftshader'];
 export const NO_WEBGL = ['--disable-3d-apis'];
 
 process.env.INTERLOCK_HOME = at('home');
