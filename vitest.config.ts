@@ -19,6 +19,8 @@ export default defineConfig({
     testTimeout: 90_000,
     hookTimeout: 90_000,
     maxWorkers: 3,
+    // Node 20 reads these at every start, which doubles it. Only the tests that install packages leave this machine.
+    env: { NODE_EXTRA_CA_CERTS: '', REGISTRY_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? '' },
     expect: { poll: { timeout: 20_000, interval: 25 } },
   },
 });

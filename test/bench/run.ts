@@ -11,6 +11,8 @@ for (const name of asked.length ? asked : all) {
   console.log(`\n## ${name}`);
   const { status } = spawnSync(process.execPath, ['--import', 'tsx', `test/bench/${name}.bench.ts`], {
     stdio: 'inherit',
+    // Node 20 reads these at every start, and the SDK's relay alone would not hand them to its server.
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: '' },
   });
   if (status !== 0) process.exitCode = 1;
 }

@@ -45,6 +45,7 @@ test.each(['npm pack', 'a git URL'])(
     const env = {
       ...process.env,
       NODE_ENV: undefined,
+      NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS,
       npm_config_prefer_offline: 'true',
       ...(await prebuiltSqlite(lab)),
     };
