@@ -1,9 +1,9 @@
 /** Cuts a concave mesh, such as a bin or a shelf, into convex pieces. Together they always cover all of its surface. */
-import { Box3, DoubleSide, Plane, Ray, Triangle, Vector3 } from 'three';
+import { Box3, DoubleSide, Plane, Ray, Vector3 } from 'three';
 import { MeshBVH } from 'three-mesh-bvh';
 import { meshOf } from '../contract/frames.ts';
 import type { Geometry } from '../contract/model.ts';
-import { cut, hullOf, type MeshGeometry, type Soup, shellOfSoup, soupOf, thinned } from './hull.ts';
+import { cut, hasSurface, hullOf, type MeshGeometry, outerShell, thinned, trianglesOf } from './hull.ts';
 
 /** How far a piece may stand out from the mesh: this many metres, or this fraction of its size if that is more. */
 const TOLERANCE = { metres: 0.003, fraction: 0.004 };
@@ -18,19 +18,17 @@ const RAYS = [
 ].flatMap((axis) => [1, -1].map((sign) => new Vector3(...axis).normalize().multiplyScalar(sign)));
 
 interface Piece {
-  soup: Soup;
+  mesh: MeshGeometry;
   /** The point of its hull that is furthest out in free space, and how far. */
   hollow: Vector3;
   depth: number;
 }
 
-function pieceOf(soup: Soup, whole: MeshBVH, tolerance: number): Piece {
-  const piece = { soup, hollow: new Vector3(), depth: tolerance };
+function pieceOf(mesh: MeshGeometry, whole: MeshBVH, tolerance: number): Piece {
+  const piece = { mesh, hollow: new Vector3(), depth: tolerance };
   const isInside = (point: Vector3) => RAYS.every((ray) => whole.raycast(new Ray(point, ray), DoubleSide).length % 2);
-  const hull = soupOf(hullOf(thinned(soup)));
-  const [face, sample] = [new Triangle(), new Vector3()];
-  for (let first = 0; first < hull.length; first += 9) {
-    const { a, b, c } = load(face, hull, first);
+  const sample = new Vector3();
+  for (const { a, b, c } of trianglesOf(hullOf(thinned(mesh.vertices)))) {
     const longest = Math.max(a.distanceTo(b), b.distanceTo(c), c.distanceTo(a));
     const count = Math.min(Math.floor(longest / (2 * piece.depth)), MAX_SAMPLES_AN_EDGE);
     for (let i = 0; i < count; i++)
@@ -48,33 +46,24 @@ function pieceOf(soup: Soup, whole: MeshBVH, tolerance: number): Piece {
   return piece;
 }
 
-const load = (triangle: Triangle, soup: Soup, first: number) =>
-  triangle.set(
-    triangle.a.fromArray(soup, first),
-    triangle.b.fromArray(soup, first + 3),
-    triangle.c.fromArray(soup, first + 6),
-  );
-
 /** Along the wall that is nearest the hollow, or across the middle where that would cut nothing off. */
-function halvesOf({ soup, hollow }: Piece): Soup[] {
-  const [face, point, normal] = [new Triangle(), new Vector3(), new Vector3()];
+function halvesOf({ mesh, hollow }: Piece): MeshGeometry[] {
+  const [point, normal] = [new Vector3(), new Vector3()];
   let nearest = { distance: Number.POSITIVE_INFINITY, plane: new Plane() };
-  for (let first = 0; first < soup.length; first += 9) {
-    const distance = load(face, soup, first).closestPointToPoint(hollow, point).distanceTo(hollow);
+  for (const face of trianglesOf(mesh)) {
+    const distance = face.closestPointToPoint(hollow, point).distanceTo(hollow);
     if (!(distance < nearest.distance)) continue;
     const outward = hollow.clone().sub(point).normalize();
     const facing = face.getNormal(normal).dot(outward);
     if (Math.abs(facing) > FACING) outward.copy(normal).multiplyScalar(Math.sign(facing));
     nearest = { distance, plane: new Plane().setFromNormalAndCoplanarPoint(outward, point) };
   }
-  const halves = cut(soup, nearest.plane);
-  if (halves.every((half) => half.length)) return halves;
-  const box = new Box3().setFromArray(soup);
+  const halves = cut(mesh, nearest.plane);
+  if (halves.every(hasSurface)) return halves;
+  const box = new Box3().setFromArray(mesh.vertices);
   const sizes = box.getSize(point).toArray();
   const longest = new Vector3().setComponent(sizes.indexOf(Math.max(...sizes)), 1);
-  return cut(soup, new Plane().setFromNormalAndCoplanarPoint(longest, box.getCenter(point))).filter(
-    (half) => half.length,
-  );
+  return cut(mesh, new Plane().setFromNormalAndCoplanarPoint(longest, box.getCenter(point))).filter(hasSurface);
 }
 
 /** The deepest hollow is opened first, until none is left or there are `most` pieces. */
@@ -82,10 +71,10 @@ export function convexPieces(mesh: MeshGeometry, most: number): Geometry[] {
   const whole = new MeshBVH(meshOf(mesh, 0));
   const size = new Box3().setFromArray(mesh.vertices).getSize(new Vector3()).length();
   const tolerance = Math.max(TOLERANCE.metres, TOLERANCE.fraction * size);
-  const pieces = [pieceOf(soupOf(mesh), whole, tolerance)];
+  const pieces = [pieceOf(mesh, whole, tolerance)];
   for (let cuts = 1; cuts < most && (pieces[0] as Piece).depth > tolerance; cuts++) {
-    pieces.push(...halvesOf(pieces.shift() as Piece).map((soup) => pieceOf(soup, whole, tolerance)));
+    pieces.push(...halvesOf(pieces.shift() as Piece).map((half) => pieceOf(half, whole, tolerance)));
     pieces.sort((a, b) => b.depth - a.depth);
   }
-  return pieces.map(({ soup }) => shellOfSoup(soup));
+  return pieces.map((piece) => outerShell(piece.mesh));
 }

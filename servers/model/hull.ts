@@ -1,10 +1,9 @@
-/** Convex hulls of meshes, and cutting a mesh by a plane. A `Soup` is triangles as nine coordinates each. */
-import { Box3, type Plane, Vector3 } from 'three';
+/** Convex hulls of meshes, and cutting a mesh by a plane. */
+import { Box3, type Plane, Triangle, Vector3 } from 'three';
 import { ConvexHull } from 'three/addons/math/ConvexHull.js';
 import type { Geometry } from '../contract/model.ts';
 
 export type MeshGeometry = Extract<Geometry, { kind: 'mesh' }>;
-export type Soup = number[];
 
 /** A flat mesh has no hull, so it gets a corner this many metres thick. */
 const THICKNESS = 0.0001;
@@ -15,11 +14,16 @@ const ON_PLANE = 1e-6;
 export const pointsOf = (vertices: ArrayLike<number>): Vector3[] =>
   Array.from({ length: vertices.length / 3 }, (_, i) => new Vector3().fromArray(vertices, 3 * i));
 
-export const soupOf = ({ vertices, indices }: MeshGeometry): Soup =>
-  Array.from(
-    { length: 3 * indices.length },
-    (_, i) => vertices[3 * (indices[Math.floor(i / 3)] as number) + (i % 3)] as number,
-  );
+/** Each is the same object, with other corners. */
+export function* trianglesOf({ vertices, indices }: MeshGeometry): Generator<Triangle> {
+  const triangle = new Triangle();
+  for (let first = 0; first < indices.length; first += 3) {
+    triangle.a.fromArray(vertices, 3 * (indices[first] as number));
+    triangle.b.fromArray(vertices, 3 * (indices[first + 1] as number));
+    triangle.c.fromArray(vertices, 3 * (indices[first + 2] as number));
+    yield triangle;
+  }
+}
 
 /** Four points that span the others, with the last lifted off the plane of a flat set. */
 function spanning(points: Vector3[]): Vector3[] {
@@ -74,32 +78,54 @@ export function thinned(vertices: number[], cells = 10): number[] {
   return [...outermost.values()].flatMap(({ at }) => vertices.slice(at, at + 3));
 }
 
-/** The surface behind the plane, and in front of it. What lies in the plane goes behind. */
-export function cut(soup: Soup, plane: Plane): [behind: Soup, front: Soup] {
-  const halves: [Soup, Soup] = [[], []];
-  const corners = [new Vector3(), new Vector3(), new Vector3()];
-  for (let first = 0; first < soup.length; first += 9) {
-    const heights = corners.map((corner, i) => plane.distanceToPoint(corner.fromArray(soup, first + 3 * i)));
-    const isBehind = heights.every((height) => height <= ON_PLANE);
-    if (isBehind || heights.every((height) => height >= -ON_PLANE)) {
-      for (let i = first; i < first + 9; i++) halves[isBehind ? 0 : 1].push(soup[i] as number);
-      continue;
-    }
-    const polygons: [Vector3[], Vector3[]] = [[], []];
-    for (const [i, corner] of corners.entries()) {
-      const [here = 0, next = 0] = [heights[i], heights[(i + 1) % 3]];
-      polygons[here > 0 ? 1 : 0].push(corner);
-      if (here > 0 === next > 0) continue;
-      const crossing = corner.clone().lerp(corners[(i + 1) % 3] as Vector3, here / (here - next));
-      for (const polygon of polygons) polygon.push(crossing);
-    }
-    for (const [side, polygon] of polygons.entries())
-      for (let i = 2; i < polygon.length; i++)
-        for (const corner of [0, i - 1, i]) halves[side]?.push(...(polygon[corner] as Vector3));
+/** One side of a cut. The vertices that it takes from the whole stay shared between its triangles. */
+class Half {
+  readonly mesh: MeshGeometry = { kind: 'mesh', vertices: [], indices: [] };
+  private readonly taken: Int32Array;
+  private readonly point = new Vector3();
+
+  constructor(private readonly whole: number[]) {
+    this.taken = new Int32Array(whole.length / 3).fill(-1);
   }
-  return halves;
+
+  add({ x, y, z }: Vector3): number {
+    return this.mesh.vertices.push(x, y, z) / 3 - 1;
+  }
+
+  take(index: number): number {
+    if (this.taken[index] === -1) this.taken[index] = this.add(this.point.fromArray(this.whole, 3 * index));
+    return this.taken[index] as number;
+  }
 }
 
-/** What a piece of surface collides as. */
-export const shellOfSoup = (soup: Soup): Geometry =>
-  outerShell({ kind: 'mesh', vertices: soup, indices: Array.from({ length: soup.length / 3 }, (_, i) => i) });
+/** The surface behind the plane, and in front of it. What lies in the plane goes behind. */
+export function cut({ vertices, indices }: MeshGeometry, plane: Plane): [behind: MeshGeometry, front: MeshGeometry] {
+  const [behind, front] = [new Half(vertices), new Half(vertices)];
+  const [from, to] = [new Vector3(), new Vector3()];
+  const heightOf = (index: number) => plane.distanceToPoint(from.fromArray(vertices, 3 * index));
+  /** What an edge adds to a half's outline: its start if that is inside, and where it crosses. */
+  const clipped = (half: Half, start: number, end: number) => {
+    const [here, next] = [heightOf(start), heightOf(end)];
+    const corners = (here > 0 ? front : behind) === half ? [half.take(start)] : [];
+    if (here > 0 === next > 0) return corners;
+    from.fromArray(vertices, 3 * start).lerp(to.fromArray(vertices, 3 * end), here / (here - next));
+    return [...corners, half.add(from)];
+  };
+  for (let first = 0; first < indices.length; first += 3) {
+    const [a, b, c] = [indices[first] as number, indices[first + 1] as number, indices[first + 2] as number];
+    const isBehind = Math.max(heightOf(a), heightOf(b), heightOf(c)) <= ON_PLANE;
+    if (isBehind || Math.min(heightOf(a), heightOf(b), heightOf(c)) >= -ON_PLANE) {
+      const half = isBehind ? behind : front;
+      half.mesh.indices.push(half.take(a), half.take(b), half.take(c));
+      continue;
+    }
+    for (const half of [behind, front]) {
+      const polygon = [...clipped(half, a, b), ...clipped(half, b, c), ...clipped(half, c, a)];
+      for (let i = 2; i < polygon.length; i++)
+        for (const corner of [0, i - 1, i]) half.mesh.indices.push(polygon[corner] as number);
+    }
+  }
+  return [behind.mesh, front.mesh];
+}
+
+export const hasSurface = ({ indices }: MeshGeometry): boolean => indices.length > 0;

@@ -90,6 +90,8 @@ export async function loadMesh(path: string, scale: Vec3): Promise<{ geometry: M
       // The loaders trip over a damaged file with errors of the language's own.
       throw error.name === 'Error' ? error : new Error('it is damaged');
     });
+    // V8 keeps the last text that a regex ran on, which is now the whole file.
+    /^/.test('');
     root.updateMatrixWorld(true);
     const meshes = root.getObjectsByProperty('isMesh', true) as Mesh[];
     const pieces = meshes.filter(({ geometry }) => geometry.getAttribute('position')?.count);

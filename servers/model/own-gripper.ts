@@ -3,7 +3,7 @@ import { MathUtils, Matrix4, Plane, Quaternion, Vector3 } from 'three';
 import { linkFrames, matrixOf, meshOf } from '../contract/frames.ts';
 import type { Gripper, Joint, Link, Shape } from '../contract/model.ts';
 import { flangeOf, subtreeOf } from './flange.ts';
-import { cut, pointsOf, shellOfSoup, soupOf } from './hull.ts';
+import { cut, hasSurface, outerShell, pointsOf } from './hull.ts';
 import type { Arm } from './urdf.ts';
 import type { UrdfJoint } from './urdf-file.ts';
 import { movingJoints } from './urdf-joints.ts';
@@ -182,16 +182,14 @@ function inPieces(link: Link, frame: Matrix4, end: number, length: number): Link
       new Plane(new Vector3(0, 0, 1), back * length - end).applyMatrix4(placed.clone().invert()),
     );
     if (shape.geometry.kind !== 'mesh') return shape;
-    let rest = soupOf(shape.geometry);
+    let rest = shape.geometry;
     const pieces = planes.map((plane) => {
       const [behind, front] = cut(rest, plane);
       rest = behind;
       return front;
     });
-    if (!pieces.slice(0, -1).some((piece) => piece.length)) return shape;
-    return [...pieces, rest]
-      .filter((piece) => piece.length)
-      .map((piece) => ({ ...shape, geometry: shellOfSoup(piece) }));
+    if (!pieces.slice(0, -1).some(hasSurface)) return shape;
+    return [...pieces, rest].filter(hasSurface).map((piece) => ({ ...shape, geometry: outerShell(piece) }));
   });
   return { ...link, collisions };
 }

@@ -241,20 +241,20 @@ pictures.close();
 
 const bridge = await new RosEmulator(2).start();
 await limit('Detections', 100, 101, /Only 100 were found/, (count) => {
-  // A row of red squares, each ten pixels wide, 5 cm above a black table.
-  const [width, height] = [20 * count, 100];
+  // Rows of red squares, each 20 pixels wide, 5 cm above a black table.
+  const [width, height, pitch] = [640, 480, 40];
+  const isSquare = (u, v) =>
+    u % pitch >= 20 && v % pitch >= 20 && u < 600 && 15 * Math.floor(v / pitch) + Math.floor(u / pitch) < count;
   const image = (encoding, pixel) => {
-    const data = Buffer.from(
-      times(width * height, (i) => pixel(i % 20 < 10 && Math.floor(i / width / 10) === 5)).flat(),
-    );
+    const data = Buffer.from(times(width * height, (i) => pixel(isSquare(i % width, Math.floor(i / width)))).flat());
     return { width, height, encoding, step: data.length / height, data: data.toString('base64') };
   };
   bridge.topics = {
     '/c': image('rgb8', (red) => [red * 255, 0, 0]),
     '/d': image('16UC1', (red) => [red ? 0xb6 : 0xe8, 0x03]),
   };
-  const intrinsics = { width, height, fx: 2000, fy: 2000, cx: width / 2, cy: height / 2 };
-  const pose = { position: [0.5, 0, 1], rpy: [180, 0, 0] };
+  const intrinsics = { width, height, fx: 600, fy: 600, cx: width / 2, cy: height / 2 };
+  const pose = { position: [1.5, 0, 1], rpy: [180, 0, 0] };
   return {
     device: 'camera',
     cell: { ...bridge.settings, camera: { topic: '/c', depth_topic: '/d', intrinsics, pose } },
