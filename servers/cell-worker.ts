@@ -70,7 +70,7 @@ export type CellWorker = typeof api;
 serve(api);
 
 /** With `tagged`, a message carries in `during` the request that it belongs to, which HTTP needs to pick its stream. */
-export function portTransport(port: MessagePort, tagged: boolean): Transport {
+function portTransport(port: MessagePort, tagged: boolean): Transport {
   const transport: Transport = {
     async start() {
       port.on('message', (message) => transport.onmessage?.(message));

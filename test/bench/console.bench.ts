@@ -16,6 +16,9 @@ const CELL = { ...ARM, camera: { builtin: 'camera' } };
 const [POSE, MOVE] = ['arm__get_current_pose', 'arm__move_to_cartesian_pose'];
 const SCOPE = { speed: 0.01, region: { min: [0.3, -0.1, 0.2], max: [0.6, 0.3, 0.5] }, gripper: false };
 
+/** Deny is ignored for half a second after another answer. */
+const SETTLE_MS = 600;
+
 const targetOf = (n) => ({ position: [0.4 + 0.01 * (n % 10), -0.2 + 0.03 * (n % 10), 0.25] });
 const press = (page, name) => page.getByRole('button', { name, exact: true }).first().dispatchEvent('click');
 const openTab = (page, name) =>
@@ -29,7 +32,7 @@ async function cards() {
     const client = await rig.client();
     const took = [];
     for (let round = 0; round < 10; round++) {
-      await delay(400);
+      await delay(SETTLE_MS);
       await client.call(POSE, {});
       took.push(await paint('.card', () => void client.ask(MOVE, targetOf(round))));
       await page.keyboard.press('Alt+Shift+D');
@@ -73,7 +76,7 @@ async function task(name, drawing) {
       { tool: 'pick', arguments: { object: idOf('cup') } },
       { tool: 'place', arguments: { on: idOf('tray') } },
     ];
-    await delay(400);
+    await delay(SETTLE_MS);
     await client.call(POSE, {});
     took.push(await paint('.card', () => void client.ask('arm__run_sequence', { steps })));
     await page.keyboard.press('Alt+Shift+D');

@@ -4,12 +4,12 @@ import { createConnection } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-import { z } from 'zod';
-import { portTransport } from '../../../servers/cell-worker.ts';
+import { Peer } from '../../../proxy/contract/rpc.ts';
+import { portTransport } from '../../../proxy/transports/port.ts';
 import { cellProvider } from '../../../servers/provider.ts';
 import { times } from '../../fixtures/robots/parts.ts';
 import { DOWN, HOME, seeded } from '../../servers/rig.ts';
+import { INITIALIZE } from './rig.ts';
 
 /** The first ends a move, and the others fall while its replay is written. */
 const STOPS_A_MOVE = 5;
@@ -27,19 +27,19 @@ export async function stopsWhileBusy(count) {
     { telemetry() {}, withdrawn() {}, async happened() {}, async stopped() {} },
   );
   const connect = async (server) => {
-    const client = new Client({ name: 'bench', version: '1' });
-    await client.connect(portTransport(cell.connect(server), false));
+    const client = new Peer(portTransport(cell.connect(server)));
+    await client.request('initialize', INITIALIZE);
     return client;
   };
   const [arm, camera] = [await connect('arm'), await connect('camera')];
   const call = async (client, name, args = {}, _meta?) => {
-    const result = await client.callTool({ name, arguments: args, _meta });
+    const result = await client.request('tools/call', { name, arguments: args, _meta });
     if (result.isError) throw new Error(result.content[0].text);
     return result.structuredContent;
   };
   const preview = async (name, args) => {
     await call(arm, 'get_current_pose');
-    return arm.request({ method: 'interlock/preview', params: { name, arguments: args } }, z.any());
+    return arm.request('interlock/preview', { name, arguments: args });
   };
   const jobs = [
     // A preview is refused at once during a move, and one that began before it is planned to its end.
