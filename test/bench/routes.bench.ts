@@ -105,5 +105,5 @@ const [us, them] = [
   show('OMPL and FCL, the same half', unseen(theirs)),
 ];
 console.log(
-  `Quicker by ${(them.median / us.median).toFixed(1)}× at the median and ${(them.slow / us.slow).toFixed(1)}× at the 95th percentile (target: 5×, then 20×)`,
+  `Quicker by ${(them.median / us.median).toFixed(1)}× at the median and ${(them.slow / us.slow).toFixed(1)}× at the 95th percentile (target: 20×)`,
 );
