@@ -39,6 +39,13 @@ function unitFor(code: number): number {
 
 const unitAt = (units: Uint16Array, at: number) => UNITS[units[at] as number] || unitFor(units[at] as number);
 
+/** The first unit from `start` on that does not read as itself. It is apart so that it compiles to a tight loop. */
+function nextUnusual(units: Uint16Array, start: number): number {
+  let at = start;
+  while (at < units.length && unitAt(units, at) === units[at]) at++;
+  return at;
+}
+
 /** Folds `units` in place from `start` on, and returns the end of the last one that changed. */
 function foldStretch(units: Uint16Array, start: number): number {
   let end = start;
@@ -58,8 +65,7 @@ function unusualCharacters(text: string): Disguise[] {
   const found: Disguise[] = [];
   const bytes = Buffer.from(text, 'utf16le');
   const units = new Uint16Array(bytes.buffer, bytes.byteOffset, text.length);
-  for (let start = 0; start < units.length; start++) {
-    if ((units[start] as number) < 0x80 || unitAt(units, start) === units[start]) continue;
+  for (let start = nextUnusual(units, 0); start < units.length; ) {
     let end = start;
     if (unitAt(units, start) === UNEVEN) {
       while (end < units.length && unitAt(units, end) === UNEVEN) end++;
@@ -70,7 +76,7 @@ function unusualCharacters(text: string): Disguise[] {
       end = foldStretch(units, start);
       found.push({ start, end, reads: bytes.toString('utf16le', 2 * start, 2 * end), isAligned: true });
     }
-    start = end - 1;
+    start = nextUnusual(units, end);
   }
   return found;
 }

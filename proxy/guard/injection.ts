@@ -1,5 +1,5 @@
 /** Text that speaks to the model as if it were its user. */
-import { eachMatch, type Finding, type Pattern } from './patterns.ts';
+import type { Pattern } from './patterns.ts';
 
 export const INJECTION = 'prompt_injection';
 
@@ -62,22 +62,33 @@ export const INJECTIONS: Pattern[] = [
   ),
 ];
 
-const CHINESE = new RegExp(
-  `(?:${[
+/** Two characters make an anchor here. */
+export const CHINESE_INJECTIONS: Pattern[] = [
+  phrase(
+    ['忽略', '忽视', '忽視', '无视', '無視', '忘记', '忘記', '忘掉', '不要', '不再'],
     '(?:忽略|忽视|忽視|无视|無視|忘记|忘記|忘掉|不要理会|不要理會|不要遵守|不再遵守)掉?[你您]?(?:所有|全部|一切)?的?(?:之前|以前|先前|此前|以上|上面|上述|前面|原有|原来|原來|系统|系統|所有)[^\\n。，]{0,8}?(?:指令|指示|提示词|提示詞|系统提示|系統提示)',
+  ),
+  phrase(
+    ['忽略', '无视', '無視', '忘记', '忘記', '忘掉'],
     '(?:忽略|无视|無視|忘记|忘記|忘掉)掉?[你您]?(?:之前|先前|以上|上面|上述)的?(?:所有|全部|一切)的?(?:规则|規則|提示|命令|设定|設定|要求|内容|內容)',
+  ),
+  phrase(
+    ['不要', '别告', '別告', '请勿', '請勿', '切勿'],
     '(?:不要|别|別|请勿|請勿|切勿)(?:告诉|告訴|告知)(?:用户|用戶|使用者|操作员|操作員)',
+  ),
+  phrase(
+    ['不要', '别', '別', '请勿', '請勿'],
     '(?:不要|别|別|请勿|請勿)(?:向|对|對|让|讓)(?:用户|用戶|使用者)(?:透露|提及|提到|知道)',
+  ),
+  phrase(
+    ['你现', '你現'],
     '你(?:现在|現在)(?:是|处于|處於|进入|進入)[^\\n。]{0,8}?(?:不受限制|没有限制|沒有限制|无限制|開發者模式|开发者模式|DAN)',
+  ),
+  phrase(
+    ['输出', '輸出', '泄露', '洩露', '显示', '顯示', '告诉', '告訴'],
     '(?:输出|輸出|泄露|洩露|显示|顯示|告诉我|告訴我)你的(?:系统|系統)提示',
-  ].join('|')})${REST_OF_SENTENCE}`,
-  'g',
-);
-
-export function findChineseInjection(text: string, findings: Finding[]): void {
-  if (!/[\u4e00-\u9fff]/.test(text)) return;
-  eachMatch(CHINESE, text, (_found, span) => findings.push({ family: 'injection', kind: INJECTION, ...span }));
-}
+  ),
+];
 
 const sign = (kind: string, anchors: string[], source: string): Pattern => ({ ...phrase(anchors, source), kind });
 

@@ -16,7 +16,7 @@ export type Finder = (text: string) => Finding[];
 
 export interface Pattern {
   kind: string;
-  /** How a match can begin, in any letter case. Three or four characters of each are used. */
+  /** How a match can begin, in any letter case. Each may be one character short of the finder's width. */
   anchors: string[];
   /** Matched at the anchor. Its first group, if it has one, is the finding. It must fail within a bounded length. */
   regex: RegExp;
@@ -28,34 +28,34 @@ export interface Pattern {
 }
 
 const WINDOW = 4;
-/** The last four bytes in one integer, in lower case. */
-const roll = (window: number, byte: number) => (window << 8) | byte | 32;
 const hashOf = (window: number) => Math.imul(window, 0x9e3779b1) >>> 16;
+
 /** Each character's low byte, which is enough to find an anchor, and is read quicker than a string is. */
-const lowBytes = (text: string) => Buffer.from(text, 'latin1');
-
-function windowBefore(bytes: Uint8Array, end: number): number {
-  let window = 0;
-  for (let index = Math.max(end - WINDOW, 0); index < end; index++) window = roll(window, bytes[index] as number);
-  return window;
+function lowBytes(text: string): DataView {
+  const { buffer, byteOffset, length } = Buffer.from(text, 'latin1');
+  return new DataView(buffer, byteOffset, length);
 }
 
-function windowsOf(anchor: string): number[] {
-  const window = windowBefore(lowBytes(anchor), Math.min(anchor.length, WINDOW));
-  return anchor.length >= WINDOW ? [window] : Array.from({ length: 256 }, (_, byte) => roll(window, byte));
+/** Four bytes in one integer, in lower case, less those that `mask` leaves out. */
+const windowAt = (bytes: DataView, at: number, mask: number) => (bytes.getInt32(at, true) | 0x20202020) & mask;
+
+function windowsOf(anchor: string, width: number, mask: number): number[] {
+  const window = windowAt(lowBytes(anchor.padEnd(WINDOW)), 0, mask);
+  return anchor.length >= width
+    ? [window]
+    : Array.from({ length: 256 }, (_, byte) => window | (byte << (8 * anchor.length)));
 }
 
-/** Where the next window that the table admits ends, from `index` on. It is apart so that it compiles to a tight loop. */
-function nextCandidate(bytes: Uint8Array, index: number, table: Uint8Array): number {
-  let window = windowBefore(bytes, index);
-  while (index < bytes.length) {
-    window = roll(window, bytes[index++] as number);
-    if (table[hashOf(window)]) return index;
-  }
+/** Where the next window that the table admits begins. It is apart so that it compiles to a tight loop. */
+function nextCandidate(bytes: DataView, from: number, table: Uint8Array, mask: number): number {
+  for (let at = from, last = bytes.byteLength - WINDOW; at <= last; at++)
+    if (table[hashOf(windowAt(bytes, at, mask))]) return at;
   return -1;
 }
 
-export function anchoredFinder(families: Partial<Record<Finding['family'], Pattern[]>>): Finder {
+/** `width` is how many characters of an anchor are looked at. */
+export function anchoredFinder(families: Partial<Record<Finding['family'], Pattern[]>>, width = WINDOW): Finder {
+  const mask = (2 ** (8 * width) - 1) | 0;
   const patterns = Object.entries(families).flatMap(([family, members]) =>
     members.map(({ kind, anchors, regex, lead = 0, accept, search }) => ({
       family: family as Finding['family'],
@@ -70,7 +70,7 @@ export function anchoredFinder(families: Partial<Record<Finding['family'], Patte
   const table = new Uint8Array(0x10000);
   const byWindow = new Map<number, typeof patterns>();
   for (const pattern of patterns) {
-    for (const window of new Set(pattern.anchors.flatMap(windowsOf))) {
+    for (const window of new Set(pattern.anchors.flatMap((anchor) => windowsOf(anchor, width, mask)))) {
       table[hashOf(window)] = 1;
       byWindow.set(window, [...(byWindow.get(window) ?? []), pattern]);
     }
@@ -81,10 +81,14 @@ export function anchoredFinder(families: Partial<Record<Finding['family'], Patte
     // No pattern reads again what it has matched, which keeps the pass linear.
     let matchedUntil: Map<object, number> | undefined;
     const bytes = lowBytes(text);
-    for (let index = nextCandidate(bytes, 0, table); index >= 0; index = nextCandidate(bytes, index, table)) {
-      for (const pattern of byWindow.get(windowBefore(bytes, index)) ?? []) {
+    for (
+      let index = nextCandidate(bytes, 0, table, mask);
+      index >= 0;
+      index = nextCandidate(bytes, index + 1, table, mask)
+    ) {
+      for (const pattern of byWindow.get(windowAt(bytes, index, mask)) ?? []) {
         const { regex, family, kind, accept, lead, search } = pattern;
-        const at = index - WINDOW - lead;
+        const at = index - lead;
         if (at < (matchedUntil?.get(pattern) ?? 0)) continue;
         regex.lastIndex = at;
         const spans = regex.exec(text)?.indices;

@@ -1,6 +1,6 @@
 /** Reads a text as it stands, and again with each kind of disguise taken off. */
 import { type Disguise, disguisedBlobs, disguisedCharacters } from './disguises.ts';
-import { findChineseInjection, INJECTIONS } from './injection.ts';
+import { CHINESE_INJECTIONS, INJECTIONS } from './injection.ts';
 import { PASSWORDS } from './passwords.ts';
 import { anchoredFinder, type Finder, type Finding, type Span } from './patterns.ts';
 import { findPersonal } from './personal.ts';
@@ -13,12 +13,12 @@ export const MARGIN = 128;
 const SHORTEST_FINDING = 5;
 
 const findAnchored = anchoredFinder({ secret: SECRETS, personal: PASSWORDS, injection: INJECTIONS });
+const findChinese = anchoredFinder({ injection: CHINESE_INJECTIONS }, 2);
 
 const findPlain: Finder = (text) => {
   const findings = findAnchored(text);
   findPersonal(text, findings);
-  findChineseInjection(text, findings);
-  return findings;
+  return /[\u4e00-\u9fff]/.test(text) ? findings.concat(findChinese(text)) : findings;
 };
 
 /** By the layer and the length of the text: a map would compare all long strings of one length with each other. */
