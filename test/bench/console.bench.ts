@@ -103,14 +103,14 @@ function crowd(scale) {
   return { offer, settings: { servers: { ...ARM, ...Object.fromEntries(outside) }, rules } };
 }
 
-async function viewsAt(scale, records) {
+async function viewsAt(scale, records, drawing) {
   const big = await bigLog(records);
   const { offer, settings } = crowd(scale);
   const prepare = (paths) => {
     big.placeAt(paths);
     big.indexAt(paths);
   };
-  const { page, paint, operator, state, ...rig } = await consoleRig(settings, { prepare });
+  const { page, paint, operator, state, ...rig } = await consoleRig(settings, { prepare, drawing });
   const clients = [];
   for (let n = 0; n < scale; n++) clients.push(await rig.client());
   await until(() => state.verification?.status === 'intact' && state.timeline.verifying === undefined);
@@ -157,6 +157,7 @@ async function viewsAt(scale, records) {
   await time('One more in a full queue', last, () => void clients[0].ask('lab0__read_0', { channel: 1 }));
   await time('Reviewing another', '.card .chips', () => page.locator(`${last} button`).last().dispatchEvent('click'));
   await sendStop(rig.paths, 'bench');
+  await until(() => state.approvals.length === 0);
   await operator.send('reset', {});
 
   rig.configure({ rules: settings.rules.map((rule, n) => (n % 10 ? rule : { ...rule, action: 'gate' })) });
@@ -170,11 +171,13 @@ async function viewsAt(scale, records) {
 
 async function views() {
   const records = Number(process.env.RECORDS ?? 1_000_000);
-  const [usual, tenfold] = [await viewsAt(1, records / 10), await viewsAt(10, records)];
-  console.log(
-    `Painted, at the usual size and with 50 servers, 1,000 tools, 500 rules, 10 grants, 71 requests and ${records} records:`,
-  );
-  for (const name in usual) console.log(`  ${name}: ${usual[name]} ms, ${tenfold[name]} ms`);
+  for (const [how, drawing] of DRAWINGS) {
+    const [usual, tenfold] = [await viewsAt(1, records / 10, drawing), await viewsAt(10, records, drawing)];
+    console.log(
+      `Painted (${how}), at the usual size and with 50 servers, 1,000 tools, 500 rules, 10 grants, 71 requests and ${records} records:`,
+    );
+    for (const name in usual) console.log(`  ${name}: ${usual[name]} ms, ${tenfold[name]} ms`);
+  }
 }
 
 /** Eight hours with a move every two minutes and a read every three seconds, and a look around every half hour. */

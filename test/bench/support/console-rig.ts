@@ -50,7 +50,8 @@ export async function consoleRig(
   const config = at(`interlock-${++rigs}.yaml`);
   const configure = (more) => writeFileSync(config, stringify({ ...settings, ...more }));
   configure();
-  prepare?.(statePaths(config));
+  const paths = statePaths(config);
+  prepare?.(paths);
   const browser = await chromium.launch({ executablePath: await browserPath(), args: drawing });
   const page = await browser.newPage({ viewport: { width: 1100, height: 700 }, colorScheme: 'dark' });
   await page.addInitScript(INSTRUMENTS);
@@ -77,6 +78,7 @@ export async function consoleRig(
     operator,
     state,
     configure,
+    paths,
     startedInMs,
     async client() {
       const client = await rawClient(process.execPath, CLI, 'run', '--config', config);
@@ -96,7 +98,7 @@ export async function consoleRig(
       await browser.close();
       for (const party of [operator, ...clients]) party.close();
       process.kill(-host.pid);
-      await until(() => isFree(statePaths(config).lock));
+      await until(() => isFree(paths.lock));
     },
   };
 }
