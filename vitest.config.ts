@@ -11,9 +11,17 @@ const skips: Reporter = {
   },
 };
 
+/** These replace modules, and so need a process of their own. */
+const MOCKING = ['test/proxy/assurance-controls.test.ts', 'test/proxy/policy/telegram.test.ts'];
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
+    projects: [
+      // Files share a process, which saves each of them loading and compiling the code again.
+      { extends: true, test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: MOCKING, isolate: false } },
+      { extends: true, test: { name: 'mocking', include: MOCKING } },
+    ],
+    unstubEnvs: true,
     reporters: ['default', skips],
     // Most tests start real processes, and some a browser that draws in software.
     testTimeout: 90_000,

@@ -34,5 +34,6 @@ if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== newest) {
 
 if (process.argv.includes('--browser') && !(await browserPath())) {
   const canUseApt = process.getuid?.() === 0 && !spawnSync('apt-get', ['--version']).error;
-  run(canUseApt ? 'apt-get update -qq && apt-get install -y -qq chromium' : 'npx playwright install chromium');
+  const withApt = 'apt-get update -qq && apt-get install -y -qq chromium-headless-shell';
+  run(canUseApt ? withApt : 'npx playwright install chromium');
 }

@@ -1,8 +1,7 @@
 import { execFile, fork } from 'node:child_process';
-import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { extractAll, statFile } from '@electron/asar';
 import { expect, test } from 'vitest';
@@ -38,32 +37,24 @@ async function prebuiltSqlite(lab) {
   return { npm_config_better_sqlite3_local_prebuilds: lab.dir };
 }
 
-test.each(['npm pack', 'a git URL'])(
-  'installed from %s, it runs the demo',
-  async (source) => {
-    const lab = new Lab();
-    const env = {
-      ...process.env,
-      NODE_ENV: undefined,
-      NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS,
-      npm_config_prefer_offline: 'true',
-      ...(await prebuiltSqlite(lab)),
-    };
-    let spec = `git+${pathToFileURL(resolve('.'))}`;
-    if (source === 'npm pack') {
-      // From a copy without its scripts: packing would build again, under the other tests.
-      const copy = join(lab.dir, 'copy');
-      const { scripts: _scripts, ...manifest } = JSON.parse(readFileSync('package.json', 'utf8'));
-      for (const folder of manifest.files) cpSync(folder, join(copy, folder), { recursive: true });
-      writeFileSync(join(copy, 'package.json'), JSON.stringify(manifest));
-      spec = join(copy, (await run('npm', ['pack', '--silent'], { cwd: copy, env })).stdout.trim());
-    }
-    lab.write('package.json', '{}');
-    await run('npm', ['install', spec], { cwd: lab.dir, env });
-    await expectWorking(lab, join(lab.dir, 'node_modules/.bin/interlock'));
-  },
-  400_000,
-);
+test('packed from a clean checkout and installed, it runs the demo', async () => {
+  const lab = new Lab();
+  const env = {
+    ...process.env,
+    NODE_ENV: undefined,
+    NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS,
+    npm_config_prefer_offline: 'true',
+    ...(await prebuiltSqlite(lab)),
+  };
+  // npm does the same with a git URL, but would spend a minute on installing the build's tools again.
+  const clone = join(lab.dir, 'clone');
+  await run('git', ['clone', '--quiet', '.', clone]);
+  symlinkSync(resolve('node_modules'), join(clone, 'node_modules'));
+  const tarball = (await run('npm', ['pack', '--silent'], { cwd: clone, env })).stdout.trim();
+  lab.write('package.json', '{}');
+  await run('npm', ['install', join(clone, tarball)], { cwd: lab.dir, env });
+  await expectWorking(lab, join(lab.dir, 'node_modules/.bin/interlock'));
+}, 300_000);
 
 const FPM = `
 const { readFileSync, writeFileSync } = require('node:fs');

@@ -1,7 +1,7 @@
 /** An owner's first day with an SO-101: the real program, a browser, a pty, physics and a webcam. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { STOPS } from '../fixtures/robots/feetech.ts';
 import { So101Table } from '../fixtures/robots/so101-table.ts';
 import { button, openConsole, openTab, press, see } from '../support/console.ts';
@@ -14,7 +14,8 @@ test('calibrate, pose by hand, look, pick, place and Stop', { timeout: 180_000 }
     cell: { driver: 'feetech', feetech: { port: robot.port, max_silence: 3 }, camera: robot.camera },
   });
   lab.cleanups.push(() => robot.close());
-  lab.env.HF_HOME = process.env.HF_HOME = join(lab.dir, 'huggingface');
+  lab.env.HF_HOME = join(lab.dir, 'huggingface');
+  vi.stubEnv('HF_HOME', lab.env.HF_HOME);
   expect((await lab.cli('check', '--cell')).stdout).toMatch(/PROBLEM.*no calibration file.*interlock calibrate-arm/);
 
   // The hand that sweeps the joints keeps the arm off the table's objects.

@@ -1,6 +1,6 @@
 import AxeBuilder from '@axe-core/playwright';
 import { expect as baseExpect, chromium } from '@playwright/test';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import { browserPath } from '../../scripts/browser.mjs';
 import { announced } from './lab.ts';
 
@@ -8,8 +8,8 @@ export const see = baseExpect.configure({ timeout: 30_000 });
 
 /** Plain `swiftshader` would draw the whole page that way too, at twice the cost. */
 const ARGS = ['--use-angle=swiftshader-webgl', '--enable-unsafe-swiftshader', '--disable-quic'];
+/** One browser serves all the tests of a process, and ends with it. */
 let launching;
-afterAll(async () => (await launching)?.close());
 
 const startConsole = (lab) => lab.start('console', '--browser', '--no-open');
 
