@@ -144,7 +144,7 @@ export function ArmStep({ setup, basis }: InForce) {
       <div className="row actions">
         <span className={`grow ${isChanged ? 'waiting' : 'muted'}`}>{isChanged ? 'Not in force yet' : 'In force'}</span>
         {canCheck && (
-          <button type="submit" id="check" disabled={check.busy} title="It only reads">
+          <button type="submit" id="check" disabled={lacksScene || check.busy} title="It only reads">
             {check.busy ? 'Checking…' : 'Check first'}
           </button>
         )}

@@ -35,13 +35,26 @@ test('the guide takes a simulation to a calibrated, commissioned SO-101', { time
   lab.write('scene.yaml', SCENE);
   lab.cleanups.push(() => robot.close());
   lab.env.HF_HOME = join(lab.dir, 'huggingface');
-  const page = await openConsole(lab, {}, withoutWebGl);
+  // The scene is slow to arrive, as on a busy machine.
+  let sendScene;
+  const sceneSent = new Promise((resolve) => {
+    sendScene = resolve;
+  });
+  const page = await openConsole(lab, {}, async (page) => {
+    await withoutWebGl(page);
+    await page.routeWebSocket(/operator/, (socket) => {
+      const host = socket.connectToServer();
+      socket.onMessage((sent) => (/"layout"/.test(sent) ? sceneSent.then(() => host.send(sent)) : host.send(sent)));
+    });
+  });
   const guide = await openTab(page, 'Guide');
   const step = (name) => guide.getByRole('navigation').getByRole('button', { name });
 
   await guide.getByLabel('SO-101').check();
   await guide.getByLabel('USB').check();
   await guide.getByLabel('Port').fill(robot.port);
+  await see(button(guide, 'Check first')).toBeDisabled();
+  sendScene();
   await button(guide, 'Check first').click();
   await see(guide.getByText(/there is no calibration file/)).toBeVisible();
   expect([robot.writes, read(lab, 'interlock.yaml')]).toEqual([0, SIMULATED]);
