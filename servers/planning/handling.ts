@@ -1,5 +1,5 @@
 /** What picking and placing have in common: the objects as seen, and short straight moves. */
-import { MathUtils, Matrix4, Vector3 } from 'three';
+import { MathUtils, type Matrix4, Vector3 } from 'three';
 import type { Snapshot } from '../contract/console.ts';
 import { positionOf } from '../contract/frames.ts';
 import type { GripGoal } from '../contract/goals.ts';
@@ -41,8 +41,6 @@ export const notInScene = ({ label }: Sighting) =>
   );
 
 export const movedBy = (frame: Matrix4, by: Vector3): Matrix4 => frame.clone().setPosition(positionOf(frame).add(by));
-export const backedOff = (frame: Matrix4, metres: number): Matrix4 =>
-  frame.clone().multiply(new Matrix4().makeTranslation(0, 0, -metres));
 
 export const gently = (pace: Pace): Pace => ({ ...pace, speed: Math.min(pace.speed, CLOSING_IN_SPEED) });
 

@@ -11,6 +11,21 @@ const MAX_JOINT_JUMP = 0.3;
 /** How far the tool may bow from the line between two waypoints. */
 const MAX_BOW = 0.0003;
 const UNIT = new Vector3(1, 1, 1);
+const RETREAT = { steps: 6, metres: 0.02 };
+
+export const backedOff = (frame: Matrix4, metres: number): Matrix4 =>
+  frame.clone().multiply(new Matrix4().makeTranslation(0, 0, -metres));
+
+/** Poses that back the hand out along its own axis, as far as the arm can follow. */
+export function* retreat(chain: Chain, inverse: IkSolver, start: number[]): Generator<number[]> {
+  let joints = start;
+  for (let step = 0; step < RETREAT.steps; step++) {
+    const next = inverse.follow(backedOff(chain.forward(joints), RETREAT.metres), joints);
+    if (!next || jointDistance(next, joints) > MAX_JOINT_JUMP) return;
+    joints = next;
+    yield joints;
+  }
+}
 
 /** Evenly spaced waypoints that take the tool straight to `target`, if the arm can follow them. */
 export function straightPath(chain: Chain, inverse: IkSolver, start: number[], target: Matrix4) {

@@ -19,7 +19,7 @@ import { refusalFor, requireClear } from './collision-words.ts';
 import { type Curve, curveThrough } from './curve.ts';
 import { IkSolver, jointDistance, ORIENTATION_TOLERANCE } from './ik-solver.ts';
 import { Level, MAX_TILT } from './level.ts';
-import { straightPath } from './line.ts';
+import { retreat, straightPath } from './line.ts';
 import type { Planned } from './planned.ts';
 import { requireInWorkspace, requireMetres, turnBetween, unreachable } from './reach.ts';
 import { type RouteRequest, routes } from './routes.ts';
@@ -158,6 +158,7 @@ export class MovePlanner {
       level,
       departure: isWayOut ? wayOut : raised(start.joints),
       arrivals: new Map(goals.map((goal) => [goal, raised(goal) ?? goal])),
+      wayOut: (joints) => retreat(chain, ik, joints),
       goesOn: occasion.goesOn,
       attempts: briefly ? BRIEF_ATTEMPTS : undefined,
     };

@@ -4,7 +4,7 @@ import { Refusal } from '../contract/refusal.ts';
 import type { CollisionChecker } from './collision.ts';
 import { type Curve, curveThrough } from './curve.ts';
 import { type Demands, FreeSpace, TIGHT } from './free-space.ts';
-import { search, seededRandom } from './search.ts';
+import { type Effort, search, seededRandom } from './search.ts';
 import { shortened } from './shorten.ts';
 import type { Part } from './space.ts';
 
@@ -18,7 +18,7 @@ const ATTEMPTS = [
 ];
 const MAX_NAMED = 3;
 
-export interface RouteRequest extends Pick<Demands, 'level' | 'allows'> {
+export interface RouteRequest extends Pick<Demands, 'level' | 'allows'>, Pick<Effort, 'wayOut' | 'goesOn'> {
   start: Snapshot;
   /** Any of them will do, and the first is preferred. Each is free of collisions. */
   goals: number[][];
@@ -27,12 +27,11 @@ export interface RouteRequest extends Pick<Demands, 'level' | 'allows'> {
   arrivals?: Map<number[], number[]>;
   /** How many of the attempts to make. */
   attempts?: number;
-  goesOn(): boolean;
 }
 
 /** It ends with the refusal to give if none of its curves will do. */
 export function* routes(collisions: CollisionChecker, request: RouteRequest): Generator<Curve, Refusal> {
-  const { start, departure, arrivals, level, allows, goesOn } = request;
+  const { start, departure, arrivals, level, allows, wayOut, goesOn } = request;
   const { space, pairs } = collisions;
   const from = departure ?? start.joints;
   const random = seededRandom(1);
@@ -44,7 +43,7 @@ export function* routes(collisions: CollisionChecker, request: RouteRequest): Ge
     const free = new FreeSpace(collisions, all, [from, ...targets], { ...demands, level, allows });
     let path = free.bridge(from, targets[0] as number[]);
     if (!path) {
-      const found = search(free, space.chain.joints, from, targets, { tries, random, goesOn });
+      const found = search(free, space.chain.joints, from, targets, { tries, random, wayOut, goesOn });
       path = found && shortened(found, free, random);
     }
     if (path) {

@@ -63,6 +63,15 @@ class Tree {
     return this.nodes[best / size] as Node;
   }
 
+  /** Grows along a path from a node, for as long as it is free. */
+  follow(from: Node, path: Iterable<number[]>, free: FreeSpace): void {
+    let last = from;
+    for (const joints of path) {
+      if (!free.reaches(last.joints, joints)) return;
+      last = this.add(joints, last);
+    }
+  }
+
   /** One step from a node towards a pose. It ends on that very pose if it gets there. */
   extend(from: Node, towards: number[], free: FreeSpace, range: number): Node | undefined {
     const distance = jointDistance(from.joints, towards);
@@ -81,6 +90,8 @@ function pathFrom(node: Node | undefined): number[][] {
 export interface Effort {
   tries: number;
   random(): number;
+  /** The likeliest way out from a pose. Random steps seldom find it where the fingers are around something. */
+  wayOut(joints: number[]): Iterable<number[]>;
   /** Asked now and then. It may throw, to cancel. */
   goesOn(): boolean;
 }
@@ -91,12 +102,14 @@ export function search(
   joints: Joint[],
   start: number[],
   goals: number[][],
-  { tries, random, goesOn }: Effort,
+  { tries, random, wayOut, goesOn }: Effort,
 ) {
   const ends = [start, ...goals];
   const lows = joints.map((_, j) => Math.min(...ends.map((end) => end[j] as number)));
   const highs = joints.map((_, j) => Math.max(...ends.map((end) => end[j] as number)));
   const [outward, inward] = [new Tree([start]), new Tree(goals)];
+  for (const tree of [outward, inward])
+    for (const root of [...tree.nodes]) tree.follow(root, wayOut(root.joints), free);
   for (let tried = 0; tried < tries && (tried % 64 || goesOn()); tried++) {
     const spread = Math.min(SPREAD.first + SPREAD.perTry * tried, SPREAD.most);
     const sample = free.settled(

@@ -6,6 +6,7 @@ import { along, durationOf } from '../../servers/contract/trajectory.ts';
 import { ArmPoints, largest } from '../../servers/planning/arm-points.ts';
 import { Chain } from '../../servers/planning/chain.ts';
 import { curveThrough } from '../../servers/planning/curve.ts';
+import { Planner } from '../../servers/planning/planner.ts';
 import { timeCurve } from '../../servers/planning/timing.ts';
 import { oracleOf } from './oracle.ts';
 import { DOWN, HOME, openRig, seeded } from './rig.ts';
@@ -72,6 +73,20 @@ test('among the postures for a pose it takes one that is clear', async () => {
     /^collision: At the target, the .* would hit the lamp/,
   );
   expect(await arm.call('check_move', target)).toMatchObject({ feasible: true, pose: { position: target.position } });
+});
+
+test('fingers that were stopped just short of something back away from it', async () => {
+  const post = { name: 'post', box: [0.06, 0.06, 0.12], position: [0.5, 0.1, 0.06] };
+  const { cell, act, goTo } = await rig({}, { obstacles: [post] });
+  await act('move_to', { position: [0.5, 0.1, 0.2], rpy: DOWN });
+  expect(await goTo([0.5, 0.1, 0.09])).toMatchObject({ status: 'succeeded' });
+  for (const width of [0.0605, 0.061, 0.062, 0.064, 0.067]) {
+    const plan = new Planner(cell.stage.scene).plan({ ...cell.measure(), width }, [
+      { kind: 'named', name: 'home', route: true },
+    ]);
+    const heights = toolOn(cell.model.robot, plan).map((frame) => positionOf(frame).z);
+    expect(heights.slice(0, 20), `${width}`).toEqual(heights.slice(0, 20).toSorted((a, b) => a - b));
+  }
 });
 
 test('a cup is lifted off, carried level over a divider, and set down; only upright: false may tip it', async () => {
