@@ -83,7 +83,7 @@ export function Decide({ approval, read, waits }: { approval: ShownApproval; rea
         <input
           className="grow"
           aria-label="Reason for denying"
-          placeholder="Reason for denying (optional)"
+          placeholder="Reason, if you deny"
           maxLength={2000}
           value={reason}
           onChange={({ target }) => setReason(target.value)}

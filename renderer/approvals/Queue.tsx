@@ -1,4 +1,5 @@
 import './approvals.css';
+import './plan.css';
 import { Inbox, ListChecks, Plug, Unplug } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { ActiveGrants } from '../grants/ActiveGrants.tsx';
