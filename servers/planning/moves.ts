@@ -158,7 +158,7 @@ export class MovePlanner {
       level,
       departure: isWayOut ? wayOut : raised(start.joints),
       arrivals: new Map(goals.map((goal) => [goal, raised(goal) ?? goal])),
-      wayOut: (joints) => retreat(chain, ik, joints),
+      retreatFrom: (joints) => retreat(chain, ik, joints),
       goesOn: occasion.goesOn,
       attempts: briefly ? BRIEF_ATTEMPTS : undefined,
     };

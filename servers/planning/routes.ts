@@ -18,7 +18,7 @@ const ATTEMPTS = [
 ];
 const MAX_NAMED = 3;
 
-export interface RouteRequest extends Pick<Demands, 'level' | 'allows'>, Pick<Effort, 'wayOut' | 'goesOn'> {
+export interface RouteRequest extends Pick<Demands, 'level' | 'allows'>, Pick<Effort, 'retreatFrom' | 'goesOn'> {
   start: Snapshot;
   /** Any of them will do, and the first is preferred. Each is free of collisions. */
   goals: number[][];
@@ -31,7 +31,7 @@ export interface RouteRequest extends Pick<Demands, 'level' | 'allows'>, Pick<Ef
 
 /** It ends with the refusal to give if none of its curves will do. */
 export function* routes(collisions: CollisionChecker, request: RouteRequest): Generator<Curve, Refusal> {
-  const { start, departure, arrivals, level, allows, wayOut, goesOn } = request;
+  const { start, departure, arrivals, level, allows, retreatFrom, goesOn } = request;
   const { space, pairs } = collisions;
   const from = departure ?? start.joints;
   const random = seededRandom(1);
@@ -43,7 +43,7 @@ export function* routes(collisions: CollisionChecker, request: RouteRequest): Ge
     const free = new FreeSpace(collisions, all, [from, ...targets], { ...demands, level, allows });
     let path = free.bridge(from, targets[0] as number[]);
     if (!path) {
-      const found = search(free, space.chain.joints, from, targets, { tries, random, wayOut, goesOn });
+      const found = search(free, space.chain.joints, from, targets, { tries, random, retreatFrom, goesOn });
       path = found && shortened(found, free, random);
     }
     if (path) {

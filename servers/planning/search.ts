@@ -91,7 +91,7 @@ export interface Effort {
   tries: number;
   random(): number;
   /** The likeliest way out from a pose. Random steps seldom find it where the fingers are around something. */
-  wayOut(joints: number[]): Iterable<number[]>;
+  retreatFrom(joints: number[]): Iterable<number[]>;
   /** Asked now and then. It may throw, to cancel. */
   goesOn(): boolean;
 }
@@ -102,14 +102,14 @@ export function search(
   joints: Joint[],
   start: number[],
   goals: number[][],
-  { tries, random, wayOut, goesOn }: Effort,
+  { tries, random, retreatFrom, goesOn }: Effort,
 ) {
   const ends = [start, ...goals];
   const lows = joints.map((_, j) => Math.min(...ends.map((end) => end[j] as number)));
   const highs = joints.map((_, j) => Math.max(...ends.map((end) => end[j] as number)));
   const [outward, inward] = [new Tree([start]), new Tree(goals)];
   for (const tree of [outward, inward])
-    for (const root of [...tree.nodes]) tree.follow(root, wayOut(root.joints), free);
+    for (const root of [...tree.nodes]) tree.follow(root, retreatFrom(root.joints), free);
   for (let tried = 0; tried < tries && (tried % 64 || goesOn()); tried++) {
     const spread = Math.min(SPREAD.first + SPREAD.perTry * tried, SPREAD.most);
     const sample = free.settled(
