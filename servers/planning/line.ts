@@ -11,6 +11,7 @@ const MAX_JOINT_JUMP = 0.3;
 /** How far the tool may bow from the line between two waypoints. */
 const MAX_BOW = 0.0003;
 const UNIT = new Vector3(1, 1, 1);
+/** Far enough, in all, for fingers to clear what they were around. */
 const RETREAT = { steps: 6, metres: 0.02 };
 
 export const backedOff = (frame: Matrix4, metres: number): Matrix4 =>
